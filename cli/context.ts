@@ -7,6 +7,7 @@ export interface CommonOptions {
   url?: string;
   bus: string;
   data: string;
+  engine?: string;
   json?: boolean;
 }
 
@@ -19,7 +20,7 @@ export interface Context {
   print(value: unknown, text: () => string): Promise<void>;
 }
 
-function connect({ url = process.env.BUSWAY_URL, bus, data }: CommonOptions): Busway {
+function connect({ url = process.env.BUSWAY_URL, bus, data, engine }: CommonOptions): Busway {
   const localUrl = readLocal(data, 'url');
   const origin = (text = '') =>
     URL.canParse(text) && new URL(text).origin.replace('localhost', '127.0.0.1');
@@ -31,7 +32,7 @@ function connect({ url = process.env.BUSWAY_URL, bus, data }: CommonOptions): Bu
       'No API key. Set BUSWAY_API_KEY, or start a local broker here with "busway serve".',
     );
   }
-  return new Busway({ url: url || localUrl, apiKey, bus, retryMs: 3000 });
+  return new Busway({ url: url || localUrl, apiKey, bus, engine, retryMs: 3000 });
 }
 
 /** Gives a command the options that all share, and runs it with a client. */
@@ -43,6 +44,7 @@ export function withBroker<Arguments extends unknown[]>(
     .optionsGroup('Connection:')
     .option('--url <url>', 'the broker (default: BUSWAY_URL, or the local server)')
     .option('--bus <name>', 'the bus', 'default')
+    .option('--engine <name>', 'the engine to count as attached to')
     .option('--data <folder>', "the local server's data folder", DEFAULT_FOLDER)
     .option('--json', 'print JSON')
     .action(async (...args) => {

@@ -3,18 +3,23 @@ import { BuswayError } from '../client/index.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { addExchangeCommands } from './commands/exchange.ts';
 import { addInspectCommands } from './commands/inspect.ts';
+import { addList } from './commands/list.ts';
 import { addReceive } from './commands/receive.ts';
-import { addSend } from './commands/send.ts';
+import { addRequest, addSend } from './commands/send.ts';
 import { addServe } from './commands/serve.ts';
 import { addSettingsCommands } from './commands/settings.ts';
 import { addSettleCommands } from './commands/settle.ts';
+import { addTopologyCommands } from './commands/topology.ts';
 import { jsonLine, printable } from './output.ts';
 
 const program = new Command('busway').description(manifest.description).version(manifest.version);
 for (const add of [
   addServe,
   addSettingsCommands,
+  addList,
+  addTopologyCommands,
   addSend,
+  addRequest,
   addReceive,
   addSettleCommands,
   addInspectCommands,

@@ -1,33 +1,39 @@
 import type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
-import type { BusSettings, BusView, EngineSettings, EngineView } from '../shared/buses/schemas.ts';
+import type { BusSettings, BusView, EngineView } from '../shared/buses/schemas.ts';
 import type { ChannelView } from '../shared/channels/schemas.ts';
 import type { TransactionAnswer } from '../shared/delivery/schemas.ts';
 import type {
+  AliasSettings,
+  AliasView,
   DestinationView,
   PolicySettings,
   PolicyView,
+  QueueSettings,
 } from '../shared/destinations/schemas.ts';
+import type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
+import type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
 import type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { Channel } from './channel.ts';
 import { Connection, type ConnectionOptions, pause } from './connection.ts';
 import { Queue, TopicSpace } from './destination.ts';
-import { type Message, type Origin, settledListeners } from './message.ts';
-import { type MessageInit, toOutgoing } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
+import type { Changes } from './resource.ts';
 import { pages, Resource } from './resource.ts';
-import type { Session } from './source.ts';
+import type { Session } from './session.ts';
+import { Engine } from './topology.ts';
+import type { Transaction } from './transaction.ts';
+import { transact } from './transaction.ts';
 
 export interface BuswayOptions extends ConnectionOptions {
   /** Default `default`. */
   bus?: string;
   /** Names this client as a consumer and a producer. Default: a new random id. */
   clientId?: string;
-}
-
-export interface Transaction {
-  ack?: (Origin & Pick<Message, 'receipt'>)[];
-  send?: { destination: string; messages: MessageInit[] }[];
+  /** The engine that it counts as attached to. Its point is preferred, where a queue has several. */
+  engine?: string;
+  /** Spreads its requests over a queue's points, at the price of their order. By default it keeps to one. */
+  balance?: boolean;
 }
 
 const busPath = (name: string) => `/v1/buses/${nameToPath(name)}`;
@@ -42,7 +48,13 @@ export class Busway implements AsyncDisposable {
   readonly #session: Session;
   readonly #closing = new AbortController();
 
-  constructor({ bus = 'default', clientId = crypto.randomUUID(), ...options }: BuswayOptions = {}) {
+  constructor({
+    bus = 'default',
+    clientId = crypto.randomUUID(),
+    engine,
+    balance = false,
+    ...options
+  }: BuswayOptions = {}) {
     this.#connection = new Connection(options);
     this.#bus = bus;
     this.#path = busPath(bus);
@@ -50,6 +62,8 @@ export class Busway implements AsyncDisposable {
       connection: this.#connection,
       busPath: this.#path,
       clientId,
+      engine,
+      balance,
       closing: this.#closing.signal,
     };
   }
@@ -70,8 +84,34 @@ export class Busway implements AsyncDisposable {
     return new Resource(this.#connection, busPath(name));
   }
 
-  engine(name: string): Omit<Resource<EngineView, EngineSettings>, 'create' | 'delete'> {
-    return new Resource(this.#connection, `${this.#path}/engines/${nameToPath(name)}`);
+  engine(name: string): Engine {
+    return new Engine(this.#connection, this.#partPath('engines', name));
+  }
+
+  /** An alias's settings. To send or receive through it, use `queue` or `topicSpace` with its name. */
+  alias(name: string): Resource<AliasView, AliasSettings> {
+    return new Resource(this.#connection, this.#partPath('destinations', name), { type: 'alias' });
+  }
+
+  foreignDestination(name: string): Resource<AliasView, AliasSettings> {
+    return new Resource(this.#connection, this.#partPath('destinations', name), {
+      type: 'foreign',
+    });
+  }
+
+  /** Creates a queue that goes, with what it holds, once nobody has received from it for `consumerTimeoutMs`. */
+  async temporaryQueue(settings: Changes<QueueSettings> = {}): Promise<Queue> {
+    const queue = this.queue(`_Q.${crypto.randomUUID()}`);
+    await queue.put({ ...settings, temporary: true });
+    return queue;
+  }
+
+  mediation(name: string): Resource<MediationView, MediationSettings> {
+    return new Resource(this.#connection, this.#partPath('mediations', name));
+  }
+
+  link(name: string): Resource<LinkView, LinkSettings> {
+    return new Resource(this.#connection, this.#partPath('links', name));
   }
 
   policy(pattern: string): Resource<PolicyView, PolicySettings> {
@@ -103,49 +143,41 @@ export class Busway implements AsyncDisposable {
     return pages(this.#connection, '/v1/buses', 'buses');
   }
 
-  destinations(): AsyncIterable<DestinationView> {
+  destinations(): AsyncIterable<DestinationView | AliasView> {
     return pages(this.#connection, `${this.#path}/destinations`, 'destinations');
   }
 
+  engines(): AsyncIterable<EngineView> {
+    return this.#parts('engines');
+  }
+
   policies(): AsyncIterable<PolicyView> {
-    return pages(this.#connection, `${this.#path}/policies`, 'policies', {});
+    return this.#parts('policies');
   }
 
   transports(): AsyncIterable<TransportView> {
-    return pages(this.#connection, `${this.#path}/transports`, 'transports', {});
+    return this.#parts('transports');
   }
 
   bridges(): AsyncIterable<BridgeView> {
-    return pages(this.#connection, `${this.#path}/bridges`, 'bridges', {});
+    return this.#parts('bridges');
   }
 
   channels(): AsyncIterable<ChannelView> {
-    return pages(this.#connection, `${this.#path}/channels`, 'channels', {});
+    return this.#parts('channels');
+  }
+
+  mediations(): AsyncIterable<MediationView> {
+    return this.#parts('mediations');
+  }
+
+  links(): AsyncIterable<LinkView> {
+    return this.#parts('links');
   }
 
   /** Acknowledges and sends, all or nothing. */
-  async transaction(
-    { ack = [], send = [] }: Transaction,
-    { idempotencyKey = crypto.randomUUID() }: SendOptions = {},
-  ): Promise<TransactionAnswer> {
-    const answer = await this.#connection.call<TransactionAnswer>({
-      method: 'POST',
-      path: `${this.#path}/transactions`,
-      headers: { 'idempotency-key': idempotencyKey },
-      body: {
-        ack: ack.map(({ destination, subscription, receipt }) => ({
-          destination,
-          subscription,
-          receipts: [receipt],
-        })),
-        send: send.map(({ destination, messages }) => ({
-          destination,
-          messages: messages.map(toOutgoing),
-        })),
-      },
-    });
-    for (const message of ack) settledListeners.get(message)?.('ack');
-    return answer;
+  transaction(transaction: Transaction, options?: SendOptions): Promise<TransactionAnswer> {
+    return transact(this.#session, transaction, options);
   }
 
   /**
@@ -164,6 +196,10 @@ export class Busway implements AsyncDisposable {
     // A loop's last act may have been a send to another queue.
     await drainAll();
     done.abort();
+  }
+
+  #parts<View>(kind: string): AsyncIterable<View> {
+    return pages(this.#connection, `${this.#path}/${kind}`, kind, {});
   }
 
   #partPath(kind: string, name: string): string {

@@ -1,7 +1,7 @@
 import type { ChannelSettings, ChannelView, ListenAnswer } from '../shared/channels/schemas.ts';
 import type { ShownMessage } from '../shared/messages/schemas.ts';
 import { Resource } from './resource.ts';
-import type { Session } from './source.ts';
+import type { Session } from './session.ts';
 
 export interface ListenOptions {
   selector?: string;

@@ -54,7 +54,9 @@ const DEFAULT_URL = 'http://127.0.0.1:7070';
 const TIMEOUT_MS = 35_000;
 
 export const isTransient = (error: unknown): error is BuswayError =>
-  error instanceof BuswayError && [0, 429, 502, 503, 504].includes(error.status);
+  error instanceof BuswayError &&
+  [0, 429, 502, 503, 504].includes(error.status) &&
+  error.code !== 'ReplyTimedOut';
 
 /** Resolves early if the signal aborts. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {

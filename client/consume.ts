@@ -1,6 +1,7 @@
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
 import { BuswayError, isTransient, pause } from './connection.ts';
-import { type Message, settledListeners } from './message.ts';
+import type { Message } from './message.ts';
+import { settledListeners } from './session.ts';
 
 export interface ConsumeOptions
   extends Pick<ReceiveRequest, 'selector' | 'correlationId' | 'consumer'> {

@@ -1,23 +1,42 @@
 import type {
   Connections,
   DestinationView,
+  Placement,
   QueueSettings,
   SubscriptionSettings,
   SubscriptionView,
 } from '../shared/destinations/schemas.ts';
+import { limits } from '../shared/limits.ts';
 import type { SendAnswer } from '../shared/messages/schemas.ts';
+import type { PointView } from '../shared/points/schemas.ts';
+import type { ReplyAnswer } from '../shared/requests/schemas.ts';
 import type { TopicSyntax } from '../shared/topics/syntax.ts';
-import { type MessageInit, toOutgoing } from './outgoing.ts';
+import { nameToPath } from '../shared/validation/path-names.ts';
+import { BuswayError } from './connection.ts';
+import type { Message } from './message.ts';
+import { toMessage } from './message.ts';
+import { type MessageInit, toFields, toOutgoing } from './outgoing.ts';
 import { Producer, type SendOptions } from './producer.ts';
 import { type Changes, pages } from './resource.ts';
-import { type Session, Source } from './source.ts';
+import type { Session } from './session.ts';
+import { Settler } from './settler.ts';
+import { pathOf, Source } from './source.ts';
+import { MediationPoint, QueuePoint } from './topology.ts';
+
+export interface RequestOptions extends SendOptions {
+  /** How long to wait for the reply. Default 30 s. */
+  waitMs?: number;
+}
 
 class Destination<Settings> extends Source<DestinationView, Settings> {
   readonly #producer: Producer;
 
-  constructor(session: Session, name: string) {
-    super(session, { destination: name });
-    this.#producer = new Producer(session.connection, this.path, session.clientId);
+  constructor(session: Session, name: string, type?: 'topicSpace') {
+    super(session, { destination: name }, { type });
+    const { connection, clientId, engine, balance } = session;
+    // A topic space does not balance, and `noLocal` needs the id.
+    const producer = balance && !type ? undefined : clientId;
+    this.#producer = new Producer(connection, this.path, { producer, engine });
   }
 
   /** Resolves once the message is stored. Concurrent sends share requests, and keep their order. */
@@ -34,13 +53,67 @@ class Destination<Settings> extends Source<DestinationView, Settings> {
     return this.#producer.send(messages.map(toOutgoing), options);
   }
 
+  /**
+   * Sends a message, and resolves with its reply. After a restart, the same call with the same
+   * `idempotencyKey` sends nothing, and collects that reply.
+   */
+  async request(
+    message: MessageInit,
+    { waitMs = 30_000, idempotencyKey = crypto.randomUUID() }: RequestOptions = {},
+  ): Promise<Message> {
+    const { connection, session } = this;
+    const deadline = Date.now() + waitMs;
+    for (const outgoing = toOutgoing(message); ; ) {
+      const left = Math.max(0, Math.min(deadline - Date.now(), limits.waitMs));
+      try {
+        const { queue, receipt, ...reply } = await connection.call<ReplyAnswer>({
+          method: 'POST',
+          path: `${this.path}/request`,
+          headers: { 'idempotency-key': idempotencyKey },
+          body: { message: outgoing, waitMs: left, engine: session.engine },
+        });
+        const origin = { destination: queue };
+        const settler = new Settler(connection, pathOf(session, origin));
+        // The reply is in hand. One that is not acknowledged only stays where it was.
+        if (receipt) await settler.settle('ack', receipt).catch(() => {});
+        return toMessage(reply, session, origin, settler);
+      } catch (error) {
+        const isEarly =
+          error instanceof BuswayError && error.code === 'ReplyTimedOut' && Date.now() < deadline;
+        if (!isEarly || session.closing.aborted) throw error;
+      }
+    }
+  }
+
+  async points(): Promise<PointView[]> {
+    return (
+      await this.connection.call<{ points: PointView[] }>({
+        method: 'GET',
+        path: `${this.path}/points`,
+      })
+    ).points;
+  }
+
+  queuePoint(engine: string): QueuePoint {
+    return new QueuePoint(this.connection, `${this.path}/points/${nameToPath(engine)}`);
+  }
+
+  mediationPoint(engine: string): MediationPoint {
+    return new MediationPoint(
+      this.connection,
+      `${this.path}/mediation-points/${nameToPath(engine)}`,
+    );
+  }
+
   override async drain(patience: Promise<unknown>): Promise<void> {
     await super.drain(patience);
     await this.#producer.flush();
   }
 }
 
-export class Queue extends Destination<QueueSettings & Pick<Connections, 'push' | 'import'>> {}
+export class Queue extends Destination<
+  QueueSettings & Placement & Pick<Connections, 'push' | 'import'>
+> {}
 
 export class Subscription extends Source<SubscriptionView, SubscriptionSettings> {
   protected override prepared(settings: Changes<SubscriptionSettings>): object {
@@ -49,16 +122,19 @@ export class Subscription extends Source<SubscriptionView, SubscriptionSettings>
 }
 
 export type TopicSpaceSettings = QueueSettings &
+  Omit<Placement, 'temporary'> &
   Omit<Connections, 'push'> & { topicSyntax: TopicSyntax };
 
 /** `browse`, `stats` and `purge` act on publications that have not yet reached the subscriptions. */
 export class TopicSpace extends Destination<TopicSpaceSettings> {
   readonly #subscriptions = new Map<string, Subscription>();
 
+  constructor(session: Session, name: string) {
+    super(session, name, 'topicSpace');
+  }
+
   publish(topic: string, message: MessageInit, options?: SendOptions) {
-    const fields =
-      typeof message === 'string' || message instanceof Uint8Array ? { body: message } : message;
-    return this.send({ topic, ...fields }, options);
+    return this.send({ topic, ...toFields(message) }, options);
   }
 
   subscription(name: string): Subscription {
@@ -85,9 +161,5 @@ export class TopicSpace extends Destination<TopicSpaceSettings> {
   override async drain(patience: Promise<unknown>): Promise<void> {
     await Promise.all([...this.#subscriptions.values()].map((one) => one.drain(patience)));
     await super.drain(patience);
-  }
-
-  protected override prepared(settings: Changes<TopicSpaceSettings>): object {
-    return { type: 'topicSpace', ...settings };
   }
 }

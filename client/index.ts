@@ -2,6 +2,8 @@ export type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
 export type { BusSettings, BusView, EngineSettings, EngineView } from '../shared/buses/schemas.ts';
 export type { ChannelSettings, ChannelView } from '../shared/channels/schemas.ts';
 export type {
+  AliasSettings,
+  AliasView,
   DestinationView,
   PolicySettings,
   PolicyView,
@@ -11,16 +13,28 @@ export type {
 } from '../shared/destinations/schemas.ts';
 export type { ErrorCode } from '../shared/errors.ts';
 export type { BrowsedMessage, Stats } from '../shared/inspection/schemas.ts';
+export type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
+export type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
 export type { Property } from '../shared/messages/properties.ts';
 export type { Reliability } from '../shared/messages/reliability.ts';
+export type { PointView } from '../shared/points/schemas.ts';
 export type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
-export { Busway, type BuswayOptions, type Transaction } from './busway.ts';
+export { Busway, type BuswayOptions } from './busway.ts';
 export type { Channel, ListenOptions } from './channel.ts';
 export { BuswayError } from './connection.ts';
 export type { ConsumeOptions } from './consume.ts';
-export type { Queue, Subscription, TopicSpace, TopicSpaceSettings } from './destination.ts';
-export type { Message, NackOptions } from './message.ts';
+export type {
+  Queue,
+  RequestOptions,
+  Subscription,
+  TopicSpace,
+  TopicSpaceSettings,
+} from './destination.ts';
+export { type MediatedMessage, type MediationContext, mediationHandler } from './mediation.ts';
+export type { Message, NackOptions, ReplyOptions } from './message.ts';
 export type { MessageInit } from './outgoing.ts';
 export type { SendOptions } from './producer.ts';
 export type { Changes, Resource } from './resource.ts';
 export type { BulkOptions, BulkResult, ReceiveOptions } from './source.ts';
+export type { Engine, MediationPoint, QueuePoint } from './topology.ts';
+export type { Transaction } from './transaction.ts';

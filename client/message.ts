@@ -1,10 +1,13 @@
 import type { ReceivedMessage } from '../shared/delivery/schemas.ts';
+import type { Named } from '../shared/routing/paths.ts';
+import { reversePathOf } from '../shared/routing/paths.ts';
+import type { MessageInit } from './outgoing.ts';
+import { toFields } from './outgoing.ts';
+import type { SendOptions } from './producer.ts';
+import type { Origin, Session } from './session.ts';
+import { settledListeners } from './session.ts';
 import type { Settler, Verb } from './settler.ts';
-
-export interface Origin {
-  destination: string;
-  subscription?: string;
-}
+import { transact } from './transaction.ts';
 
 export interface NackOptions {
   /** Replaces the destination's redelivery delay. */
@@ -13,18 +16,26 @@ export interface NackOptions {
   reason?: string;
 }
 
-/** Lets the client's other parts learn that a message no longer needs its lease. */
-export const settledListeners = new WeakMap<object, (verb: Verb) => void>();
+export interface ReplyOptions extends SendOptions {
+  /** Also acknowledges the request, in the same transaction. */
+  acknowledge?: boolean;
+}
 
 class Delivery {
+  declare readonly id: string;
+  declare readonly correlationId?: string;
+  declare readonly replyTo?: Named;
+  declare readonly reverseRoutingPath?: Named[];
   declare readonly receipt?: string;
   declare readonly body?: string;
   declare readonly bodyBase64?: string;
   readonly #settler: Settler;
   readonly #origin: Origin;
+  readonly #session: Session;
 
-  constructor(received: ReceivedMessage, origin: Origin, settler: Settler) {
+  constructor(received: ReceivedMessage, session: Session, origin: Origin, settler: Settler) {
     Object.assign(this, received);
+    this.#session = session;
     this.#origin = origin;
     this.#settler = settler;
   }
@@ -58,6 +69,27 @@ class Delivery {
     return this.#end('ack');
   }
 
+  /** Answers along the reverse routing path, with the correlation id that the requester waits for. */
+  async reply(
+    init: MessageInit,
+    { acknowledge, ...options }: ReplyOptions = {},
+  ): Promise<{ id: string }> {
+    const [destination, ...rest] = reversePathOf(this)?.toReversed() ?? [];
+    if (destination === undefined)
+      throw new TypeError('The message has no replyTo, and no reverseRoutingPath.');
+    const reply = {
+      correlationId: this.correlationId ?? this.id,
+      forwardRoutingPath: rest.length > 0 ? rest : undefined,
+      ...toFields(init),
+    };
+    const transaction = {
+      ack: acknowledge ? [this] : [],
+      send: [{ destination, messages: [reply] }],
+    };
+    const { send } = await transact(this.#session, transaction, options);
+    return send[0]?.messages[0] as { id: string };
+  }
+
   /** Counts a failed delivery. */
   nack(options?: NackOptions): Promise<void> {
     return this.#end('nack', options);
@@ -88,5 +120,5 @@ class Delivery {
 /** A received message: its fields, and the means to settle it. */
 export type Message = Readonly<ReceivedMessage> & Delivery;
 
-export const toMessage = (received: ReceivedMessage, origin: Origin, settler: Settler) =>
-  new Delivery(received, origin, settler) as Message;
+export const toMessage = (...parts: ConstructorParameters<typeof Delivery>) =>
+  new Delivery(...parts) as Message;

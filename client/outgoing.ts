@@ -20,11 +20,11 @@ function toProperty(value: Property | bigint): Property {
   return isAwkward ? { type: 'double', value: value === 0 ? '-0' : String(value) } : value;
 }
 
+export const toFields = (init: MessageInit): Exclude<MessageInit, string | Uint8Array> =>
+  typeof init === 'string' || init instanceof Uint8Array ? { body: init } : init;
+
 export function toOutgoing(init: MessageInit): OutgoingMessage {
-  const { body, properties, ...rest } =
-    typeof init === 'string' || init instanceof Uint8Array
-      ? { body: init, properties: undefined }
-      : init;
+  const { body, properties, ...rest } = toFields(init);
   const message: OutgoingMessage = rest;
   if (body instanceof Uint8Array) message.bodyBase64 = Buffer.from(body).toString('base64');
   else message.body = body;

@@ -1,5 +1,6 @@
 import { limits } from '../shared/limits.ts';
 import type { OutgoingMessage, SendAnswer } from '../shared/messages/schemas.ts';
+import type { Sender } from '../shared/points/choose.ts';
 import { BuswayError, type Connection } from './connection.ts';
 
 /** Escaped again for Lambda, a batch of this length stays within its limits whatever it holds. */
@@ -36,13 +37,13 @@ const isAboutOneMessage = (error: unknown) =>
 export class Producer {
   readonly #connection: Connection;
   readonly #path: string;
-  readonly #id: string;
+  readonly #sender: Sender;
   #waiting: Sending[] = [];
   #draining: Promise<void> | undefined;
   #after: string | undefined;
 
-  constructor(connection: Connection, path: string, id: string) {
-    this.#id = id;
+  constructor(connection: Connection, path: string, sender: Sender) {
+    this.#sender = sender;
     this.#connection = connection;
     this.#path = path;
   }
@@ -78,13 +79,13 @@ export class Producer {
   }
 
   async #post(batch: Sending[]): Promise<void> {
-    const envelope = JSON.stringify({ producer: this.#id, after: this.#after }).slice(1);
+    const envelope = JSON.stringify({ ...this.#sender, after: this.#after }).slice(1, -1);
     try {
       const { messages, discarded } = await this.#connection.call<SendAnswer>({
         method: 'POST',
         path: `${this.#path}/messages`,
         headers: { 'idempotency-key': batch[0]?.key ?? crypto.randomUUID() },
-        body: `{"messages":[${batch.map(({ json }) => json).join()}],${envelope}`,
+        body: `{"messages":[${batch.map(({ json }) => json).join()}]${envelope && ','}${envelope}}`,
       });
       // A repeated key answers with old ids.
       this.#after = [this.#after ?? '', messages.at(-1)?.id].sort().at(-1);

@@ -3,12 +3,15 @@ import type { Connection } from './connection.ts';
 /** Null clears a setting. */
 export type Changes<Settings> = { [Name in keyof Settings]?: Settings[Name] | null };
 
-/** Something on the broker that has settings: a bus, an engine, a queue or a policy. */
+/** Something on the broker that has settings: a bus, an engine, a queue, a policy and so on. */
 export class Resource<View, Settings> {
   protected readonly connection: Connection;
   protected readonly path: string;
 
-  constructor(connection: Connection, path: string) {
+  readonly #implied: object;
+
+  constructor(connection: Connection, path: string, implied: object = {}) {
+    this.#implied = implied;
     this.connection = connection;
     this.path = path;
   }
@@ -50,7 +53,7 @@ export class Resource<View, Settings> {
 
   /** Adds what the caller need not spell out. */
   protected prepared(settings: Changes<Settings>): object {
-    return settings;
+    return { ...this.#implied, ...settings };
   }
 }
 

@@ -1,16 +1,17 @@
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
 import type {
   BrowsedMessage,
+  BrowseQuery,
   BulkAnswer,
   BulkRequest,
   Stats,
 } from '../shared/inspection/schemas.ts';
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
-import type { Connection } from './connection.ts';
 import { type Batch, type ConsumeOptions, consume } from './consume.ts';
-import { type Message, type NackOptions, type Origin, toMessage } from './message.ts';
+import { type Message, type NackOptions, toMessage } from './message.ts';
 import { pages, Resource } from './resource.ts';
+import type { Origin, Session } from './session.ts';
 import { Settler, type Verb } from './settler.ts';
 
 export type ReceiveOptions = Omit<ReceiveRequest, 'cursor' | 'ack'>;
@@ -22,16 +23,7 @@ export interface BulkOptions extends Omit<BulkRequest, 'cursor'> {
   onProgress?(progress: BulkResult): void;
 }
 
-/** What the parts of one client share. */
-export interface Session {
-  connection: Connection;
-  busPath: string;
-  /** Its id as a producer, and as a consumer unless a call names another. */
-  clientId: string;
-  closing: AbortSignal;
-}
-
-function pathOf({ busPath }: Session, { destination, subscription }: Origin): string {
+export function pathOf({ busPath }: Session, { destination, subscription }: Origin): string {
   const path = `${busPath}/destinations/${nameToPath(destination)}`;
   return subscription === undefined ? path : `${path}/subscriptions/${nameToPath(subscription)}`;
 }
@@ -45,8 +37,8 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   #isAttached = false;
   readonly #loops = new Set<Promise<void>>();
 
-  constructor(session: Session, origin: Origin) {
-    super(session.connection, pathOf(session, origin));
+  constructor(session: Session, origin: Origin, implied?: object) {
+    super(session.connection, pathOf(session, origin), implied);
     this.name = origin.subscription ?? origin.destination;
     this.session = session;
     this.#origin = origin;
@@ -119,7 +111,7 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   }
 
   /** Yields messages, to any depth, without taking them. `limit` is the size of a page. */
-  browse(options: { selector?: string; correlationId?: string; limit?: number } = {}) {
+  browse(options: Omit<BrowseQuery, 'cursor'> = {}) {
     return pages<BrowsedMessage>(this.connection, `${this.path}/messages`, 'messages', options);
   }
 
@@ -152,7 +144,7 @@ export class Source<View, Settings> extends Resource<View, Settings> {
     const call = {
       method: 'POST',
       path: `${this.path}/receive`,
-      body: { ...request, consumer },
+      body: { engine: this.session.engine, ...request, consumer },
       signal,
     } as const;
     const answer = await this.connection.call<ReceiveAnswer>(call);
@@ -160,7 +152,9 @@ export class Source<View, Settings> extends Resource<View, Settings> {
       answer.consumerTimeoutMs !== undefined && consumer === this.session.clientId;
     return {
       ...answer,
-      messages: answer.messages.map((one) => toMessage(one, this.#origin, this.#settler)),
+      messages: answer.messages.map((one) =>
+        toMessage(one, this.session, this.#origin, this.#settler),
+      ),
     };
   }
 

@@ -75,7 +75,7 @@ export class Busway extends Construct {
       logRetention: props.logRetention ?? RetentionDays.ONE_MONTH,
     };
 
-    const push = this.#addWorker('push', 'PushReady', deployment);
+    const push = this.#addWorker('push', ['PushReady', 'RelayReady'], deployment);
     const importer = new BrokerFunction(this, 'import', deployment, Duration.seconds(29));
     // API Gateway gives up after 30 seconds.
     const serving = (name: FunctionName) =>
@@ -85,7 +85,7 @@ export class Busway extends Construct {
       receive: serving('receive'),
       settle: serving('settle'),
       admin: serving('admin'),
-      'fan-out': this.#addWorker('fan-out', 'OutboxReady', deployment).lambda,
+      'fan-out': this.#addWorker('fan-out', ['OutboxReady'], deployment).lambda,
       push: push.lambda,
       import: importer.lambda,
       sweep: this.#addSweep(deployment),
@@ -130,18 +130,22 @@ export class Busway extends Construct {
   }
 
   /** A function that an event wakes. Its work stays in the due-work list, so the next minute is the retry. */
-  #addWorker(name: FunctionName, type: WakeUp['type'], deployment: Deployment) {
+  #addWorker(
+    name: FunctionName,
+    types: [WakeUp['type'], ...WakeUp['type'][]],
+    deployment: Deployment,
+  ) {
     const worker = new BrokerFunction(this, name, deployment, Duration.minutes(2));
     const { lambda } = worker;
     lambda.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
     const targets = [new LambdaTarget(lambda, { retryAttempts: 2 })];
-    const eventPattern = { source: [EVENT_SOURCE], detailType: [type] };
-    new Rule(this, type, { eventBus: this.eventBus, eventPattern, targets });
+    const eventPattern = { source: [EVENT_SOURCE], detailType: types };
+    new Rule(this, types[0], { eventBus: this.eventBus, eventPattern, targets });
     return { worker, lambda, targets };
   }
 
   #addSweep(deployment: Deployment): LambdaFunction {
-    const { lambda, targets } = this.#addWorker('sweep', 'WorkDue', deployment);
+    const { lambda, targets } = this.#addWorker('sweep', ['WorkDue'], deployment);
     new Rule(this, 'EveryMinute', { schedule: Schedule.rate(Duration.minutes(1)), targets });
     return lambda;
   }

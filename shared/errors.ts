@@ -10,6 +10,9 @@ export const statusOfCode = {
   TransportNotFound: 404,
   ChannelNotFound: 404,
   BridgeNotFound: 404,
+  MediationNotFound: 404,
+  LinkNotFound: 404,
+  PointNotFound: 404,
   DestinationNotFound: 404,
   SubscriptionNotFound: 404,
   SendNotAllowed: 409,
@@ -17,6 +20,7 @@ export const statusOfCode = {
   DestinationFull: 409,
   DestinationNotEmpty: 409,
   BusNotEmpty: 409,
+  InUse: 409,
   ExclusiveConsumerAttached: 409,
   LeaseLost: 409,
   IdempotencyConflict: 409,
@@ -25,6 +29,8 @@ export const statusOfCode = {
   FlowControlled: 429,
   InternalError: 500,
   Unavailable: 503,
+  EngineStopped: 503,
+  ReplyTimedOut: 504,
 } as const;
 
 export type ErrorCode = keyof typeof statusOfCode;

@@ -28,7 +28,9 @@ export const limits = {
   delayMs: 366 * DAY_MS,
   lifetimeMs: 36_600 * DAY_MS,
   hops: 20,
-  /** Of each kind: policies, transports, channels and bridges. */
+  /** One commit must be able to delete a bus with all their system queues. */
+  engines: 32,
+  /** Of each kind: policies, transports, channels, bridges and mediations. */
   busParts: 200,
   /** One commit must reach them all. */
   spaceChannels: 16,

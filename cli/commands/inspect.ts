@@ -6,6 +6,19 @@ import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '.
 import { jsonLine, shown, table, write } from '../output.ts';
 import { withFilter } from './receive.ts';
 
+const withCriteria = (command: Command) =>
+  withFilter(command).option(
+    '--mediation-point <name@engine>',
+    'what waits on this mediation point',
+  );
+
+const criteriaIn = ({ selector, correlationId, queuePoint, mediationPoint }: BulkOptions) => ({
+  selector,
+  correlationId,
+  queuePoint,
+  mediationPoint,
+});
+
 function summary({
   id,
   state,
@@ -28,11 +41,11 @@ async function browse(
   name: string,
   options: BulkOptions & { max?: number },
 ) {
-  const { selector, correlationId, max = Number.POSITIVE_INFINITY } = options;
+  const { max = Number.POSITIVE_INFINITY } = options;
   const limit = Math.min(max, limits.batchMessages);
   let count = 0;
   let text = '';
-  for await (const message of source(name).browse({ selector, correlationId, limit })) {
+  for await (const message of source(name).browse({ ...criteriaIn(options), limit })) {
     text += json ? jsonLine(message) : summary(message);
     if (++count === max) break;
     if (text.length < 16_384) continue;
@@ -44,6 +57,7 @@ async function browse(
 
 function describeStats({
   points,
+  mediationPoints = [],
   discarded,
   estimated,
   countedAt,
@@ -57,7 +71,11 @@ function describeStats({
   const caveat = counting
     ? 'The count is still under way, so these are too low.\n'
     : `Estimated: counted at ${countedAt}.\n`;
-  return table([...Object.entries(figures), ...discards]) + (estimated ? caveat : '');
+  const depths = [
+    ...(points.length > 1 ? points : []).map(({ name, depth }) => [`point ${name}`, depth]),
+    ...mediationPoints.map(({ name, depth }) => [`mediation point ${name}`, depth]),
+  ];
+  return table([...Object.entries(figures), ...depths, ...discards]) + (estimated ? caveat : '');
 }
 
 function addBulk(
@@ -66,13 +84,13 @@ function addBulk(
   description: string,
   done: string,
 ): void {
-  const command = withFilter(sourceCommand(program, verb, description))
+  const command = withCriteria(sourceCommand(program, verb, description))
     .option('--id <id>', 'only this message; may be repeated', collect)
     .option('--dry-run', 'count, and change nothing');
   withBroker(
     command,
     async ({ source, print }, name: string, options: BulkOptions & { id?: string[] }) => {
-      const { selector, correlationId, id: ids, dryRun } = options;
+      const { id: ids, dryRun } = options;
       const queue = source(name);
       const bar = new SingleBar({
         format: '{bar} {value} of {total} examined, {count} chosen',
@@ -83,13 +101,9 @@ function addBulk(
         bar.setTotal(Math.max(bar.getTotal(), examined));
         bar.update(examined, { count });
       }
-      const result = await queue[verb]({
-        selector,
-        correlationId,
-        ids,
-        dryRun,
-        onProgress,
-      }).finally(() => bar.stop());
+      const result = await queue[verb]({ ...criteriaIn(options), ids, dryRun, onProgress }).finally(
+        () => bar.stop(),
+      );
       const skipped = result.skipped.map(
         ({ reason, count }) => `Skipped ${count}: ${shown(reason)}\n`,
       );
@@ -105,7 +119,7 @@ function addBulk(
 export function addInspectCommands(program: Command): void {
   const browsing = sourceCommand(program, 'browse', 'list messages without taking them');
   withBroker(
-    withFilter(browsing).option('--max <count>', 'stop after this many', wholeNumber),
+    withCriteria(browsing).option('--max <count>', 'stop after this many', wholeNumber),
     browse,
   );
 

@@ -1,6 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Message } from '../../client/index.ts';
 import { limits } from '../../shared/limits.ts';
+import { reversePathOf } from '../../shared/routing/paths.ts';
 import { type Context, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { jsonLine, printable, write } from '../output.ts';
 
@@ -10,6 +11,8 @@ interface ReceiveOptions {
   leaseMs?: number;
   selector?: string;
   correlationId?: string;
+  queuePoint?: string;
+  reply?: string;
   consumer?: string;
   follow?: boolean;
   raw?: boolean;
@@ -23,11 +26,16 @@ const POLL_MS = 2000;
 export function withFilter(command: Command): Command {
   return command
     .option('-s, --selector <selector>', 'only messages that match this JMS selector')
-    .option('--correlation-id <id>', 'only messages with this correlation id');
+    .option('--correlation-id <id>', 'only messages with this correlation id')
+    .option('--queue-point <name@engine>', 'only this queue point');
 }
 
 /** A terminal gets text that cannot drive it. A pipe or a file gets the body as it is. */
-function render(message: Message, { json }: Context, { raw, ack, nack }: ReceiveOptions): Buffer {
+export function render(
+  message: Message,
+  { json }: Context,
+  { raw, ack, nack }: ReceiveOptions,
+): Buffer {
   if (raw && !process.stdout.isTTY) return message.bytes();
   if (json) return Buffer.from(jsonLine(message));
   const receipt = ack || nack ? '' : `\nreceipt ${message.receipt}`;
@@ -38,11 +46,12 @@ function render(message: Message, { json }: Context, { raw, ack, nack }: Receive
 }
 
 async function receive(context: Context, name: string, options: ReceiveOptions): Promise<void> {
-  const { max, waitMs, leaseMs, selector, correlationId, follow, ack, nack } = options;
+  const { max, waitMs, leaseMs, selector, correlationId, queuePoint, reply, follow, ack, nack } =
+    options;
   // The client detaches its own consumer on closing, which would end leases that must outlive it.
   const keeps = !ack && !nack;
   const consumer = options.consumer ?? (keeps ? 'command-line' : undefined);
-  const request = { leaseMs, selector, correlationId, consumer };
+  const request = { leaseMs, selector, correlationId, queuePoint, consumer };
   const queue = context.source(name);
   const reason = typeof nack === 'string' ? nack : undefined;
 
@@ -59,8 +68,17 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     } finally {
       clearInterval(renewal);
     }
-    if (!keeps)
-      await Promise.all(messages.map((one) => (nack ? one.nack({ reason }) : one.acknowledge())));
+    if (keeps) return;
+    const answers = (one: Message) => reply !== undefined && reversePathOf(one)?.length;
+    await Promise.all(
+      messages.map((one) =>
+        nack
+          ? one.nack({ reason })
+          : answers(one)
+            ? one.reply(reply ?? '', { acknowledge: true })
+            : one.acknowledge(),
+      ),
+    );
   }
 
   const stop = new AbortController();
@@ -96,6 +114,12 @@ export function addReceive(program: Command): void {
     .option('--raw', 'print bodies byte for byte, with nothing between them')
     .option('--no-ack', 'leave them leased, and print their receipts')
     .addOption(new Option('--nack [reason]', 'count a failed delivery instead').conflicts('follow'))
+    .addOption(
+      new Option('--reply <body>', 'answer each that has a reply address').conflicts([
+        'nack',
+        'ack',
+      ]),
+    )
     .option('--lease-ms <ms>', 'how long the lease lasts', wholeNumber)
     .option('--consumer <id>', 'stay attached to an exclusive queue under this name');
   withBroker(withFilter(command), receive);

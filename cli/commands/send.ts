@@ -5,11 +5,15 @@ import type { Command } from 'commander';
 import type { Property } from '../../client/index.ts';
 import { limits } from '../../shared/limits.ts';
 import { type CommonOptions, collect, splitPair, wholeNumber, withBroker } from '../context.ts';
+import { write } from '../output.ts';
+import { render } from './receive.ts';
 import { type Fields, sendLines } from './send-lines.ts';
+import { readList } from './targets.ts';
 
 interface SendOptions extends CommonOptions, Omit<Fields, 'properties'> {
   file?: string;
   lines?: boolean;
+  waitMs?: number;
   property?: string[];
   idempotencyKey?: string;
 }
@@ -42,14 +46,13 @@ async function readWhole(input: Readable): Promise<string | Buffer> {
   return isUtf8(bytes) ? bytes.toString() : bytes;
 }
 
-export function addSend(program: Command): void {
-  const command = program
-    .command('send')
-    .description('send a message: the argument, a file or the standard input')
-    .argument('<destination>', 'a queue or a topic space')
+const messageCommand = (program: Command, name: string, description: string) =>
+  program
+    .command(name)
+    .description(description)
+    .argument('<destination>', 'a queue, a topic space or an alias')
     .argument('[body]')
     .option('--file <path>', 'send this file, byte for byte')
-    .option('--lines', 'send each line that is not blank as a message')
     .option('-p, --property <name[:type]=value>', 'a property; may be repeated', collect)
     .option('--topic <topic>', 'on a topic space, what it is about')
     .option('--retain', 'also keep it for later subscriptions to that topic')
@@ -62,31 +65,78 @@ export function addSend(program: Command): void {
     .option('--type <type>', 'JMSType')
     .option('--content-type <type>')
     .option('--reply-to <queue>')
+    .option('--forward-routing-path <names>', 'where it goes on to; commas between them', (text) =>
+      readList('--forward-routing-path', text),
+    )
+    .option('--reverse-routing-path <names>', 'the way back, from its end', (text) =>
+      readList('--reverse-routing-path', text),
+    )
     .option('--idempotency-key <key>', 'makes it safe to repeat the command');
 
+function readMessage(text: string | undefined, options: SendOptions) {
+  const {
+    file,
+    lines,
+    waitMs,
+    property,
+    idempotencyKey,
+    url,
+    bus,
+    engine,
+    data,
+    json,
+    ...headers
+  } = options;
+  if (text !== undefined && (file || lines))
+    throw new Error('Give a body, or --file or --lines, but not both.');
+  const fields = {
+    ...headers,
+    properties: property && Object.fromEntries(property.map(readProperty)),
+  };
+  const input = () => (file ? createReadStream(file) : process.stdin);
+  return {
+    fields,
+    input,
+    whole: async () => ({ ...fields, body: text ?? (await readWhole(input())) }),
+  };
+}
+
+export function addSend(program: Command): void {
+  const command = messageCommand(
+    program,
+    'send',
+    'send a message: the argument, a file or the standard input',
+  ).option('--lines', 'send each line that is not blank as a message');
   withBroker(
     command,
     async ({ busway, print }, name: string, text: string | undefined, options: SendOptions) => {
-      const { file, lines, property, idempotencyKey, url, bus, data, json, ...headers } = options;
-      if (text !== undefined && (file || lines))
-        throw new Error('Give a body, or --file or --lines, but not both.');
-      const fields = {
-        ...headers,
-        properties: property && Object.fromEntries(property.map(readProperty)),
-      };
+      const { fields, input, whole } = readMessage(text, options);
+      const { lines, idempotencyKey } = options;
       const queue = busway.queue(name);
-      const input = () => (file ? createReadStream(file) : process.stdin);
       const note = (discarded: number) => (discarded > 0 ? ` (${discarded} discarded)` : '');
-
       if (lines) {
         const total = await sendLines(queue, input(), fields, idempotencyKey);
         return print(total, () => `Sent ${total.count} messages${note(total.discarded)}.\n`);
       }
-      const sent = await queue.send(
-        { ...fields, body: text ?? (await readWhole(input())) },
-        { idempotencyKey },
-      );
+      const sent = await queue.send(await whole(), { idempotencyKey });
       return print(sent, () => `${sent.id}${note(sent.discarded)}\n`);
+    },
+  );
+}
+
+export function addRequest(program: Command): void {
+  const command = messageCommand(program, 'request', 'send a message, and print its reply').option(
+    '--wait-ms <ms>',
+    'wait this long for the reply (default: 30000)',
+    wholeNumber,
+  );
+  withBroker(
+    command,
+    async (context, name: string, text: string | undefined, options: SendOptions) => {
+      const { waitMs, idempotencyKey } = options;
+      const message = await readMessage(text, options).whole();
+      const reply = await context.busway.queue(name).request(message, { waitMs, idempotencyKey });
+      await write(render(reply, context, { ack: true }));
     },
   );
 }

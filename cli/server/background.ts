@@ -2,6 +2,7 @@ import { tolerate } from '../../shared/broker.ts';
 import type { EmbeddedBroker } from '../../shared/embedded/broker.ts';
 import { SECOND_MS } from '../../shared/limits.ts';
 import type { WakeUp } from '../../shared/ports/events.ts';
+import { drainRelay } from '../../shared/relay/drain.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { drainOutbox } from '../../shared/topics/fan-out.ts';
 import { drainByPush } from '../../shared/transports/push.ts';
@@ -37,8 +38,9 @@ export class Background {
 
   async #work(broker: EmbeddedBroker, event: WakeUp, run: { again: boolean }): Promise<void> {
     const deadline = broker.clock.now() + SECOND_MS;
-    if (event.type === 'PushReady') {
-      await drainByPush(broker, event.queue, () => !this.#isStopping);
+    if (event.type === 'PushReady' || event.type === 'RelayReady') {
+      const drain = event.type === 'PushReady' ? drainByPush : drainRelay;
+      await drain(broker, event.queue, () => !this.#isStopping);
       return;
     }
     if (event.type === 'OutboxReady') {

@@ -2,9 +2,9 @@ import { isUtf8 } from 'node:buffer';
 import { BrokerError, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { fields, name } from '../../shared/validation/fields.ts';
+import { parseJson } from '../../shared/validation/json.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { nameFromPath } from '../../shared/validation/path-names.ts';
-import { parseJson } from './json.ts';
 import type { Request, Route } from './route.ts';
 
 /** What the handlers use of API Gateway's payload format 2.0. The embedded server supplies the same. */

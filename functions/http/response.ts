@@ -1,6 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { type BrokerError, statusOfCode } from '../../shared/errors.ts';
 import type { ShownMessage } from '../../shared/messages/schemas.ts';
+import { compact } from '../../shared/messages/show.ts';
 import { fitsLambda } from './request.ts';
 import type { Reply } from './route.ts';
 
@@ -8,14 +9,6 @@ export interface HttpResponse {
   statusCode: number;
   headers: Record<string, string>;
   body: string;
-}
-
-/** Escaping, done twice on the way out of Lambda, can swell text far more than base64 does. */
-function compact({ body, ...message }: ShownMessage): ShownMessage {
-  if (body === undefined) return message;
-  const bodyBase64 = Buffer.from(body).toString('base64');
-  const escaped = Buffer.byteLength(JSON.stringify(JSON.stringify(body)));
-  return escaped > bodyBase64.length + 16 ? { ...message, bodyBase64 } : { ...message, body };
 }
 
 export function jsonResponse({ answer, status = 200, headers }: Reply): HttpResponse {

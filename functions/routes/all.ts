@@ -9,6 +9,7 @@ import { receiveRoutes } from './receive.ts';
 import { sendRoutes } from './send.ts';
 import { settleRoutes } from './settle.ts';
 import { subscriptionRoutes } from './subscriptions.ts';
+import { topologyRoutes } from './topology.ts';
 
 const aboutRoutes = [
   route({
@@ -41,6 +42,7 @@ export const routesOf = {
     ...subscriptionRoutes,
     ...busRoutes,
     ...busPartRoutes,
+    ...topologyRoutes,
     ...aboutRoutes,
   ],
 };

@@ -1,11 +1,9 @@
-import { DEFAULT_ENGINE } from '../../shared/buses/catalog.ts';
-import { saveEngine, showEngine } from '../../shared/buses/engines.ts';
+import { DEFAULT_ENGINE, readBus } from '../../shared/buses/catalog.ts';
 import { listBuses, saveBus, showBus } from '../../shared/buses/manage.ts';
 import { deleteBus } from '../../shared/buses/remove.ts';
-import { busEdit, busList, busView, engineEdit, engineView } from '../../shared/buses/schemas.ts';
-import { systemQueueName } from '../../shared/destinations/catalog.ts';
-import { choice, fields, optional, paging } from '../../shared/validation/fields.ts';
-import { preconditions } from '../http/headers.ts';
+import { busEdit, busList, busView } from '../../shared/buses/schemas.ts';
+import { checkUnchanged } from '../../shared/configuration/edits.ts';
+import { fields, paging } from '../../shared/validation/fields.ts';
 import { BUS, route } from '../http/route.ts';
 import { settingsRoutes } from './settings.ts';
 
@@ -26,43 +24,21 @@ export const busRoutes = [
     edit: busEdit,
     split: ({ name, uuid, engines, ...settings }, { bus }) => ({
       settings,
-      given: { name, engines: engines?.join() },
-      actual: { name: bus, engines: DEFAULT_ENGINE },
+      given: { name },
+      actual: { name: bus },
     }),
     show: ({ broker, params }) => showBus(broker, params.bus),
-    save: ({ broker, params }, edit) => saveBus(broker, params.bus, edit),
-  }),
-  route({
-    method: 'DELETE',
-    path: BUS,
-    operationId: 'deleteBus',
-    summary: 'Delete a bus that has no destinations of its own left',
-    headers: ['If-Match'],
-    query: fields({
-      messages: optional(
-        'Discards what its system exception destination holds.',
-        choice(['discard']),
-      ),
-    }),
-    answer: busView,
-    handle: async ({ broker, params, query, headers }) => ({
-      answer: await deleteBus(broker, params.bus, {
-        ...preconditions(headers),
-        discard: Boolean(query.messages),
-      }),
-    }),
-  }),
-  ...settingsRoutes({
-    path: `${BUS}/engines/{engine}`,
-    noun: 'Engine',
-    view: engineView,
-    edit: engineEdit,
-    split: ({ name, exceptionDestination, ...settings }, { engine }) => ({
-      settings,
-      given: { name, exceptionDestination },
-      actual: { name: engine, exceptionDestination: systemQueueName({ name: engine }) },
-    }),
-    show: ({ broker, params }) => showEngine(broker, params.bus, params.engine),
-    save: ({ broker, params }, edit) => saveEngine(broker, params.bus, params.engine, edit),
+    async save({ broker, params, body }, edit) {
+      const { engines = [{ name: DEFAULT_ENGINE }] } =
+        (await readBus(broker, params.bus))?.value ?? {};
+      checkUnchanged(
+        { engines: body.engines?.join() },
+        { engines: engines.map(({ name }) => name).join() },
+      );
+      return saveBus(broker, params.bus, edit);
+    },
+    disposals: ['discard'],
+    remove: ({ broker, params }, { messages, ...preconditions }) =>
+      deleteBus(broker, params.bus, { ...preconditions, discard: Boolean(messages) }),
   }),
 ];

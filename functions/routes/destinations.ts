@@ -1,23 +1,15 @@
-import { requireDestination } from '../../shared/destinations/queue.ts';
+import { requireDestination } from '../../shared/destinations/locate.ts';
 import { deleteDestination } from '../../shared/destinations/remove.ts';
 import { saveDestination } from '../../shared/destinations/save.ts';
 import {
+  anyDestinationView,
   destinationEdit,
   destinationList,
-  destinationView,
 } from '../../shared/destinations/schemas.ts';
 import { listDestinations, versionedDestination } from '../../shared/destinations/show.ts';
-import { choice, fields, optional, paging } from '../../shared/validation/fields.ts';
-import { preconditions } from '../http/headers.ts';
+import { fields, paging } from '../../shared/validation/fields.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
 import { settingsRoutes } from './settings.ts';
-
-export const disposalQuery = fields({
-  messages: optional(
-    'What to do with any that it holds. `move` puts them on its exception destination.',
-    choice(['discard', 'move']),
-  ),
-});
 
 export const destinationRoutes = [
   route({
@@ -34,35 +26,25 @@ export const destinationRoutes = [
   ...settingsRoutes({
     path: DESTINATION,
     noun: 'Destination',
-    view: destinationView,
+    view: anyDestinationView,
     edit: destinationEdit,
-    split: ({ name, type, uuid, engines, sources, overrides, ...settings }, { destination }) => ({
+    split: ({ name, type, uuid, sources, overrides, effective, ...settings }, { destination }) => ({
       settings,
       given: { name },
       actual: { name: destination },
     }),
     show: async ({ broker, params }) =>
-      versionedDestination((await requireDestination(broker, params)).queue),
+      versionedDestination(broker, (await requireDestination(broker, params)).queue),
     async save({ broker, caller, params, body }, edit) {
       const { queue, created } = await saveDestination(broker, params, edit, {
-        ...body,
+        type: body.type,
+        uuid: body.uuid,
         user: caller.user,
       });
-      return { ...versionedDestination(queue), created };
+      return { ...(await versionedDestination(broker, queue)), created };
     },
-  }),
-  route({
-    method: 'DELETE',
-    path: DESTINATION,
-    operationId: 'deleteDestination',
-    summary: 'Delete a destination',
-    headers: ['If-Match'],
-    query: disposalQuery,
-    answer: destinationView,
-    handle: async ({ broker, params, query, headers }) => ({
-      answer: versionedDestination(
-        await deleteDestination(broker, params, { ...preconditions(headers), ...query }),
-      ).view,
-    }),
+    disposals: ['discard', 'move'],
+    remove: async ({ broker, params }, deletion) =>
+      (await versionedDestination(broker, await deleteDestination(broker, params, deletion))).view,
   }),
 ];

@@ -7,9 +7,10 @@ import { channelEdit, channelView } from '../../shared/channels/schemas.ts';
 import type { Edit } from '../../shared/configuration/edits.ts';
 import { policies } from '../../shared/destinations/manage-policies.ts';
 import { policyEdit, policyView } from '../../shared/destinations/schemas.ts';
+import { mediations } from '../../shared/mediations/manage.ts';
+import { mediationEdit, mediationView } from '../../shared/mediations/schemas.ts';
 import { transportEdit, transportView } from '../../shared/transports/schemas.ts';
 import { transports } from '../../shared/transports/transports.ts';
-import { preconditions } from '../http/headers.ts';
 import { BUS, route } from '../http/route.ts';
 import { settingsRoutes } from './settings.ts';
 
@@ -45,17 +46,8 @@ function partRoutes<Settings extends object, View>(
       show: ({ broker, params }) => parts.show(broker, params.bus, params.name),
       save: ({ broker, params }, change) =>
         parts.save(broker, params.bus, params.name, change as Edit<Settings>),
-    }),
-    route({
-      method: 'DELETE',
-      path,
-      operationId: `delete${noun}`,
-      summary: `Delete a ${noun.toLowerCase()}`,
-      headers: ['If-Match'],
-      answer: view,
-      handle: async ({ broker, params, headers }) => ({
-        answer: await parts.remove(broker, params.bus, params.name, preconditions(headers)),
-      }),
+      remove: ({ broker, params }, deletion) =>
+        parts.remove(broker, params.bus, params.name, deletion),
     }),
   ];
 }
@@ -65,4 +57,5 @@ export const busPartRoutes = [
   ...partRoutes(transports, transportView, transportEdit),
   ...partRoutes(channels, channelView, channelEdit),
   ...partRoutes(bridges, bridgeView, bridgeEdit),
+  ...partRoutes(mediations, mediationView, mediationEdit),
 ];

@@ -2,6 +2,9 @@ import { listen } from '../../shared/channels/listen.ts';
 import { listenAnswer, listenQuery } from '../../shared/channels/schemas.ts';
 import { receive } from '../../shared/delivery/receive.ts';
 import { receiveAnswer, receiveRequest } from '../../shared/delivery/schemas.ts';
+import { request } from '../../shared/requests/request.ts';
+import { replyAnswer, requestBody } from '../../shared/requests/schemas.ts';
+import { idempotencyKey } from '../http/headers.ts';
 import { alsoOnSubscriptions, BUS, DESTINATION, route } from '../http/route.ts';
 
 const queueRoutes = alsoOnSubscriptions([
@@ -20,6 +23,18 @@ const queueRoutes = alsoOnSubscriptions([
 
 export const receiveRoutes = [
   ...queueRoutes,
+  route({
+    method: 'POST',
+    path: `${DESTINATION}/request`,
+    operationId: 'request',
+    summary: 'Send a message, and wait for its reply',
+    headers: ['Idempotency-Key'],
+    body: requestBody,
+    answer: replyAnswer,
+    handle: async ({ broker, caller, params, body, headers, onHangUp }) => ({
+      answer: await request(broker, caller, params, body, idempotencyKey(headers), onHangUp),
+    }),
+  }),
   route({
     method: 'GET',
     path: `${BUS}/channels/{name}/messages`,

@@ -2,6 +2,8 @@ import { isUtf8 } from 'node:buffer';
 import { transactionAnswer, transactionRequest } from '../../shared/delivery/schemas.ts';
 import { transact } from '../../shared/delivery/transaction.ts';
 import { limits } from '../../shared/limits.ts';
+import { receiveTransmission } from '../../shared/links/arrive.ts';
+import { transmission, transmissionAnswer } from '../../shared/links/schemas.ts';
 import {
   rawSendAnswer,
   rawSendQuery,
@@ -35,6 +37,18 @@ export const sendRoutes = [
   importRoute,
   route({
     method: 'POST',
+    path: `${BUS}/links/{name}/messages`,
+    operationId: 'transmit',
+    summary: "Take messages from a remote broker's link, which this bus knows by this name",
+    body: transmission,
+    answer: transmissionAnswer,
+    async handle({ broker, caller, params, body }) {
+      await receiveTransmission(broker, caller, params.bus, params.name, body);
+      return { answer: { received: body.messages.length } };
+    },
+  }),
+  route({
+    method: 'POST',
     path: `${DESTINATION}/messages`,
     operationId: 'send',
     summary: 'Send a batch of messages, all or nothing',
@@ -56,13 +70,20 @@ export const sendRoutes = [
     body: 'bytes',
     answer: rawSendAnswer,
     statuses: [201],
-    async handle({ broker, caller, params, query: { producer, after, ...fields }, body, headers }) {
+    async handle({
+      broker,
+      caller,
+      params,
+      query: { producer, after, engine, ...fields },
+      body,
+      headers,
+    }) {
       const messages = [{ ...rawMessage(body, headers['content-type']), ...fields }];
       const sent = await send(
         broker,
         caller,
         params,
-        { messages, producer, after },
+        { messages, producer, after, engine },
         idempotencyKey(headers),
       );
       return { answer: { id: sent.messages[0]?.id as string, discarded: sent.discarded } };

@@ -1,5 +1,8 @@
 import type * as z from 'zod/mini';
+import type { Preconditions } from '../../shared/configuration/edits.ts';
 import { checkUnchanged, type Edit, type Versioned } from '../../shared/configuration/edits.ts';
+import type { Disposal } from '../../shared/destinations/tombstone.ts';
+import { choice, fields, optional } from '../../shared/validation/fields.ts';
 import { preconditions, withEtag } from '../http/headers.ts';
 import { type Request, route } from '../http/route.ts';
 
@@ -16,13 +19,16 @@ interface Resource<Path extends string, View, Body> {
   ): { settings: object; given: object; actual: object };
   show(request: Request<Path>): Promise<Versioned<View>>;
   save(request: Request<Path, unknown, Body>, edit: Edit<object>): Promise<Versioned<View>>;
+  /** What may be done with the messages that it holds when it is deleted. */
+  disposals?: [Disposal, ...Disposal[]];
+  remove(request: Request<Path>, deletion: Preconditions & { messages?: Disposal }): Promise<View>;
 }
 
-/** `GET`, `PUT` and `PATCH`, which work alike on everything that has settings. */
+/** `GET`, `PUT`, `PATCH` and `DELETE`, which work alike on everything that has settings. */
 export function settingsRoutes<Path extends string, View, Body>(
   resource: Resource<Path, View, Body>,
 ) {
-  const { path, noun, view } = resource;
+  const { path, noun, view, disposals } = resource;
   const named = `${/^[AEIOU]/.test(noun) ? 'an' : 'a'} ${noun.toLowerCase()}`;
   const saving = (method: 'PUT' | 'PATCH', verb: string, summary: string) =>
     route({
@@ -52,5 +58,27 @@ export function settingsRoutes<Path extends string, View, Body>(
     }),
     saving('PUT', 'put', `Set all the settings of ${named}`),
     saving('PATCH', 'modify', `Change some settings of ${named}; null clears one`),
+    route({
+      method: 'DELETE',
+      path,
+      operationId: `delete${noun}`,
+      summary: `Delete ${named}`,
+      headers: ['If-Match'],
+      query:
+        disposals &&
+        fields({
+          messages: optional(
+            'What to do with any that it holds. `move` puts them on an exception destination.',
+            choice(disposals),
+          ),
+        }),
+      answer: view,
+      handle: async (request) => ({
+        answer: await resource.remove(request, {
+          ...preconditions(request.headers),
+          ...request.query,
+        }),
+      }),
+    }),
   ];
 }

@@ -7,9 +7,8 @@ import {
   nackRequest,
   settleAnswer,
 } from '../../shared/delivery/schemas.ts';
-import { leaseLost, settle } from '../../shared/delivery/settle.ts';
+import { leaseLost, settleAt } from '../../shared/delivery/settle.ts';
 import type { Settlement } from '../../shared/delivery/settlement.ts';
-import { openQueue } from '../../shared/destinations/queue.ts';
 import { alsoOnSubscriptions, DESTINATION, route } from '../http/route.ts';
 
 function settlementRoute<Body extends { receipts: string[] }>(
@@ -26,12 +25,7 @@ function settlementRoute<Body extends { receipts: string[] }>(
     body: schema,
     answer: settleAnswer,
     async handle({ broker, params, body }) {
-      const lost = await settle(
-        broker,
-        await openQueue(broker, params),
-        body.receipts,
-        settlementOf(body),
-      );
+      const lost = await settleAt(broker, params, body.receipts, settlementOf(body));
       if (lost.length > 0) throw leaseLost(lost, 'Any others took effect.');
       return { answer: { lost } };
     },

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { requireDestination } from '../../shared/destinations/queue.ts';
+import { requireDestination } from '../../shared/destinations/locate.ts';
 import { deleteDestination } from '../../shared/destinations/remove.ts';
 import { saveDestination } from '../../shared/destinations/save.ts';
 import {
@@ -11,9 +11,7 @@ import { limits } from '../../shared/limits.ts';
 import { clearRetained } from '../../shared/topics/retained.ts';
 import { listSubscriptions, versionedSubscription } from '../../shared/topics/subscriptions.ts';
 import { fields, optional, paging, text } from '../../shared/validation/fields.ts';
-import { preconditions } from '../http/headers.ts';
 import { DESTINATION, route, SUBSCRIPTION } from '../http/route.ts';
-import { disposalQuery } from './destinations.ts';
 import { settingsRoutes } from './settings.ts';
 
 export const subscriptionRoutes = [
@@ -58,19 +56,8 @@ export const subscriptionRoutes = [
       });
       return { ...versionedSubscription(queue), created };
     },
-  }),
-  route({
-    method: 'DELETE',
-    path: SUBSCRIPTION,
-    operationId: 'deleteSubscription',
-    summary: 'Delete a subscription',
-    headers: ['If-Match'],
-    query: disposalQuery,
-    answer: subscriptionView,
-    handle: async ({ broker, params, query, headers }) => ({
-      answer: versionedSubscription(
-        await deleteDestination(broker, params, { ...preconditions(headers), ...query }),
-      ).view,
-    }),
+    disposals: ['discard', 'move'],
+    remove: async ({ broker, params }, deletion) =>
+      versionedSubscription(await deleteDestination(broker, params, deletion)).view,
   }),
 ];

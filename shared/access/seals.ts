@@ -32,13 +32,18 @@ export function sealCursor(queue: Signer, purpose: string, state: unknown): stri
   return `${text}.${tagsFor(queue, `${purpose}:${text}`, 1)(0)}`;
 }
 
+/** Undefined unless this is what `sealCursor` gave. */
+export function unseal<T>(queue: Signer, purpose: string, sealed: string): T | undefined {
+  const [text = '', ...tag] = sealed.split('.');
+  const isGenuine = sameTags(tag.join('.'), tagsFor(queue, `${purpose}:${text}`, 1)(0));
+  return isGenuine ? JSON.parse(Buffer.from(text, 'base64url').toString()) : undefined;
+}
+
 export function openCursor<T>(queue: Signer, purpose: string, cursor: string): T {
-  const [text = '', ...tag] = cursor.split('.');
-  if (!sameTags(tag.join('.'), tagsFor(queue, `${purpose}:${text}`, 1)(0))) {
-    throw new BrokerError(
-      'InvalidRequest',
-      `cursor: This is not a ${purpose} cursor of ${quoted(queue.name)}. Leave it out to start again.`,
-    );
-  }
-  return JSON.parse(Buffer.from(text, 'base64url').toString());
+  const state = unseal<T>(queue, purpose, cursor);
+  if (state !== undefined) return state;
+  throw new BrokerError(
+    'InvalidRequest',
+    `cursor: This is not a ${purpose} cursor of ${quoted(queue.name)}. Leave it out to start again.`,
+  );
 }

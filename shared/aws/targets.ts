@@ -5,6 +5,7 @@ import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { SECOND_MS } from '../limits.ts';
 import { sleep, systemClock } from '../ports/clock.ts';
 import {
+  NotReached,
   type OutboundEvent,
   type Outcome,
   outcomeIn,
@@ -39,28 +40,34 @@ export class AwsTargets {
 
   deliver({ type, address }: Target, events: OutboundEvent[]): Promise<Outcome> {
     if (type === 'lambda') {
-      return this.#invoke(address, events).catch(async (error) => {
-        if (!isNamed(error, 'TooManyRequestsException')) throw error;
-        // A throttled function has not seen the messages, so they have not failed.
-        await sleep(systemClock, SECOND_MS);
-        return { failed: new Map(), untried: events.map(({ id }) => id) };
-      });
+      const answer = this.invoke(address, `[${events.map(({ json }) => json).join()}]`);
+      return answer.then(
+        (text) => outcomeIn(text, events),
+        async (error) => {
+          if (!error.cause || !isNamed(error.cause, 'TooManyRequestsException')) throw error;
+          // A throttled function has not seen the messages, so they have not failed.
+          await sleep(systemClock, SECOND_MS);
+          return { failed: new Map(), untried: events.map(({ id }) => id) };
+        },
+      );
     }
     return oneByOne(events, (event) =>
       type === 'sqs' ? this.#enqueue(address, event) : this.#put(address, event),
     );
   }
 
-  async #invoke(FunctionName: string, events: OutboundEvent[]): Promise<Outcome> {
-    const command = new InvokeCommand({
-      FunctionName,
-      Payload: `[${events.map(({ json }) => json).join()}]`,
-    });
-    const { FunctionError, Payload } = await this.#lambda.send(command);
+  async invoke(FunctionName: string, json: string): Promise<string> {
+    const { FunctionError, Payload } = await this.#lambda
+      .send(new InvokeCommand({ FunctionName, Payload: json }))
+      .catch((cause) => {
+        throw isNamed(cause, 'RequestTooLargeException')
+          ? cause
+          : new NotReached(cause.message, { cause });
+      });
     const answer = Payload?.transformToString() ?? '';
     // A function that throws is still a successful call.
     if (FunctionError) throw new Error(`The function failed: ${JSON.parse(answer).errorMessage}`);
-    return outcomeIn(answer, events);
+    return answer;
   }
 
   #enqueue(arn: string, { id, source, groupId = '', json }: OutboundEvent) {

@@ -1,5 +1,6 @@
 import { partsOf } from '../buses/parts.ts';
-import { destinationNotFound, readDestination } from '../destinations/catalog.ts';
+import { destinationNotFound } from '../destinations/catalog.ts';
+import { findNamed, findOwn } from '../destinations/open.ts';
 import { BrokerError } from '../errors.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { parseTopicPattern, topicLevels } from '../topics/syntax.ts';
@@ -15,10 +16,14 @@ export const bridges = partsOf<BridgeSettings, BridgeView>({
     async function end(field: 'source' | 'target', topicField: 'topic' | 'targetTopic') {
       const name = bridge.settings[field];
       if (!name) throw invalid(`${field}: Expected the name of a destination.`);
-      const record = (await readDestination(broker, bus, name))?.value;
+      // Only a target may be an alias: a bridge copies what its source stores.
+      const record = (await (field === 'source' ? findOwn : findNamed)(broker, bus, name))?.record;
       if (!record)
         throw invalid(`${field}: ${(await destinationNotFound(broker, bus, name)).message}`);
       if (record.type === 'topicSpace') return syntaxOf({ record });
+      if (field === 'source' && record.type !== 'queue')
+        throw invalid('source: Expected a queue or a topic space itself.');
+      if (record.type === 'link') return undefined;
       if (bridge.settings[topicField] !== undefined)
         throw invalid(`${topicField}: A queue has no topics.`);
       return undefined;

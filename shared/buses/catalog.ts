@@ -5,6 +5,7 @@ import { cached } from '../configuration/cache.ts';
 import { readPage } from '../configuration/pages.ts';
 import type { Policy } from '../destinations/policies.ts';
 import { BrokerError, quoted } from '../errors.ts';
+import type { MediationSettings } from '../mediations/schemas.ts';
 import type { Key } from '../ports/store.ts';
 import { type Document, readDocument } from '../storage/documents.ts';
 import type { TransportSettings } from '../transports/schemas.ts';
@@ -26,11 +27,14 @@ export interface BusRecord {
   transports?: Part<TransportSettings>[];
   channels?: Part<ChannelSettings>[];
   bridges?: Part<BridgeSettings>[];
+  mediations?: Part<MediationSettings>[];
+  /** The number of the engine that was added last. */
+  lastEngine?: number;
   /** Set while the bus is being deleted. */
   closedUntil?: number;
 }
 
-export type PartField = 'policies' | 'transports' | 'channels' | 'bridges';
+export type PartField = 'policies' | 'transports' | 'channels' | 'bridges' | 'mediations';
 
 export interface Part<Settings> {
   name: string;
@@ -45,6 +49,24 @@ export interface Engine {
   /** Counts restarts. What was stored under an earlier epoch has been through one. */
   epoch: number;
   settings: EngineSettings;
+  /** Tells it from an earlier engine of the same name. The first engine has none. */
+  number?: number;
+  stopped?: boolean;
+  /** Set while it is being removed. */
+  closedUntil?: number;
+}
+
+export const findEngine = (bus: BusRecord, name: string) =>
+  bus.engines.find((engine) => engine.name === name);
+
+export function requireEngine(bus: BusRecord, name: string): Engine {
+  const engine = findEngine(bus, name);
+  if (engine) return engine;
+  const names = bus.engines.map((candidate) => candidate.name);
+  throw new BrokerError(
+    'EngineNotFound',
+    `The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.${didYouMean(name, names)}`,
+  );
 }
 
 export const busKey = (name: string): Key => ({ pk: BUSES, sk: name });

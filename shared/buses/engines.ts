@@ -7,35 +7,65 @@ import {
   type Versioned,
 } from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
-import { systemQueueName } from '../destinations/catalog.ts';
+import { destinationKey, systemQueueName } from '../destinations/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { jobWrite } from '../storage/due-work.ts';
-import { didYouMean } from '../validation/nearest.ts';
-import { BUSES, type BusRecord, type Engine, requireBus } from './catalog.ts';
-import { reviseBus } from './manage.ts';
+import { limits } from '../limits.ts';
+import type { Write } from '../ports/store.ts';
+import { documentItem } from '../storage/documents.ts';
+import { jobWrite, wakeSweep } from '../storage/due-work.ts';
+import {
+  BUSES,
+  type BusRecord,
+  type Engine,
+  findEngine,
+  requireBus,
+  requireEngine,
+} from './catalog.ts';
+import { newSystemQueue, reviseBus } from './manage.ts';
 import { type EngineSettings, type EngineView, engineDefaults } from './schemas.ts';
 
-function requireEngine(bus: BusRecord, name: string): Engine {
-  const engine = bus.engines.find((candidate) => candidate.name === name);
-  if (engine) return engine;
-  const names = bus.engines.map((candidate) => candidate.name);
-  throw new BrokerError(
-    'EngineNotFound',
-    `The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.${didYouMean(name, names)}`,
-  );
+export function versionedEngine(bus: BusRecord, engine: Engine): Versioned<EngineView> {
+  const { name, settings, stopped, number = '' } = engine;
+  const state = stopped ? 'stopped' : 'started';
+  return {
+    view: {
+      name,
+      ...engineDefaults,
+      ...settings,
+      state,
+      exceptionDestination: systemQueueName(engine),
+    },
+    etag: etagOf(bus.uuid + name + number, settings),
+  };
 }
 
-function versioned(bus: BusRecord, engine: Engine): Versioned<EngineView> {
-  const { name, settings } = engine;
-  return {
-    view: { name, ...engineDefaults, ...settings, exceptionDestination: systemQueueName(engine) },
-    etag: etagOf(bus.uuid + name, settings),
-  };
+export async function listEngines(broker: Broker, busName: string) {
+  const { value: bus } = await requireBus(broker, busName);
+  return bus.engines.map((engine) => versionedEngine(bus, engine).view);
+}
+
+function addEngine(bus: BusRecord, name: string, alongside: Write[]): Engine {
+  if (bus.engines.length >= limits.engines) {
+    throw new BrokerError('TooLarge', `A bus has at most ${limits.engines} engines.`);
+  }
+  if (name.includes('@') || systemQueueName({ name }).length > limits.nameLength) {
+    const longest = limits.nameLength - systemQueueName({ name: '' }).length;
+    throw new BrokerError(
+      'InvalidRequest',
+      `An engine's name has no "@", and at most ${longest} characters.`,
+    );
+  }
+  bus.lastEngine = (bus.lastEngine ?? 0) + 1;
+  const engine = { name, number: bus.lastEngine, epoch: 0, settings: {} };
+  bus.engines.push(engine);
+  const system = newSystemQueue(engine);
+  alongside.push({ put: documentItem(destinationKey(bus, system.name), system) });
+  return engine;
 }
 
 export async function showEngine(broker: Broker, busName: string, name: string) {
   const { value: bus } = await requireBus(broker, busName);
-  return versioned(bus, requireEngine(bus, name));
+  return versionedEngine(bus, requireEngine(bus, name));
 }
 
 export async function saveEngine(
@@ -44,13 +74,39 @@ export async function saveEngine(
   name: string,
   edit: Edit<EngineSettings>,
 ) {
-  const bus = await reviseBus(broker, busName, (bus) => {
-    const engine = requireEngine(bus, name);
-    checkPreconditions(edit, versioned(bus, engine).etag, `The engine ${quoted(name)}`);
+  let created = false;
+  const bus = await reviseBus(broker, busName, (bus, alongside) => {
+    const before = edit.merge ? requireEngine(bus, name) : findEngine(bus, name);
+    checkPreconditions(
+      edit,
+      before && versionedEngine(bus, before).etag,
+      `The engine ${quoted(name)}`,
+    );
+    created = !before;
+    const engine = before ?? addEngine(bus, name, alongside);
     engine.settings = applyEdit(engine.settings, edit);
     return bus;
   });
-  return versioned(bus, requireEngine(bus, name));
+  return { ...versionedEngine(bus, requireEngine(bus, name)), created };
+}
+
+/** Changes only the bus's record, so it takes the same time at any depth. The sweep does the rest. */
+export async function switchEngine(
+  broker: Broker,
+  busName: string,
+  name: string,
+  stopped: boolean,
+) {
+  const bus = await reviseBus(broker, busName, (bus) => {
+    const engine = requireEngine(bus, name);
+    if (stopped && !engine.stopped) engine.epoch++;
+    engine.stopped = stopped || undefined;
+    return bus;
+  });
+  // After a stop it deletes what was not persistent. After a start it wakes the drains.
+  await broker.store.write(jobWrite({ type: 'patrol', deep: true, bus: busName }, 0));
+  await wakeSweep(broker);
+  return versionedEngine(bus, requireEngine(bus, name)).view;
 }
 
 /** From now on no nonpersistent message from before is delivered. The sweep deletes and counts them. */

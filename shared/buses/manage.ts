@@ -9,11 +9,14 @@ import {
   type Versioned,
 } from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
+import type { DestinationRecord } from '../destinations/catalog.ts';
 import { destinationKey, newDestination, systemQueueName } from '../destinations/catalog.ts';
 import { quoted } from '../errors.ts';
+import type { Write } from '../ports/store.ts';
 import { untilWon } from '../storage/change.ts';
 import { documentItem, replaceDocument } from '../storage/documents.ts';
 import type { Paging } from '../validation/fields.ts';
+import type { Engine } from './catalog.ts';
 import {
   BUSES,
   type BusRecord,
@@ -40,14 +43,22 @@ export async function listBuses(broker: Broker, paging: Paging) {
   return { buses: records.map((bus) => versionedBus(bus).view), cursor };
 }
 
+export function newSystemQueue({ name }: Engine): DestinationRecord {
+  const settings = {
+    description: `Undeliverable messages on engine ${name}`,
+    exceptionDestination: '',
+  };
+  return {
+    ...newDestination(systemQueueName({ name }), settings),
+    points: [{ engine: name, number: 0 }],
+  };
+}
+
 /** Returns undefined if the name is taken. */
 export async function createBus(broker: Broker, name: string, settings: BusSettings) {
   const engine = { name: DEFAULT_ENGINE, epoch: 0, settings: {} };
   const bus: BusRecord = { name, uuid: randomUUID(), settings, engines: [engine], policies: [] };
-  const system = newDestination(systemQueueName(engine), {
-    description: `Undeliverable messages on engine ${engine.name}`,
-    exceptionDestination: '',
-  });
+  const system = newSystemQueue(engine);
   const spaces =
     name === DEFAULT_BUS ? [newDestination('Default.Topic.Space', {}, 'topicSpace')] : [];
   const created = await broker.catalog.commit([
@@ -63,12 +74,15 @@ export async function createBus(broker: Broker, name: string, settings: BusSetti
 export async function reviseBus(
   broker: Broker,
   name: string,
-  revise: (bus: BusRecord) => BusRecord | Promise<BusRecord>,
+  revise: (bus: BusRecord, alongside: Write[]) => BusRecord | Promise<BusRecord>,
 ): Promise<BusRecord> {
   const revised = await untilWon(broker, async () => {
     const read = await requireBus(broker, name);
-    const bus = await revise(read.value);
-    return (await broker.catalog.write(replaceDocument(read.key, read, bus))).ok ? bus : undefined;
+    const writes: Write[] = [];
+    const bus = await revise(read.value, writes);
+    return (await broker.catalog.commit([...writes, replaceDocument(read.key, read, bus)]))
+      ? bus
+      : undefined;
   });
   await outlastCaches(broker);
   return revised;

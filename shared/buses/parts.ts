@@ -17,10 +17,10 @@ import { reviseBus } from './manage.ts';
 /** The bus's record is one item, and DynamoDB's limit for one is 400 KB. */
 const BUS_BYTES = 256 * 1024;
 
-/** Policies, transports, channels and bridges are all small named things in the bus's own record. */
+/** Policies, transports, channels, bridges and mediations are all small named things in the bus's own record. */
 export interface PartKind<Settings extends object, View> {
   field: PartField;
-  noun: 'Policy' | 'Transport' | 'Channel' | 'Bridge';
+  noun: 'Policy' | 'Transport' | 'Channel' | 'Bridge' | 'Mediation';
   /** Checks a part after an edit, and returns it as it is stored. */
   check(
     broker: Broker,
@@ -28,6 +28,8 @@ export interface PartKind<Settings extends object, View> {
     part: Part<Settings>,
     before?: Part<Settings>,
   ): Promise<Part<Settings>>;
+  /** Refuses to remove a part that is needed. */
+  checkUnused?(broker: Broker, bus: BusRecord, name: string): Promise<void>;
   view(part: Part<Settings>, isNew: boolean): View;
 }
 
@@ -97,8 +99,9 @@ export function partsOf<Settings extends object, View>(kind: PartKind<Settings, 
     preconditions: Preconditions,
   ): Promise<View> {
     let view: View | undefined;
-    await reviseBus(broker, busName, (bus) => {
+    await reviseBus(broker, busName, async (bus) => {
       const part = require(bus, name);
+      await kind.checkUnused?.(broker, bus, name);
       checkPreconditions(preconditions, versioned(part).etag, `The ${noun} ${quoted(name)}`);
       view = versioned(part).view;
       return { ...bus, [kind.field]: all(bus).filter((other) => other !== part) };

@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
 import { outlastCaches } from '../configuration/cache.ts';
 import { checkPreconditions, type Preconditions } from '../configuration/edits.ts';
-import { type DestinationRecord, destinationsOf, isSystemName } from '../destinations/catalog.ts';
+import { type DestinationRecord, destinationsOf, isSystemQueue } from '../destinations/catalog.ts';
 import { partitionsOf, resolveQueue } from '../destinations/queue.ts';
 import { CLOSING_MS } from '../destinations/remove.ts';
 import { prepareTombstone } from '../destinations/tombstone.ts';
@@ -17,7 +17,7 @@ async function requireEmpty(broker: Broker, bus: BusRecord, discard: boolean) {
   const destinations = await scanDocuments<DestinationRecord>(broker.catalog, range);
   for (const { value: record } of destinations) {
     const [holder, held] = [quoted(bus.name), quoted(record.name)];
-    if (!isSystemName(record.name)) {
+    if (!isSystemQueue(record)) {
       throw new BrokerError('BusNotEmpty', `${holder} still has ${held}. Delete it first.`);
     }
     if (!discard && (await holdsMessages(broker, partitionsOf(resolveQueue(bus, record, 0))))) {
@@ -49,7 +49,9 @@ export async function deleteBus(
     const destinations = await requireEmpty(broker, closed.value, discard);
     const writes = [closed, ...destinations].map(deleteDocument);
     for (const { value } of destinations) {
-      writes.push(await prepareTombstone(broker, closed.value, value, 'discard'));
+      writes.push(
+        await prepareTombstone(broker, { bus: closed.value, record: value, messages: 'discard' }),
+      );
     }
     if (!(await broker.catalog.commit(writes))) {
       throw new BrokerError('Unavailable', `The bus ${quoted(name)} changed meanwhile. Try again.`);

@@ -24,6 +24,7 @@ export const busView = z.object({
 export const engineView = z.object({
   name: z.string(),
   ...engineSettings,
+  state: z.enum(['started', 'stopped']),
   exceptionDestination: described('Its system exception destination.', z.string()),
 });
 

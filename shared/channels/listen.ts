@@ -4,7 +4,8 @@ import { openBus } from '../buses/catalog.ts';
 import { partsOf } from '../buses/parts.ts';
 import { type Wait, waitFor } from '../delivery/waiting-room.ts';
 import { systemQueueName } from '../destinations/catalog.ts';
-import { openQueue, type Queue } from '../destinations/queue.ts';
+import { openQueue } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
 import { Allowance, showMessage } from '../messages/show.ts';
 import {
   compileFilter,

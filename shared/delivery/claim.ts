@@ -21,6 +21,10 @@ export interface Wish {
   generation: number;
   /** Whether the consumer holds that point, so that its leases end when it is replaced. */
   isOwner: boolean;
+  /** The sizes of the messages that other points have given to the same answer. */
+  taken: number[];
+  /** Set while another point has messages in this lane: later lanes wait, and the first is reported. */
+  lastLane?: { lane: string; onPassed(position: string): void };
 }
 
 export interface Pick {
@@ -64,6 +68,12 @@ export async function unbrokenPicks(
     if (isAhead) return picks.slice(0, index);
   }
   return picks;
+}
+
+/** The chunks of a head that a drain may take in turn. */
+export async function unbrokenChunks(broker: Broker, chunks: Chunk[]): Promise<Chunk[]> {
+  const picks = chunks.map((chunk) => ({ chunk, slots: chunk.waiting }));
+  return (await unbrokenPicks(broker, picks, chunks)).map(({ chunk }) => chunk);
 }
 
 export function termsFor({ clock }: Broker, { leaseMs, generation, isOwner }: Wish): LeaseTerms {

@@ -1,11 +1,6 @@
 import { systemQueueName } from '../destinations/catalog.ts';
-import {
-  addressOf,
-  findQueue,
-  openQueue,
-  type Partition,
-  type Queue,
-} from '../destinations/queue.ts';
+import { findNamed, findOwn, openNamed } from '../destinations/open.ts';
+import { addressOf, type Partition, type Queue } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { enqueue, place, REFUSALS } from '../messages/enqueue.ts';
@@ -14,6 +9,7 @@ import { BEST_EFFORT } from '../messages/reliability.ts';
 import type { Change } from '../storage/change.ts';
 import { type Chunk, label, removeSlots } from '../storage/chunk.ts';
 import { loadContents } from '../storage/payloads.ts';
+import type { ExceptionCode } from './exceptions.ts';
 import { asException } from './exceptions.ts';
 import { Transfers } from './transfers.ts';
 
@@ -106,17 +102,20 @@ export class Departures {
 }
 
 /** The system exception destination takes whatever the chosen one will not. */
-export async function enqueueExceptions(
+async function enqueueExceptions(
   change: Change,
   { bus, point, settings }: Queue,
   messages: Message[],
 ): Promise<void> {
-  const at = (destination: string) => ({ bus: bus.name, destination });
+  const { broker } = change;
   const named = settings.exceptionDestination;
-  const chosen = named ? await findQueue(change.broker, at(named)) : undefined;
-  // Two queues may be each other's exception destination.
-  const circling = messages.some(({ hops }) => hops >= limits.hops);
-  if (chosen?.record.type === 'queue' && !circling) {
+  const chosen = named ? await findNamed(broker, bus, named) : undefined;
+  // Two queues may be each other's exception destination, and another bus may route a message back.
+  const circling = messages.some(
+    ({ hops, content }) =>
+      hops >= limits.hops && (chosen?.foreign || content.exception?.code !== 'HopLimitReached'),
+  );
+  if (chosen && chosen.record.type !== 'topicSpace' && !circling) {
     try {
       await enqueue(change, chosen, messages);
       return;
@@ -124,9 +123,22 @@ export async function enqueueExceptions(
       if (!hasCode(error, ...REFUSALS)) throw error;
     }
   }
-  await enqueue(
-    change,
-    await openQueue(change.broker, at(systemQueueName(point.engine))),
-    messages,
-  );
+  const own = await findOwn(broker, bus, systemQueueName(point.engine));
+  const isUsable = own && (point.engine.closedUntil ?? 0) <= broker.clock.now();
+  const system = isUsable ? own : await openNamed(broker, bus, systemQueueName(bus.engines[0]));
+  await enqueue(change, system, messages);
+}
+
+/** Stages messages that are in no chunk on the exception destination of the place that last had them. */
+export async function divert(
+  change: Change,
+  origin: Queue,
+  messages: StoredMessage[],
+  fault: { code: ExceptionCode; cause?: string },
+): Promise<void> {
+  const now = change.broker.clock.now();
+  const kept = messages.filter(({ reliability }) => reliability !== BEST_EFFORT);
+  change.countDiscards(origin.point, messages.length - kept.length, 'failed');
+  const exceptions = kept.map((one) => asException(one, addressOf(origin), { ...fault, now }));
+  if (exceptions.length > 0) await enqueueExceptions(change, origin.point.queue, exceptions);
 }

@@ -1,12 +1,13 @@
 import type { Caller } from '../access/keys.ts';
 import type { Broker } from '../broker.ts';
-import { type Address, openQueue, type Point } from '../destinations/queue.ts';
+import { openQueue } from '../destinations/open.ts';
+import type { Address, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import type { Attributes, Condition, Write } from '../ports/store.ts';
 import { type Change, untilWon } from '../storage/change.ts';
 import { randomToken } from '../storage/ids.ts';
 import { stateKey } from '../storage/layout.ts';
-import { endPresence, showPresence } from '../topics/presence.ts';
+import { endPresence, showPresence } from './presence.ts';
 import { dismissWaiters, wakeWaiters } from './waiting-room.ts';
 
 // An exclusive point has one owner at a time. Its generation rises with every change of owner, and
@@ -57,7 +58,10 @@ export async function markRecovered({ store }: Broker, point: Point, { generatio
   await store.write(ownerWrite(point, generation, { recovering: 0 }), { lazy: true });
 }
 
-function refuseOrStandBy({ queue }: Point): undefined {
+const isHeldAgainst = (consumer: string, owner: Owner, { settings }: Queue, now: number) =>
+  ![consumer, ''].includes(owner.consumer) && now - owner.heardAt < settings.consumerTimeoutMs;
+
+function refuseOrStandBy(queue: Queue): undefined {
   if (queue.settings.exclusivePolicy === 'standby') return undefined;
   throw new BrokerError(
     'ExclusiveConsumerAttached',
@@ -66,14 +70,11 @@ function refuseOrStandBy({ queue }: Point): undefined {
   );
 }
 
-/**
- * Makes the consumer the owner if it can be, and returns undefined if it must stand by. A caller who
- * names no consumer is let in while the point is free, but does not hold it.
- */
-export async function attach(
+/** Undefined if another consumer holds the point. */
+async function attachTo(
   broker: Broker,
   point: Point,
-  consumer = '',
+  consumer: string,
 ): Promise<Owner | undefined> {
   const { consumerTimeoutMs } = point.queue.settings;
   const owner = await untilWon(broker, async () => {
@@ -85,7 +86,7 @@ export async function attach(
       const heartbeat = ownerWrite(point, current.generation, { heardAt: now });
       return (await broker.store.write(heartbeat, { lazy: true })).ok ? current : undefined;
     }
-    if (current.consumer && silentMs < consumerTimeoutMs) return 'taken';
+    if (isHeldAgainst(consumer, current, point.queue, now)) return 'taken';
     const next = { consumer, generation: current.generation + 1, heardAt: now };
     const stillSilent: Condition = ['heardAt', 'absentOrAtMost', current.heardAt];
     const takeover = ownerWrite(point, current.generation, { ...next, recovering: 1 }, stillSilent);
@@ -93,18 +94,48 @@ export async function attach(
     await showPresence(broker, point.queue, { always: true });
     return (await broker.store.write(takeover)).ok ? { ...next, recovering: true } : undefined;
   });
-  return owner === 'taken' ? refuseOrStandBy(point) : owner;
+  return owner === 'taken' ? undefined : owner;
 }
 
-/** Gives up the point, if the consumer holds it. Its leases go to the next owner. */
+/**
+ * Makes the consumer the owner of all the points if it can be, and returns undefined if it must stand
+ * by. A caller who names no consumer is let in while they are free, but does not hold them.
+ */
+export async function attach(
+  broker: Broker,
+  queue: Queue,
+  points: Point[],
+  consumer = '',
+): Promise<Map<Point, Owner> | undefined> {
+  // One that is turned away must not be left holding the points before the one that was taken.
+  const later = await Promise.all(points.slice(1).map((point) => readOwner(broker, point)));
+  if (later.some((owner) => isHeldAgainst(consumer, owner, queue, broker.clock.now())))
+    return refuseOrStandBy(queue);
+  const owners = new Map<Point, Owner>();
+  for (const point of points) {
+    const owner = await attachTo(broker, point, consumer);
+    if (!owner) return refuseOrStandBy(queue);
+    owners.set(point, owner);
+  }
+  return owners;
+}
+
+/** Gives up the points that the consumer holds. Its leases go to the next owner. */
 export async function detach(broker: Broker, caller: Caller, address: Address, id: string) {
   const queue = await openQueue(broker, address);
   const consumer = consumerOf(caller, id);
   dismissWaiters(broker, { queue, consumer });
-  const owner = await readOwner(broker, queue.point);
-  if (owner.consumer !== consumer) return;
-  const nobody = { consumer: '', generation: owner.generation + 1, recovering: 1 };
-  await broker.store.write(ownerWrite(queue.point, owner.generation, nobody));
+  const freed = await Promise.all(
+    queue.points.map(async (point) => {
+      const owner = await readOwner(broker, point);
+      const nobody = { consumer: '', generation: owner.generation + 1, recovering: 1 };
+      return (
+        owner.consumer === consumer &&
+        broker.store.write(ownerWrite(point, owner.generation, nobody))
+      );
+    }),
+  );
+  if (!freed.some(Boolean)) return;
   if (queue.settings.exclusivePolicy === 'reject') await endPresence(broker, queue);
   wakeWaiters(broker, queue);
 }

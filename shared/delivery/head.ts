@@ -39,6 +39,9 @@ function hintsFor(broker: Broker, { id }: Partition): Hints {
   return hints;
 }
 
+export const isContended = (broker: Broker, partition: Partition) =>
+  hintsFor(broker, partition).window > 1;
+
 export interface Head {
   chunks: Chunk[];
   /** Whether Ready goes on past them. */
@@ -124,10 +127,15 @@ export async function takeFromHead(
     }
     if (blocked) return [];
 
-    const available = chunks.filter(({ waiting }) => waiting.length > 0);
-    const allowance = new Allowance(wish.max);
+    const { lane: lastLane = END, onPassed } = wish.lastLane ?? {};
+    const beyond = chunks.find(({ position }) => laneOf(position) > lastLane);
+    if (beyond) onPassed?.(beyond.position);
+    const available = chunks.filter(
+      ({ waiting, position }) => waiting.length > 0 && laneOf(position) <= lastLane,
+    );
+    const allowance = new Allowance(wish.max, wish.taken);
     const wanted = pickFrom(spreadOut(available, hints.window), allowance);
-    if (!allowance.spent && more && limit < LARGEST_SCAN) {
+    if (!allowance.spent && more && !beyond && limit < LARGEST_SCAN) {
       limit *= 4;
       continue;
     }

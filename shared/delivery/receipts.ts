@@ -1,13 +1,21 @@
-import { sameTags, tagsFor } from '../access/seals.ts';
-import { type Partition, partitionsOf, type Queue } from '../destinations/queue.ts';
+import { sameTags, sealCursor, tagsFor, unseal } from '../access/seals.ts';
+import type { Broker } from '../broker.ts';
+import { openBus } from '../buses/catalog.ts';
+import { grouped } from '../collections.ts';
+import { isAlias } from '../destinations/catalog.ts';
+import { findOwn, findQueue, openQueue } from '../destinations/open.ts';
+import type { Address } from '../destinations/queue.ts';
+import { addressOf, type Partition, type Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { CHUNK_SLOTS, type Chunk, type Lease } from '../storage/chunk.ts';
+import type { ReceivedMessage } from './schemas.ts';
 
 // A receipt holds all that is needed to settle without a read:
 //
-//   partition.position.token.size.sole.generation.offset.tag
+//   point.partition.position.token.size.sole.generation.offset.tag
 //
-// `size` is how many slots the lease had, and `sole` whether the chunk had no others left.
+// `size` is how many slots the lease had, and `sole` whether the chunk had no others left. One that came
+// through an alias starts with its queue's name, sealed, so that it outlives a change of target.
 
 /** Slots that have just been leased. */
 export interface Claim {
@@ -34,9 +42,45 @@ export function receiptsFor({ chunk, lease }: Claim): (slot: number) => string {
   const { partition, position, waiting, leases } = chunk;
   const { token, base, deadlines, generation } = lease;
   const sole = Number(waiting.length === 0 && leases.length === 1);
-  const head = [partition.number, position, token, deadlines.size, sole, generation].join('.');
+  const head = [
+    partition.point.number,
+    partition.number,
+    position,
+    token,
+    deadlines.size,
+    sole,
+    generation,
+  ].join('.');
   const tag = tagsFor(partition.point.queue, head, Math.max(...deadlines.keys()) - base + 1);
   return (slot) => `${head}.${slot - base}.${tag(slot - base)}`;
+}
+
+const THROUGH = '~';
+
+export function markAsThrough(alias: Queue, messages: ReceivedMessage[]): void {
+  const mark = sealCursor(alias, 'receipt', addressOf(alias).destination) + THROUGH;
+  for (const message of messages) message.receipt = mark + message.receipt;
+}
+
+/** The queues that issued the receipts. An alias may have been pointed elsewhere since. */
+export async function issuersOf(
+  broker: Broker,
+  address: Address,
+  receipts: string[],
+): Promise<[Queue | undefined, string[]][]> {
+  const named = await findOwn(broker, await openBus(broker, address.bus), address.destination);
+  if (!named || !isAlias(named.record)) return [[await openQueue(broker, address), receipts]];
+  const groups = grouped(receipts, (receipt) =>
+    receipt.slice(0, Math.max(0, receipt.indexOf(THROUGH))),
+  );
+  return Promise.all(
+    [...groups].map(async ([mark, some]): Promise<[Queue | undefined, string[]]> => {
+      const destination = unseal<string>(named, 'receipt', mark);
+      if (destination === undefined) throw forged(named, some[0]);
+      const queue = await findQueue(broker, { ...address, destination });
+      return [queue && { ...queue, name: named.name }, some];
+    }),
+  );
 }
 
 function forged(queue: Queue, receipt: string): BrokerError {
@@ -58,13 +102,13 @@ export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
     if (offsetAt < 1 || String(offset) !== digits || !(offset >= 0 && offset < CHUNK_SLOTS)) {
       throw forged(queue, receipt);
     }
-    const head = receipt.slice(0, offsetAt);
+    const head = receipt.slice(receipt.indexOf(THROUGH) + 1, offsetAt);
     const named = byLease.get(head) ?? [];
     if (named.push([offset, receipt.slice(tagAt + 1), receipt]) === 1) byLease.set(head, named);
   }
 
   return [...byLease].map(([head, named]) => {
-    const tag = tagsFor(queue, head, Math.max(...named.map(([offset]) => offset)) + 1);
+    const tag = tagsFor(queue.point.queue, head, Math.max(...named.map(([offset]) => offset)) + 1);
     const given = named.map(([, tag]) => tag).join('.');
     if (!sameTags(given, named.map(([offset]) => tag(offset)).join('.'))) {
       throw forged(
@@ -72,9 +116,11 @@ export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
         named.find(([offset, given]) => !sameTags(given, tag(offset)))?.[2] ?? '',
       );
     }
-    const [number, position = '', token = '', size, sole, generation] = head.split('.');
+    const [point, number, position = '', token = '', size, sole, generation] = head.split('.');
+    const { partitions = [] } =
+      queue.point.queue.points.find((one) => one.number === Number(point)) ?? {};
     return {
-      partition: partitionsOf(queue).find((partition) => partition.number === Number(number)),
+      partition: partitions.find((partition) => partition.number === Number(number)),
       position,
       token,
       size: Number(size),

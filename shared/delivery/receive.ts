@@ -1,23 +1,33 @@
 import type { Caller } from '../access/keys.ts';
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
+import { requireEngine } from '../buses/catalog.ts';
 import { openOrCreateQueue } from '../destinations/auto-create.ts';
-import { type Address, openQueue, type Queue } from '../destinations/queue.ts';
+import { openQueue } from '../destinations/open.ts';
+import type { Address, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
+import { pointsInService, pointsNamed } from '../points/choose.ts';
 import { compileFilter } from '../selectors/filter.ts';
-import { isTransient, showPresence } from '../topics/presence.ts';
 import { deliver } from './deliver.ts';
 import { attach, consumerOf } from './exclusive.ts';
+import type { GatherPlace } from './gather.ts';
+import { gather } from './gather.ts';
+import { isTransient, showPresence } from './presence.ts';
+import { markAsThrough } from './receipts.ts';
 import { DEFAULT_LEASE_MS, type ReceiveAnswer, type ReceiveRequest } from './schemas.ts';
-import { settle } from './settle.ts';
-import { takeFromPoint } from './take.ts';
-import type { SearchPlace } from './take-matching.ts';
+import { settleAt } from './settle.ts';
 import { type Wait, waitFor } from './waiting-room.ts';
 
-function checkGates(
+export function checkReceivable(
   { name, record, settings, sources }: Queue,
   consumer: string | undefined,
 ): void {
+  if (record.type === 'link') {
+    throw new BrokerError(
+      'InvalidRequest',
+      `${quoted(name)} leads to another bus, so it cannot be received from.`,
+    );
+  }
   if (record.type === 'topicSpace') {
     throw new BrokerError(
       'InvalidRequest',
@@ -43,6 +53,25 @@ function checkGates(
   }
 }
 
+/** Empty while all that the queue has is held for want of an open point. */
+function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
+  const named = pointsNamed(queue, request);
+  const points = pointsInService(queue, named);
+  if (points.length > 0) return points;
+  if (queue.points.length === 0) {
+    throw new BrokerError(
+      'ReceiveNotAllowed',
+      `${quoted(queue.name)} is scoped to points that no longer exist. An administrator can change that.`,
+    );
+  }
+  const { engine } = named.find(({ engine }) => engine.stopped) ?? {};
+  if (!engine) return [];
+  throw new BrokerError(
+    'EngineStopped',
+    `The engine ${quoted(engine.name)} is stopped, so ${quoted(queue.name)} has no point in service. An administrator can start it.`,
+  );
+}
+
 export async function receive(
   broker: Broker,
   caller: Caller,
@@ -54,16 +83,24 @@ export async function receive(
   const filter = compileFilter(request);
   let queue = await openOrCreateQueue(broker, address);
   const consumer = request.consumer && consumerOf(caller, request.consumer);
-  checkGates(queue, consumer);
+  checkReceivable(queue, consumer);
+  if (request.engine !== undefined) requireEngine(queue.bus, request.engine);
+  pointsNamed(queue, request);
   let place = request.cursor
-    ? openCursor<SearchPlace>(queue, 'receive', request.cursor)
+    ? openCursor<GatherPlace>(queue, 'receive', request.cursor)
     : undefined;
-  const lost = ack.length > 0 ? await settle(broker, queue, ack, { kind: 'ack' }) : [];
+  const lost = ack.length > 0 ? await settleAt(broker, address, ack, { kind: 'ack' }) : [];
 
   const { receiveExclusive, consumerTimeoutMs } = queue.settings;
   const isTimed = receiveExclusive || isTransient(queue);
   const wait: Wait = {
-    line: JSON.stringify([request.selector, request.correlationId, receiveExclusive && consumer]),
+    line: JSON.stringify([
+      queue.name,
+      request.queuePoint,
+      request.selector,
+      request.correlationId,
+      receiveExclusive && consumer,
+    ]),
     waitMs,
     consumer,
     onHangUp,
@@ -72,24 +109,29 @@ export async function receive(
   };
   const found = await waitFor(broker, queue, wait, async (attempt) => {
     queue = await openQueue(broker, address);
-    checkGates(queue, consumer);
+    checkReceivable(queue, consumer);
     await showPresence(broker, queue);
-    const isExclusive = queue.settings.receiveExclusive;
-    const owner = isExclusive ? await attach(broker, queue.point, consumer) : undefined;
-    if (isExclusive && !owner) return undefined;
-
-    const { claims, next, restMs } = await takeFromPoint(broker, queue.point, {
+    const [first, ...rest] = pointsToRead(queue, request);
+    if (!first) return undefined;
+    const points: [Point, ...Point[]] = [first, ...rest];
+    const owners = queue.settings.receiveExclusive
+      ? await attach(broker, queue, points, consumer)
+      : new Map();
+    if (!owners) return undefined;
+    const { claims, next, restMs } = await gather(broker, points, {
       max,
       // An automatic acknowledgement follows at once, and must not find the lease over.
       leaseMs: autoAck ? DEFAULT_LEASE_MS : leaseMs,
-      owner,
+      owners,
       filter,
       place,
+      engine: request.engine,
       waitMs: Math.min(attempt.waitMs, wait.longestPauseMs ?? attempt.waitMs),
     });
     place = undefined;
     attempt.restMs = restMs;
     const messages = await deliver(broker, claims, autoAck);
+    if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
     return messages.length > 0 || cursor ? { messages, cursor, ordered } : undefined;

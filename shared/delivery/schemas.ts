@@ -4,6 +4,7 @@ import {
   correlationId,
   delayMs,
   destinationName,
+  engine,
   outgoingMessages,
   sendAnswer,
   shownMessage,
@@ -24,6 +25,11 @@ export const filter = {
   correlationId: optional('Only messages with this correlation id count.', correlationId),
 };
 
+export const queuePoint = optional(
+  'Only this queue point: NAME@ENGINE.',
+  text(2 * limits.nameLength + 1),
+);
+
 export const receiveRequest = fields({
   max: optional('The most messages to return. Default 1.', integer(1, limits.batchMessages)),
   waitMs: optional('How long to wait for the first. Default 0.', integer(0, limits.waitMs)),
@@ -31,11 +37,13 @@ export const receiveRequest = fields({
   ...filter,
   cursor: optional('Goes on with a search that was cut short.', text(2048)),
   consumer: optional('Names this consumer. An exclusive queue requires it.', name),
+  engine,
+  queuePoint,
   ack: optional('Receipts to acknowledge first.', batch(receipt, 'receipts', 0)),
   autoAck: optional('Acknowledges before answering: at most once.', z.boolean()),
 });
 
-const receivedMessage = z.object({
+export const receivedMessage = z.object({
   ...shownMessage.shape,
   deliveryCount: described('1 the first time, and one more after each failure.', z.int()),
   receipt: optional('Settles the message. Absent under `autoAck`.', z.string()),
@@ -83,6 +91,7 @@ export const transactionRequest = fields({
   send: z.optional(
     batch(fields({ destination: destinationName, messages: outgoingMessages }), 'sends', 0),
   ),
+  engine,
 });
 
 export const transactionAnswer = z.object({

@@ -1,5 +1,6 @@
 import { type Broker, tolerate } from '../broker.ts';
-import type { Partition, Queue } from '../destinations/queue.ts';
+import { grouped } from '../collections.ts';
+import type { Address, Partition, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
 import { settleInOrder } from '../ordering/settle-in-order.ts';
 import { atomically } from '../storage/change.ts';
@@ -9,13 +10,13 @@ import { unchanged } from '../storage/documents.ts';
 import { laneOf, sortKey } from '../storage/layout.ts';
 import { removeLeftovers } from '../storage/leftovers.ts';
 import { locateChunk } from '../storage/walk.ts';
-import { showPresence } from '../topics/presence.ts';
 import { Departures } from './departures.ts';
 import { readOwner, requireOwner } from './exclusive.ts';
-import { type Claim, type Holding, openReceipts, receiptsFor } from './receipts.ts';
+import { showPresence } from './presence.ts';
+import { type Claim, type Holding, issuersOf, openReceipts, receiptsFor } from './receipts.ts';
 import { type Settlement, settleSlots } from './settlement.ts';
 
-/** As many as one commit is sure to hold. */
+/** As many as one commit is sure to hold, if they are on one point. */
 const LEASES_PER_COMMIT = 16;
 
 type Placed = Holding & { partition: Partition };
@@ -54,20 +55,23 @@ export interface Staged {
 /** Adds the settlement of some leases of one queue to a change. */
 export async function stageSettlement(
   departures: Departures,
-  queue: Queue,
   holdings: Holding[],
   settlement: Settlement,
 ): Promise<Staged> {
   const { change } = departures;
   const { broker } = change;
-  const isExclusive = holdings.some(({ generation }) => generation > 0);
-  const generation = isExclusive ? (await readOwner(broker, queue.point)).generation : 0;
+  const generations = new Map<Point, number>();
+  for (const { partition, generation } of holdings) {
+    if (!partition || generation === 0 || generations.has(partition.point)) continue;
+    generations.set(partition.point, (await readOwner(broker, partition.point)).generation);
+  }
   const isCurrent = (holding: Holding): holding is Placed =>
-    holding.partition !== undefined && [0, generation].includes(holding.generation);
+    holding.partition !== undefined &&
+    [0, generations.get(holding.partition.point)].includes(holding.generation);
   const current = holdings.filter(isCurrent);
   const staged: Staged = { lost: receiptsIn(holdings.filter((h) => !isCurrent(h))), left: [] };
-  if (current.some((holding) => holding.generation > 0))
-    requireOwner(change, queue.point, generation);
+  for (const { partition, generation } of current)
+    requireOwner(change, partition.point, generation);
 
   for (const batch of batchesOf(
     current.filter(({ partition }) => partition.order !== 'priority'),
@@ -96,14 +100,9 @@ export async function stageSettlement(
 }
 
 /** Under strict order, the leases that one receive took are settled together. */
-function batchesOf<T extends Holding>(holdings: T[]): [T, ...T[]][] {
-  const batches = new Map<string, [T, ...T[]]>();
-  for (const holding of holdings) {
-    const name = laneOf(holding.position) + holding.token;
-    if (!batches.get(name)?.push(holding)) batches.set(name, [holding]);
-  }
-  return [...batches.values()];
-}
+const batchesOf = <T extends Holding>(holdings: T[]) => [
+  ...grouped(holdings, ({ position, token }) => laneOf(position) + token).values(),
+];
 
 /** Settles what is still held, and returns the receipts that are not. */
 export async function settle(
@@ -131,15 +130,31 @@ export async function settle(
   const lost: string[] = [];
   const strict = batchesOf(holdings.filter(isStrict));
   while (strict.length > 0 || plain.length > 0) {
-    const next = strict.shift() ?? plain.splice(0, LEASES_PER_COMMIT);
+    const next =
+      strict.shift() ??
+      plain.splice(0, LEASES_PER_COMMIT / (queue.point.queue.points.length > 1 ? 2 : 1));
     const staged = await atomically(broker, async (change) => {
       const departures = new Departures(change);
-      const result = await stageSettlement(departures, queue, next, settlement);
+      const result = await stageSettlement(departures, next, settlement);
       await departures.stage();
       return result;
     });
     lost.push(...staged.lost);
     plain = [...staged.left, ...plain];
+  }
+  return lost;
+}
+
+/** As `settle`, for receipts that a caller has sent to a name. */
+export async function settleAt(
+  broker: Broker,
+  address: Address,
+  receipts: string[],
+  settlement: Settlement,
+): Promise<string[]> {
+  const lost: string[] = [];
+  for (const [queue, some] of await issuersOf(broker, address, receipts)) {
+    lost.push(...(queue ? await settle(broker, queue, some, settlement) : some));
   }
   return lost;
 }

@@ -61,7 +61,7 @@ export async function takeMatching(
   for (let races = 0; races < RACES; races++) {
     const terms = {
       filter,
-      allowance: new Allowance(wish.max),
+      allowance: new Allowance(wish.max, wish.taken),
       effort,
       generation: wish.generation,
     };

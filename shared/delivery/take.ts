@@ -9,9 +9,7 @@ import { takeFromHead } from './head.ts';
 import { type SearchPlace, type Taken, takeMatching } from './take-matching.ts';
 import { tidyPage } from './tidy.ts';
 
-export interface Taking {
-  max: number;
-  leaseMs: number;
+export interface Taking extends Pick<Wish, 'max' | 'leaseMs' | 'taken' | 'lastLane'> {
   owner?: Owner;
   filter?: Filter;
   place?: SearchPlace;
@@ -30,7 +28,7 @@ async function recover(broker: Broker, point: Point, owner: Owner): Promise<void
 }
 
 /** Whether an old partition may yet deliver something, leaving out what is not yet due. */
-async function isDraining(broker: Broker, partition: Partition, filter: Filter | undefined) {
+export async function isDraining(broker: Broker, partition: Partition, filter: Filter | undefined) {
   const options = { ranges: ['ready' as const, 'aside' as const], limit: 64 };
   const { chunks } = await readWindow(broker, partition, EVERYWHERE, options);
   // What a selector passes over may stay for good, so only leases hold its consumer back.
@@ -39,11 +37,10 @@ async function isDraining(broker: Broker, partition: Partition, filter: Filter |
 
 /** Leases the next messages of a queue point. After a change of order, the old partition goes first. */
 export async function takeFromPoint(broker: Broker, point: Point, taking: Taking): Promise<Taken> {
-  const { max, leaseMs, owner, filter, place, waitMs } = taking;
+  const { owner, filter, place, waitMs, ...terms } = taking;
   if (owner?.recovering) await recover(broker, point, owner);
   const wish: Wish = {
-    max,
-    leaseMs,
+    ...terms,
     generation: owner?.generation ?? 0,
     isOwner: Boolean(owner?.consumer),
   };

@@ -2,69 +2,89 @@ import type { Caller } from '../access/keys.ts';
 import type { Broker } from '../broker.ts';
 import { openBus } from '../buses/catalog.ts';
 import { whenThereIsRoom } from '../capacity/flow-control.ts';
+import { grouped } from '../collections.ts';
 import { openOrCreateQueue } from '../destinations/auto-create.ts';
-import { openQueue } from '../destinations/queue.ts';
+import { openNamed } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { accept, checkSizes } from '../messages/accept.ts';
 import type { Enqueued } from '../messages/enqueue.ts';
 import { once } from '../messages/idempotency.ts';
+import type { SendAnswer } from '../messages/schemas.ts';
 import { answerFor } from '../messages/send.ts';
 import { submit } from '../messages/submit.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
+import type { Named } from '../routing/paths.ts';
+import { relativeTo } from '../routing/paths.ts';
 import { type Change, tooManyWrites } from '../storage/change.ts';
-import { showPresence } from '../topics/presence.ts';
 import { Departures } from './departures.ts';
-import { openReceipts } from './receipts.ts';
+import { showPresence } from './presence.ts';
+import { issuersOf, openReceipts } from './receipts.ts';
 import type { TransactionAnswer, TransactionRequest } from './schemas.ts';
 import { leaseLost, stageSettlement } from './settle.ts';
 
-type Named = string | { bus: string; destination: string };
-
-function nameOn(bus: string, named: Named): string {
-  if (typeof named === 'string') return named;
-  if (named.bus === bus) return named.destination;
-  throw new BrokerError('InvalidRequest', `A transaction stays on its own bus, ${quoted(bus)}.`);
+/** A commit may write each item once, so all that goes to one destination goes together. */
+function byDestination<Entry extends { destination: Named; subscription?: string }>(
+  bus: string,
+  entries: Entry[],
+  sizeOf: (entry: Entry) => number,
+  noun: string,
+): [Entry, ...Entry[]][] {
+  const groups = grouped(entries, ({ destination, subscription }) =>
+    JSON.stringify([relativeTo(bus, destination), subscription]),
+  );
+  if (groups.size > MAX_COMMIT_WRITES) throw tooManyWrites();
+  if (entries.reduce((sum, entry) => sum + sizeOf(entry), 0) > limits.batchMessages) {
+    throw new BrokerError(
+      'TooLarge',
+      `A transaction holds at most ${limits.batchMessages} ${noun}.`,
+    );
+  }
+  return [...groups.values()];
 }
 
-/** A commit may write each item once, so all that goes to one destination goes together. */
-function byDestination<T>(
+type Acknowledgement = NonNullable<TransactionRequest['ack']>[number];
+
+async function stageAcknowledgements(
+  change: Change,
   bus: string,
-  entries: [Named, T[], subscription?: string][],
-  noun: string,
-): Map<string, T[]> {
-  const merged = new Map<string, T[]>();
-  let count = 0;
-  for (const [named, items, subscription] of entries) {
-    // No name holds a line break.
-    const name = [nameOn(bus, named), ...(subscription ? [subscription] : [])].join('\n');
-    merged.set(name, [...(merged.get(name) ?? []), ...items]);
-    count += items.length;
-    if (merged.size > MAX_COMMIT_WRITES) throw tooManyWrites();
-    if (count > limits.batchMessages) {
+  acks: [Acknowledgement, ...Acknowledgement[]][],
+) {
+  const lost: string[] = [];
+  // Two names may lead to one queue.
+  const byQueue = new Map<string, [Queue, string[]]>();
+  for (const entries of acks) {
+    const [{ subscription, ...named }] = entries;
+    const destination = relativeTo(bus, named.destination);
+    if (typeof destination !== 'string') {
       throw new BrokerError(
-        'TooLarge',
-        `A transaction holds at most ${limits.batchMessages} ${noun}.`,
+        'InvalidRequest',
+        `A transaction acknowledges only on its own bus, ${quoted(bus)}.`,
       );
     }
+    const receipts = entries.flatMap((entry) => entry.receipts);
+    for (const [queue, some] of await issuersOf(
+      change.broker,
+      { bus, destination, subscription },
+      receipts,
+    )) {
+      if (queue)
+        byQueue.set(queue.uuid, [queue, [...(byQueue.get(queue.uuid)?.[1] ?? []), ...some]]);
+      else lost.push(...some);
+    }
   }
-  return merged;
-}
-
-async function stageAcknowledgements(change: Change, bus: string, acks: Map<string, string[]>) {
-  const lost: string[] = [];
-  for (const [name, receipts] of acks) {
-    const [destination = '', subscription] = name.split('\n');
-    const queue = await openQueue(change.broker, { bus, destination, subscription });
+  for (const [queue, receipts] of byQueue.values()) {
     await showPresence(change.broker, queue);
-    const holdings = openReceipts(queue, receipts);
-    const staged = await stageSettlement(new Departures(change), queue, holdings, { kind: 'ack' });
+    const staged = await stageSettlement(new Departures(change), openReceipts(queue, receipts), {
+      kind: 'ack',
+    });
     lost.push(...staged.lost);
   }
   if (lost.length > 0) throw leaseLost(lost, 'Nothing was acknowledged or sent.');
 }
 
-/** Acknowledges and sends, across the destinations of one bus, all or nothing. */
+/** Acknowledges and sends, all or nothing. What is for another bus is committed to its link. */
 export async function transact(
   broker: Broker,
   { user }: Caller,
@@ -72,23 +92,17 @@ export async function transact(
   request: TransactionRequest,
   key?: string,
 ): Promise<TransactionAnswer> {
-  const { ack = [], send = [] } = request;
-  const acks = byDestination(
-    bus,
-    ack.map((a) => [a.destination, a.receipts, a.subscription]),
-    'receipts',
-  );
-  const sends = byDestination(
-    bus,
-    send.map((s) => [s.destination, s.messages]),
-    'messages',
-  );
-  checkSizes([...sends.values()].flat());
+  const { ack = [], send = [], engine } = request;
+  const acks = byDestination(bus, ack, ({ receipts }) => receipts.length, 'receipts');
+  const sends = byDestination(bus, send, ({ messages }) => messages.length, 'messages');
+  checkSizes(send.flatMap(({ messages }) => messages));
   const scope = [user, (await openBus(broker, bus)).uuid];
-  const openTargets = () =>
-    Promise.all(
-      [...sends.keys()].map((destination) => openOrCreateQueue(broker, { bus, destination })),
-    );
+  async function open(named: Named): Promise<Queue> {
+    const destination = relativeTo(bus, named);
+    if (typeof destination === 'string') return openOrCreateQueue(broker, { bus, destination });
+    return openNamed(broker, await openBus(broker, bus), destination);
+  }
+  const openTargets = () => Promise.all(sends.map(([{ destination }]) => open(destination)));
 
   const enqueued = await whenThereIsRoom(broker, await openTargets(), async () => {
     const targets = await openTargets();
@@ -96,25 +110,27 @@ export async function transact(
     return once(broker, { key, scope, content: request, readFirst }, async (change) => {
       await stageAcknowledgements(change, bus, acks);
       const results: Enqueued[] = [];
-      for (const queue of targets) {
-        const messages = accept(queue, sends.get(queue.name) ?? [], user, broker.clock.now());
-        results.push(await submit(change, queue, messages));
+      for (const [index, queue] of targets.entries()) {
+        const messages = sends[index]?.flatMap((entry) => entry.messages) ?? [];
+        results.push(
+          await submit(change, queue, accept(queue, messages, user, broker.clock.now()), {
+            engine,
+          }),
+        );
       }
       return results;
     });
   });
 
-  const names = [...sends.keys()];
-  const answers = enqueued.map(answerFor);
-  return {
-    send: send.map(({ destination, messages }) => {
-      const answer = answers[names.indexOf(nameOn(bus, destination))] as (typeof answers)[number];
-      const share = {
-        messages: answer.messages.splice(0, messages.length),
-        discarded: answer.discarded,
-      };
-      answer.discarded = 0;
-      return share;
-    }),
-  };
+  const shares = new Map<object, SendAnswer>();
+  for (const [index, entries] of sends.entries()) {
+    const { messages, discarded } = answerFor(enqueued[index] as Enqueued);
+    for (const entry of entries) {
+      shares.set(entry, {
+        messages: messages.splice(0, entry.messages.length),
+        discarded: entry === entries[0] ? discarded : 0,
+      });
+    }
+  }
+  return { send: send.map((entry) => shares.get(entry) as SendAnswer) };
 }

@@ -1,9 +1,10 @@
 import type { Broker } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
 import { replaceDocument } from '../storage/documents.ts';
-import { destinationKey, isSystemName, newDestination } from './catalog.ts';
+import { destinationKey, isSystemName, newDestination, REPLY_QUEUES } from './catalog.ts';
+import { findQueue, openQueue } from './open.ts';
 import { isWildcard, matchingPolicies } from './policies.ts';
-import { type Address, findQueue, openQueue, type Queue } from './queue.ts';
+import type { Address, Queue } from './queue.ts';
 
 /** Opens a queue to send or receive. A policy with `autoCreate` makes one that is missing. */
 export async function openOrCreateQueue(broker: Broker, address: Address): Promise<Queue> {
@@ -12,7 +13,8 @@ export async function openOrCreateQueue(broker: Broker, address: Address): Promi
   const name = address.destination;
   const bus = await findBus(broker, address.bus);
   const isOpen = bus && (bus.closedUntil ?? 0) <= broker.clock.now();
-  const isFit = !isSystemName(name) && !name.split('.').some(isWildcard);
+  const isFit =
+    !isSystemName(name) && !name.startsWith(REPLY_QUEUES) && !name.split('.').some(isWildcard);
   if (
     isOpen &&
     isFit &&

@@ -4,15 +4,24 @@ import type { BusRecord, Engine } from '../buses/catalog.ts';
 import { cached } from '../configuration/cache.ts';
 import { readPage } from '../configuration/pages.ts';
 import { BrokerError, quoted } from '../errors.ts';
+import type { LinkTerms } from '../links/schemas.ts';
 import type { Key } from '../ports/store.ts';
-import { readDocument } from '../storage/documents.ts';
+import { scanDocuments } from '../storage/documents.ts';
 import type { TopicSyntax } from '../topics/syntax.ts';
 import { didYouMean } from '../validation/nearest.ts';
-import type { Connections, QueueSettings, SubscriptionTerms } from './schemas.ts';
+import type {
+  AliasTerms,
+  Connections,
+  Placement,
+  QueueSettings,
+  SubscriptionTerms,
+} from './schemas.ts';
+
+const PAGE = 250;
 
 export interface DestinationRecord {
   name: string;
-  type: 'queue' | 'topicSpace' | 'subscription';
+  type: 'queue' | 'topicSpace' | 'subscription' | 'alias' | 'foreign' | 'link';
   uuid: string;
   /** Signs receipts and cursors. Never shown. */
   secret: string;
@@ -20,6 +29,9 @@ export interface DestinationRecord {
   settings: Partial<
     QueueSettings &
       SubscriptionTerms &
+      Placement &
+      AliasTerms &
+      LinkTerms &
       Connections & { topicSyntax: TopicSyntax; bridge: { topic?: string } }
   >;
   /** A subscription's user, and the time from which it gets publications. */
@@ -27,10 +39,28 @@ export interface DestinationRecord {
   createdAt?: number;
   /** Oldest first. Each change of order starts one, with partitions of its own. */
   generations: [Generation, ...Generation[]];
+  /** Oldest first. A topic space lists only its mediation points: the others follow the engines. */
+  points?: PointRecord[];
+  /** The number of the point that was added last. */
+  lastPoint?: number;
   /** When a limit was last added or removed. */
   limitedSince?: number;
   /** Set while it is being deleted. Should that request die, the destination opens again. */
   closedUntil?: number;
+}
+
+export interface PointRecord {
+  engine: string;
+  /** Never used twice, so that a point that comes back does not meet what its forerunner left. */
+  number: number;
+  role?: 'mediation';
+  /** When senders start and cease to use it. One that has an `until` is draining. */
+  from?: number;
+  until?: number;
+  /** Whether its `sendAllowed` is false. All that it holds has then come for want of an open point. */
+  closed?: boolean;
+  /** A mediation point that an administrator has stopped. */
+  stopped?: boolean;
 }
 
 export type Order = 'priority' | 'destination' | 'group';
@@ -46,6 +76,19 @@ export const isSystemName = (name: string) => name.startsWith('_SYSTEM.');
 
 export const systemQueueName = ({ name }: Pick<Engine, 'name'>) =>
   `_SYSTEM.Exception.Destination.${name}`;
+
+export const isSystemQueue = ({ name }: DestinationRecord) =>
+  name.startsWith(systemQueueName({ name: '' }));
+
+/** The temporary queues in which the broker collects each user's replies. */
+export const REPLY_QUEUES = '_Q.replies.';
+
+/** A link is stored as its transmission queue. */
+export const linkQueueName = (foreignBus: string) => `_SYSTEM.Link.${foreignBus}`;
+
+/** Whether it only stands for another destination. */
+export const isAlias = ({ type }: Pick<DestinationRecord, 'type'>) =>
+  type === 'alias' || type === 'foreign';
 
 export function orderOf(settings: Partial<QueueSettings>): Order {
   return settings.maintainStrictMessageOrder ? (settings.orderScope ?? 'destination') : 'priority';
@@ -79,8 +122,15 @@ export const destinationKey = (bus: BusRecord, name: string): Key => ({
 
 export const subscriptionsOf = (spaceUuid: string) => `subscriptions#${spaceUuid}`;
 
-export const readDestination = ({ catalog }: Broker, bus: BusRecord, name: string) =>
-  readDocument<DestinationRecord>(catalog, destinationKey(bus, name));
+/** The records in a partition of the catalog, by name. */
+export async function* recordsIn({ catalog }: Broker, pk: string, start?: string) {
+  let after = start;
+  do {
+    const page = await scanDocuments<DestinationRecord>(catalog, { pk, after, limit: PAGE });
+    for (const { value } of page) yield value;
+    after = page[PAGE - 1]?.key.sk;
+  } while (after);
+}
 
 async function remedyFor(broker: Broker, pk: string, name: string): Promise<string> {
   // Cached, because a producer with a wrong name asks again and again.
@@ -110,7 +160,7 @@ export async function destinationNotFound(
 
 export async function subscriptionNotFound(
   broker: Broker,
-  space: DestinationRecord,
+  space: { name: string; uuid: string },
   name: string,
 ): Promise<BrokerError> {
   const remedy = await remedyFor(broker, subscriptionsOf(space.uuid), name);

@@ -1,21 +1,26 @@
+import { requireTarget } from '../aliases/check.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
+import { findEngine } from '../buses/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
-import { levelOf } from '../messages/reliability.ts';
+import { levelOf, reliabilities } from '../messages/reliability.ts';
+import { relativeTo } from '../routing/paths.ts';
 import { parseTopicPattern } from '../topics/syntax.ts';
-import {
-  type DestinationRecord,
-  destinationNotFound,
-  isSystemName,
-  readDestination,
-} from './catalog.ts';
+import { didYouMean } from '../validation/nearest.ts';
+import { type DestinationRecord, isAlias, isSystemName, REPLY_QUEUES } from './catalog.ts';
 import { isWildcard } from './policies.ts';
-import type { DestinationView, QueueSettings } from './schemas.ts';
+import type { QueueSettings } from './schemas.ts';
+import { aliasOverrides, aliasTermNames } from './schemas.ts';
 
 const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 export function checkName(name: string): void {
+  if (name.startsWith(REPLY_QUEUES)) {
+    throw invalid(
+      `Names that start with "${REPLY_QUEUES}" are the broker's own, and go when they are idle.`,
+    );
+  }
   if (isSystemName(name)) {
     throw invalid(
       `Names that start with "_SYSTEM." are the broker's own: ${quoted(name)} is fixed.`,
@@ -26,28 +31,73 @@ export function checkName(name: string): void {
   }
 }
 
-type Given<Settings> = Omit<Settings, 'exceptionDestination'> &
-  Partial<Pick<DestinationView, 'exceptionDestination'>>;
+const TOPICS = ['topicSyntax', 'channel', 'export', 'topicPolicies'];
 
-export type GivenSettings = Given<DestinationRecord['settings']>;
+const ofAnAlias = ['description', ...aliasOverrides, ...aliasTermNames];
+
+const types = {
+  queue: { noun: 'A queue', lacks: [...TOPICS, ...aliasTermNames] },
+  topicSpace: {
+    noun: 'A topic space',
+    lacks: [
+      'receiveExclusive',
+      'indexCorrelationId',
+      'push',
+      'temporary',
+      'defaultForwardRoutingPath',
+      ...aliasTermNames,
+    ],
+  },
+  alias: { noun: 'An alias', has: ofAnAlias },
+  foreign: {
+    noun: 'A foreign destination',
+    has: ofAnAlias.filter((name) => !/^target$|Points$|^receiveAllowed$/.test(name)),
+  },
+} as Record<string, { noun: string; has?: string[]; lacks?: string[] }>;
 
 /** Refuses what does not apply to this type of destination. */
 export function checkType(
-  name: string,
   type: DestinationRecord['type'],
   settings: DestinationRecord['settings'],
 ): void {
-  if (settings.exceptionDestination === name)
-    throw invalid('exceptionDestination: A destination cannot be its own.');
-  const foreign =
-    type === 'queue'
-      ? (['topicSyntax', 'channel', 'export', 'topicPolicies'] as const)
-      : (['receiveExclusive', 'indexCorrelationId', 'push'] as const);
-  const wrong = foreign.find((setting) => settings[setting]);
-  if (wrong)
+  const { noun, has, lacks } = types[type] ?? {};
+  // What a view shows as off may be sent back.
+  const isWrong = ([name, value]: [string, unknown]) =>
+    has ? !has.includes(name) : lacks?.includes(name) && value && String(value) !== '';
+  const [wrong] = Object.entries(settings).find(isWrong) ?? [];
+  if (wrong) throw invalid(`${wrong}: ${noun} does not have this setting.`);
+}
+
+/** Checks the engines and the mediation that settings name. */
+export function checkPlacement(
+  bus: BusRecord,
+  settings: DestinationRecord['settings'],
+  now: number,
+) {
+  for (const field of ['engines', 'mediationEngines'] as const) {
+    for (const [index, name] of (settings[field] ?? []).entries()) {
+      const engine = findEngine(bus, name);
+      if (!engine || (engine.closedUntil ?? 0) > now) {
+        const remedy = didYouMean(
+          name,
+          bus.engines.filter((other) => other !== engine).map((other) => other.name),
+        );
+        throw invalid(
+          `${field}: The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.${remedy}`,
+        );
+      }
+      if (settings[field]?.indexOf(name) !== index)
+        throw invalid(`${field}: ${quoted(name)} is there twice.`);
+    }
+  }
+  const { mediation, replyDestination, replyDestinationBus } = settings;
+  if (mediation && !bus.mediations?.some(({ name }) => name === mediation)) {
     throw invalid(
-      `${wrong}: A ${type === 'queue' ? 'queue' : 'topic space'} does not have this setting.`,
+      `mediation: The bus ${quoted(bus.name)} has no mediation named ${quoted(mediation)}.`,
     );
+  }
+  if (replyDestinationBus && !replyDestination)
+    throw invalid('replyDestinationBus: Give replyDestination too.');
 }
 
 export const exportsOf = (settings: DestinationRecord['settings']) => [
@@ -100,28 +150,32 @@ export function checkConnections(
 export async function checkSettings<Settings extends Partial<QueueSettings>>(
   broker: Broker,
   bus: BusRecord,
-  given: Given<Settings>,
+  given: Settings,
   before: Settings | undefined,
+  own?: Pick<DestinationRecord, 'name' | 'type'>,
 ): Promise<Settings> {
-  const { reliability = 'ASSURED_PERSISTENT', maxReliability } = given as Settings;
+  const byDefault = own && isAlias(own) ? reliabilities[0] : 'ASSURED_PERSISTENT';
+  const { reliability = byDefault, maxReliability } = given;
   if (maxReliability && levelOf(reliability) > levelOf(maxReliability)) {
     throw invalid(
       `reliability: ${reliability} is above maxReliability. Set it to ${maxReliability} or lower.`,
     );
   }
-
-  const named = given.exceptionDestination;
-  if (typeof named === 'object' && named.bus !== bus.name) {
-    throw invalid(`exceptionDestination: Expected a queue on the bus ${quoted(bus.name)}.`);
-  }
-  const name = typeof named === 'object' ? named.destination : named;
+  if (!given.exceptionDestination) return given;
+  const named = relativeTo(bus.name, given.exceptionDestination);
+  if (named === own?.name) throw invalid('exceptionDestination: A destination cannot be its own.');
   // One that was deleted since must not stand in the way of other changes.
-  if (name && name !== before?.exceptionDestination) {
-    const type = (await readDestination(broker, bus, name))?.value.type;
-    const fault = type
-      ? `${quoted(name)} is not a queue.`
-      : (await destinationNotFound(broker, bus, name)).message;
-    if (type !== 'queue') throw invalid(`exceptionDestination: ${fault}`);
+  if (JSON.stringify(named) !== JSON.stringify(before?.exceptionDestination)) {
+    const {
+      name,
+      record,
+      bus: home,
+    } = await requireTarget(broker, bus, named, 'exceptionDestination');
+    if (record.type === 'topicSpace')
+      throw invalid(`exceptionDestination: ${quoted(name)} is not a queue.`);
+    if (record.name === own?.name && home.uuid === bus.uuid) {
+      throw invalid('exceptionDestination: A destination cannot be its own.');
+    }
   }
-  return (name === undefined ? given : { ...given, exceptionDestination: name }) as Settings;
+  return { ...given, exceptionDestination: named };
 }

@@ -1,5 +1,6 @@
 import type { BusRecord, Engine } from '../buses/catalog.ts';
 import { engineDefaults } from '../buses/schemas.ts';
+import { MINUTE_MS } from '../limits.ts';
 import { levelOf, type Reliability } from '../messages/reliability.ts';
 import { type DestinationRecord, isSystemName, orderOf, systemQueueName } from './catalog.ts';
 import { matchingPolicies } from './policies.ts';
@@ -42,7 +43,13 @@ const defaultsOn = (engine: Engine): QueueSettings => ({
   maintainStrictMessageOrder: false,
   orderScope: 'destination',
   indexCorrelationId: false,
+  defaultForwardRoutingPath: [],
+  replyDestination: '',
+  replyDestinationBus: '',
 });
+
+/** Long enough for a requester to restart. */
+const TEMPORARY = { indexCorrelationId: true, consumerTimeoutMs: 5 * MINUTE_MS };
 
 type Name = keyof QueueSettings;
 type Value = QueueSettings[Name];
@@ -84,7 +91,7 @@ type Inherited = Pick<Effective, 'settings' | 'sources' | 'limitsChangedAt'>;
 
 function fromPolicies(bus: BusRecord, engine: Engine, record: DestinationRecord): Inherited {
   const policies = isSystemName(record.name) ? [] : matchingPolicies(bus, record.name);
-  const settings = defaultsOn(engine);
+  const settings = { ...defaultsOn(engine), ...(record.settings.temporary && TEMPORARY) };
   const sources: Effective['sources'] = { blockedRetryTimeoutMs: 'engine' };
   for (const name of Object.keys(settings) as Name[]) {
     const offers = policies.flatMap(({ name: pattern, settings: offered }): Offer[] => {
@@ -107,13 +114,18 @@ function fromPolicies(bus: BusRecord, engine: Engine, record: DestinationRecord)
   return { settings, sources, limitsChangedAt };
 }
 
-function fromTopicSpace(space: Effective, record: DestinationRecord): Inherited {
+function fromTopicSpace(space: Effective, engine: Engine, record: DestinationRecord): Inherited {
   const settings = {
     ...space.settings,
     description: '',
     receiveExclusive: !record.settings.shared,
   };
   const sources: Effective['sources'] = { receiveExclusive: 'shared' };
+  // The subscription may be on another engine.
+  for (const name of ['exceptionDestination', 'blockedRetryTimeoutMs'] as const) {
+    const isDefault = (space.sources[name] ?? 'engine') === 'engine';
+    if (isDefault) Object.assign(settings, { [name]: defaultsOn(engine)[name] });
+  }
   for (const name of Object.keys(subscriptionInherits) as (keyof typeof subscriptionInherits)[]) {
     const own = record.settings[name];
     if (own !== undefined) Object.assign(settings, { [name]: own });
@@ -137,7 +149,9 @@ export function effectiveSettings(
   record: DestinationRecord,
   space?: Effective,
 ): Effective {
-  const inherited = space ? fromTopicSpace(space, record) : fromPolicies(bus, engine, record);
+  const inherited = space
+    ? fromTopicSpace(space, engine, record)
+    : fromPolicies(bus, engine, record);
   const { settings, sources, limitsChangedAt } = inherited;
   const overrides: Effective['overrides'] = [];
   // A topic space's order and limits are for each of its subscriptions, not for its outbox.

@@ -1,18 +1,9 @@
-import type { Broker } from '../broker.ts';
-import { type BusRecord, type Engine, findBus, openBus, requireBus } from '../buses/catalog.ts';
-import { cached } from '../configuration/cache.ts';
+import type { BusRecord, Engine } from '../buses/catalog.ts';
+import { findEngine } from '../buses/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import type { Key } from '../ports/store.ts';
-import { type Document, readDocument } from '../storage/documents.ts';
-import {
-  type DestinationRecord,
-  destinationKey,
-  destinationNotFound,
-  type Generation,
-  subscriptionNotFound,
-  subscriptionsOf,
-} from './catalog.ts';
-import { type Effective, effectiveSettings } from './effective.ts';
+import type { DestinationRecord, Generation, PointRecord } from './catalog.ts';
+import type { Effective } from './effective.ts';
+import { effectiveSettings } from './effective.ts';
 
 export interface Address {
   bus: string;
@@ -27,7 +18,8 @@ export interface QueueReference extends Address {
 
 /**
  * Whatever holds messages, as the rules see it: settings resolved, and its places in the store worked
- * out. That is a queue, a subscription, or the outbox of a topic space.
+ * out. That is a queue, a subscription, a link, or the outbox of a topic space. Opened through an alias,
+ * it has the alias's name, secret, overrides and scope; `point.queue` is always the thing itself.
  */
 export interface Queue extends Effective {
   bus: BusRecord;
@@ -38,11 +30,19 @@ export interface Queue extends Effective {
   uuid: string;
   secret: string;
   closed: boolean;
+  /** The point whose engine gave these settings their defaults. */
   point: Point;
+  /** Its queue points or publication points, oldest first. */
+  points: Point[];
+  mediationPoints: Point[];
+  /** The aliases that led here, the one that was named first. */
+  aliases?: DestinationRecord[];
+  /** On a link: the destination on the other bus that was asked for. */
+  foreign?: { bus: string; destination: string };
 }
 
 /** A queue on one engine. */
-export interface Point {
+export interface Point extends Omit<PointRecord, 'engine'> {
   id: string;
   name: string;
   queue: Queue;
@@ -59,50 +59,58 @@ export interface Partition extends Generation {
   holds?: 'retained' | 'log';
 }
 
+export function pointRecordsOf(bus: BusRecord, { type, points }: DestinationRecord): PointRecord[] {
+  if (type !== 'topicSpace') return points ?? [{ engine: bus.engines[0].name, number: 0 }];
+  const everywhere = bus.engines.map(({ name, number = 0 }) => ({ engine: name, number }));
+  return [...everywhere, ...(points ?? [])];
+}
+
 export function resolveQueue(
   bus: BusRecord,
   record: DestinationRecord,
   now: number,
   space?: Queue,
+  pointRecords = pointRecordsOf(bus, record),
 ): Queue {
   const { name, uuid, secret, generations, closedUntil = bus.closedUntil ?? 0 } = record;
-  const [engine] = bus.engines;
-  const effective = effectiveSettings(bus, engine, record, space);
-  const queue = {
-    ...effective,
-    bus,
-    record,
-    space,
-    name,
-    uuid,
-    secret,
-    closed: closedUntil > now,
-  } as Queue;
-  const point: Point = {
-    id: `${uuid}@${engine.name}`,
-    name: `${name}@${engine.name}`,
-    queue,
-    engine,
-    partitions: [],
-  };
-  for (const generation of generations) {
-    point.partitions.push({ ...generation, id: `${point.id}#${generation.number}`, point });
+  const lists = { points: [] as Point[], mediationPoints: [] as Point[] };
+  const common = { bus, record, space, name, uuid, secret, closed: closedUntil > now, ...lists };
+  for (const stored of pointRecords) {
+    // A point that was added just as its engine went is served by the first.
+    const engine = findEngine(bus, stored.engine) ?? bus.engines[0];
+    const queue = { ...effectiveSettings(bus, engine, record, space), ...common } as Queue;
+    const id = `${uuid}${stored.role ? 'm' : ''}${stored.number || ''}@${stored.engine}`;
+    const point = { ...stored, id, name: `${name}@${stored.engine}`, queue, engine } as Point;
+    point.partitions = generations.map(({ number, order, from }) => ({
+      number,
+      // A mediation takes a point's messages in one line, whatever their groups.
+      order: stored.role && order === 'group' ? 'destination' : order,
+      from,
+      id: `${id}#${number}`,
+      point,
+    }));
+    queue.point = point;
+    (stored.role ? lists.mediationPoints : lists.points).push(point);
   }
-  queue.point = point;
-  return queue;
+  const all = [...lists.points, ...lists.mediationPoints];
+  return (all.find(({ until }) => until === undefined) ?? (all[0] as Point)).queue;
 }
 
-export const partitionsOf = (queue: Queue) => queue.point.partitions;
+export const allPoints = ({ points, mediationPoints }: Queue) => [...mediationPoints, ...points];
 
-export function sendingPartition(queue: Queue, now: number): Partition {
-  const partitions = partitionsOf(queue);
+export const partitionsOn = (points: Point[]) => points.flatMap(({ partitions }) => partitions);
+
+/** Every place where it may hold messages. */
+export const partitionsOf = (queue: Queue) => partitionsOn(allPoints(queue));
+
+export function sendingPartition({ partitions }: Point, now: number): Partition {
   return partitions.findLast(({ from }) => from <= now) ?? (partitions[0] as Partition);
 }
 
 const resolved = new WeakMap<DestinationRecord, Queue>();
 
 /** Resolves a cached record again only when what it depends on has been read again. */
-function resolveCached(
+export function resolveCached(
   bus: BusRecord,
   record: DestinationRecord,
   now: number,
@@ -115,8 +123,11 @@ function resolveCached(
   return queue;
 }
 
+/** A topic space as it is on its first engine, whichever alias or point it was reached by. */
+export const homeOf = ({ point }: Queue) => (point.queue.points[0] ?? point).queue;
+
 export const resolveSubscription = (space: Queue, record: DestinationRecord, now: number) =>
-  resolveCached(space.bus, record, now, space);
+  resolveCached(space.bus, record, now, homeOf(space));
 
 export function requireTopicSpace(queue: Queue): Queue {
   if (queue.record.type === 'topicSpace') return queue;
@@ -126,92 +137,7 @@ export function requireTopicSpace(queue: Queue): Queue {
   );
 }
 
-export const addressOf = ({ bus, space, name }: Queue): Address =>
+export const addressOf = ({ bus, space, record }: Queue): Address =>
   space
-    ? { bus: bus.name, destination: space.name, subscription: name }
-    : { bus: bus.name, destination: name };
-
-async function findIn(broker: Broker, bus: BusRecord, key: Key, space?: Queue) {
-  const read = await cached(broker, `${key.pk}/${key.sk}`, () =>
-    readDocument<DestinationRecord>(broker.catalog, key),
-  );
-  return read && resolveCached(bus, read.value, broker.clock.now(), space);
-}
-
-export async function findQueue(broker: Broker, address: Address): Promise<Queue | undefined> {
-  const bus = await findBus(broker, address.bus);
-  const destination = bus && (await findIn(broker, bus, destinationKey(bus, address.destination)));
-  if (!destination || address.subscription === undefined) return destination;
-  return findIn(
-    broker,
-    destination.bus,
-    { pk: subscriptionsOf(destination.uuid), sk: address.subscription },
-    destination,
-  );
-}
-
-export async function findReferenced(broker: Broker, reference: QueueReference) {
-  const queue = await findQueue(broker, reference);
-  return queue?.uuid === reference.uuid ? queue : undefined;
-}
-
-export async function openQueue(broker: Broker, address: Address): Promise<Queue> {
-  const queue = await findQueue(broker, address);
-  if (queue) return queue;
-  const { subscription, ...parent } = address;
-  if (subscription === undefined) {
-    throw await destinationNotFound(
-      broker,
-      await openBus(broker, address.bus),
-      address.destination,
-    );
-  }
-  throw await subscriptionNotFound(
-    broker,
-    requireTopicSpace(await openQueue(broker, parent)).record,
-    subscription,
-  );
-}
-
-/** Where a record is or would be, read past the cache. */
-export interface Location {
-  bus: BusRecord;
-  space?: Queue;
-  key: Key;
-  read?: Document<DestinationRecord>;
-  resolve(record: DestinationRecord): Queue;
-  notFound(): Promise<BrokerError>;
-}
-
-export async function locate(
-  broker: Broker,
-  { subscription, ...address }: Address,
-): Promise<Location> {
-  const space =
-    subscription === undefined
-      ? undefined
-      : requireTopicSpace((await requireDestination(broker, address)).queue);
-  const bus = space?.bus ?? (await requireBus(broker, address.bus)).value;
-  const name = subscription ?? address.destination;
-  const key = space ? { pk: subscriptionsOf(space.uuid), sk: name } : destinationKey(bus, name);
-  return {
-    bus,
-    space,
-    key,
-    read: await readDocument(broker.catalog, key),
-    resolve: (record) => resolveQueue(bus, record, broker.clock.now(), space),
-    notFound: () =>
-      space
-        ? subscriptionNotFound(broker, space.record, name)
-        : destinationNotFound(broker, bus, name),
-  };
-}
-
-export async function requireDestination(
-  broker: Broker,
-  address: Address,
-): Promise<{ read: Document<DestinationRecord>; queue: Queue }> {
-  const { read, resolve, notFound } = await locate(broker, address);
-  if (!read) throw await notFound();
-  return { read, queue: resolve(read.value) };
-}
+    ? { bus: bus.name, destination: space.record.name, subscription: record.name }
+    : { bus: bus.name, destination: record.name };

@@ -1,6 +1,7 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { outlastCaches } from '../configuration/cache.ts';
 import { checkPreconditions, etagOf, type Preconditions } from '../configuration/edits.ts';
+import { lapsesAt } from '../delivery/presence.ts';
 import { tidyFronts } from '../delivery/tidy.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
 import { BrokerError, quoted } from '../errors.ts';
@@ -12,7 +13,8 @@ import { holdsMessages } from '../storage/walk.ts';
 import { markerKey, markerWrite, subscriptionRecords } from '../topics/subscribers.ts';
 import { EXPORT_PREFIX } from '../transports/marks.ts';
 import { checkName, exportsOf } from './check-settings.ts';
-import { type Address, partitionsOf, type Queue, requireDestination } from './queue.ts';
+import { requireDestination } from './locate.ts';
+import { type Address, partitionsOf, type Queue } from './queue.ts';
 import { type Disposal, drainTombstone, prepareTombstone } from './tombstone.ts';
 
 /** Longer than a request lasts. */
@@ -50,17 +52,23 @@ async function obstacleIn(broker: Broker, queue: Queue, messages: Disposal | und
   );
 }
 
+interface Deletion extends Preconditions {
+  messages?: Disposal;
+  /** The sweep's, of what has fallen idle. */
+  ifIdle?: boolean;
+}
+
+export function deleteDestination(broker: Broker, address: Address, deletion: Deletion) {
+  if (address.subscription === undefined) checkName(address.destination);
+  return deleteRecord(broker, address, deletion);
+}
+
 /** Closes the destination, waits until every sender knows, and only then looks for messages. */
-export async function deleteDestination(
+export async function deleteRecord(
   broker: Broker,
   address: Address,
-  {
-    messages,
-    bySweep,
-    ...preconditions
-  }: Preconditions & { messages?: Disposal; bySweep?: boolean },
+  { messages, ifIdle, ...preconditions }: Deletion,
 ): Promise<Queue> {
-  if (address.subscription === undefined) checkName(address.destination);
   const { uuid } = await untilWon(broker, async () => {
     const { read, queue } = await requireDestination(broker, address);
     checkPreconditions(
@@ -79,7 +87,10 @@ export async function deleteDestination(
   const { read, queue } = await requireDestination(broker, address);
   const changed = new BrokerError('Unavailable', `${quoted(queue.name)} changed meanwhile.`);
   if (queue.uuid !== uuid || !queue.closed) throw changed;
-  const obstacle = await obstacleIn(broker, queue, messages);
+  const isBack = ifIdle && (await lapsesAt(broker, queue)) > broker.clock.now();
+  const obstacle = isBack
+    ? new BrokerError('InUse', 'A consumer has come back.')
+    : await obstacleIn(broker, queue, messages);
   if (obstacle) {
     const reopened = { ...read.value, closedUntil: undefined };
     await broker.catalog.write(replaceDocument(read.key, read, reopened));
@@ -95,7 +106,12 @@ export async function deleteDestination(
   };
   const writes = [
     deleteDocument(read),
-    await prepareTombstone(broker, queue.bus, record, messages ?? 'move', queue.space?.record),
+    await prepareTombstone(broker, {
+      bus: queue.bus,
+      record,
+      messages: messages ?? 'move',
+      space: queue.space?.record,
+    }),
   ];
   if (queue.space) writes.push(markerWrite(broker, queue.space));
   if (record.type === 'topicSpace') writes.push({ delete: markerKey(uuid) });
@@ -111,6 +127,6 @@ export async function deleteDestination(
     () => commits++ < DRAIN_COMMITS && broker.clock.now() < deadline,
   );
   const isDrained = await tolerate(broker, 'empty a deleted destination', drain);
-  if (!isDrained && !bySweep) await wakeSweep(broker);
+  if (!isDrained && !ifIdle) await wakeSweep(broker);
   return queue;
 }

@@ -1,102 +1,29 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { outlastCaches, stalenessMs } from '../configuration/cache.ts';
-import {
-  applyEdit,
-  checkPreconditions,
-  checkUnchanged,
-  type Edit,
-  etagOf,
-} from '../configuration/edits.ts';
+import { checkPreconditions, type Edit, etagOf } from '../configuration/edits.ts';
+import { isTransient, watchPresence } from '../delivery/presence.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { SECOND_MS } from '../limits.ts';
 import { turnQueueOf } from '../ordering/turns.ts';
+import { isRelayed } from '../points/choose.ts';
 import { sleep } from '../ports/clock.ts';
 import { Change, untilWon } from '../storage/change.ts';
 import { replaceDocument } from '../storage/documents.ts';
-import { jobWrite, referenceTo, wakeToPush } from '../storage/due-work.ts';
-import { isTransient, watchPresence } from '../topics/presence.ts';
+import { jobWrite, referenceTo, wakeToPush, wakeToRelay } from '../storage/due-work.ts';
 import { replayRetained } from '../topics/retained.ts';
 import { markerWrite, subscriptionRecords } from '../topics/subscribers.ts';
-import { checkTerms } from '../topics/subscriptions.ts';
 import { EXPORT_PREFIX, importerKey } from '../transports/marks.ts';
-import {
-  type DestinationRecord,
-  type Generation,
-  isSystemName,
-  newDestination,
-  orderOf,
-} from './catalog.ts';
-import {
-  checkConnections,
-  checkName,
-  checkSettings,
-  checkType,
-  exportsOf,
-  type GivenSettings,
-} from './check-settings.ts';
-import { limitedSinceAfter } from './effective.ts';
-import { type Address, type Location, locate, type Queue } from './queue.ts';
-
-/** What a request says besides settings. The last three are as they were shown, if it says them. */
-export interface Identity {
-  /** Who is asking, and so owns a new subscription. */
-  user?: string;
-  type?: 'queue' | 'topicSpace' | null;
-  uuid?: string | null;
-  engines?: string[] | null;
-}
+import { type DestinationRecord, isSystemName, orderOf } from './catalog.ts';
+import { checkName, exportsOf } from './check-settings.ts';
+import type { Identity, Settings } from './edit-record.ts';
+import { editedRecord } from './edit-record.ts';
+import type { Location } from './locate.ts';
+import { locate } from './locate.ts';
+import { type Address, allPoints, type Queue } from './queue.ts';
 
 /** Longer work is finished by the sweep. */
 const IN_REQUEST_MS = 10 * SECOND_MS;
-
-/** These shape what is stored, so they keep the value that they had at creation. */
-const FIXED = { indexCorrelationId: false, topicSyntax: 'sib', durable: true } as const;
-
-async function editedRecord(
-  broker: Broker,
-  { bus, space, key, read }: Location,
-  edit: Edit<GivenSettings>,
-  identity: Identity,
-): Promise<DestinationRecord> {
-  const before = read?.value;
-  const given = applyEdit<GivenSettings>(before?.settings, edit);
-  const settings = await checkSettings<DestinationRecord['settings']>(
-    broker,
-    bus,
-    given,
-    before?.settings,
-  );
-  const type = space ? 'subscription' : (before?.type ?? identity.type ?? 'queue');
-  if (!space) checkType(key.sk, type, settings);
-  for (const [name, byDefault] of before ? Object.entries(FIXED) : []) {
-    const fixed = before?.settings[name as keyof typeof FIXED];
-    checkUnchanged(
-      { [name]: settings[name as keyof typeof FIXED] },
-      { [name]: fixed ?? byDefault },
-    );
-    if (fixed !== undefined) Object.assign(settings, { [name]: fixed });
-  }
-  checkConnections(bus, settings, before?.settings);
-  if (space) await checkTerms(broker, space, settings, before);
-
-  const now = broker.clock.now();
-  // A topic space's order is its subscriptions'. Its outbox has none of its own.
-  const order = type === 'topicSpace' ? 'priority' : orderOf({ ...space?.settings, ...settings });
-  const limitedSince = limitedSinceAfter(before, settings, now);
-  if (!before) {
-    const record = { ...newDestination(key.sk, settings, type, order), limitedSince };
-    return space ? { ...record, owner: identity.user, createdAt: now } : record;
-  }
-  checkUnchanged({ type: identity.type, uuid: identity.uuid }, before);
-  const record = { ...before, settings, limitedSince };
-  const last = before.generations.at(-1) as Generation;
-  if (last.order !== order) {
-    const next = { number: last.number + 1, order, from: now + stalenessMs(broker) };
-    record.generations = [...before.generations, next];
-  }
-  return record;
-}
 
 /** Sets up what the new settings need, before any sender can learn of them. */
 async function prepare(broker: Broker, before: Queue | undefined, after: Queue): Promise<void> {
@@ -120,6 +47,11 @@ async function prepare(broker: Broker, before: Queue | undefined, after: Queue):
     await broker.store.write(
       jobWrite({ type: 'replay', queue: referenceTo(after) }, now + 2 * IN_REQUEST_MS),
     );
+  if (allPoints(after).some(({ until }) => until !== undefined)) {
+    await broker.store.write(
+      jobWrite({ type: 'removePoints', queue: referenceTo(after) }, now + SECOND_MS),
+    );
+  }
   if (before?.record.generations.length === after.record.generations.length) return;
   const turnQueue = turnQueueOf(after);
   if (turnQueue) await broker.turns.create(turnQueue);
@@ -136,21 +68,28 @@ interface Saved {
   after: Queue;
 }
 
-function write(
-  broker: Broker,
-  address: Address,
-  edit: Edit<GivenSettings>,
-  identity: Identity,
-): Promise<Saved> {
+type Revision = (location: Location) => Promise<DestinationRecord>;
+
+/** The revision that a `PUT` or a `PATCH` makes. */
+export const byEdit =
+  (broker: Broker, edit: Edit<Settings>, identity: Identity = {}): Revision =>
+  async (location) => {
+    const before = location.read?.value;
+    if (!before && edit.merge) throw await location.notFound();
+    checkPreconditions(
+      edit,
+      before && etagOf(before.uuid, before.settings),
+      quoted(location.key.sk),
+    );
+    return editedRecord(broker, location, edit, identity);
+  };
+
+function write(broker: Broker, address: Address, revise: Revision): Promise<Saved> {
   return untilWon(broker, async () => {
     const location = await locate(broker, address);
     const { read, key, space, resolve } = location;
-    if (!read && edit.merge) throw await location.notFound();
     const before = read && resolve(read.value);
-    checkPreconditions(edit, before && etagOf(before.uuid, before.record.settings), quoted(key.sk));
-
-    const after = resolve(await editedRecord(broker, location, edit, identity));
-    checkUnchanged({ engines: identity.engines?.join() }, { engines: after.point.engine.name });
+    const after = resolve(await revise(location));
     if (after.closed || space?.closed) {
       throw new BrokerError(
         'Unavailable',
@@ -196,8 +135,7 @@ export async function reorderSubscriptions(
       await write(
         broker,
         { ...referenceTo(space), subscription: name },
-        { settings: {}, merge: true },
-        {},
+        byEdit(broker, { settings: {}, merge: true }),
       ),
     );
   }
@@ -209,11 +147,7 @@ export async function reorderSubscriptions(
 const EXPORTER = { shared: true, maintainStrictMessageOrder: true, maxFailedDeliveries: 15 };
 
 /** Adds the subscription behind each export that has none. One whose export has ended is left to drain. */
-async function addExporters(
-  broker: Broker,
-  space: Queue,
-  { user = '' }: Identity,
-): Promise<Saved[]> {
+async function addExporters(broker: Broker, space: Queue, user: string): Promise<Saved[]> {
   const added: Saved[] = [];
   for (const transport of exportsOf(space.record.settings)) {
     const address = { ...referenceTo(space), subscription: EXPORT_PREFIX + transport };
@@ -222,37 +156,47 @@ async function addExporters(
       await write(
         broker,
         address,
-        { settings: { ...EXPORTER, push: { transport } }, merge: false },
-        { user },
+        byEdit(broker, { settings: { ...EXPORTER, push: { transport } }, merge: false }, { user }),
       ),
     );
   }
   return added;
 }
 
-/** The queue may hold messages from before it had `push`, or from while its gate was closed. */
-async function wakePush(broker: Broker, queue: Queue): Promise<void> {
+/** The queue may hold messages from before it had `push`, or from while a gate was closed. */
+async function wakeDrains(broker: Broker, queue: Queue): Promise<void> {
   const change = new Change(broker);
-  await wakeToPush(change, queue);
+  if (queue.record.settings.push) await wakeToPush(change, queue);
+  if (allPoints(queue).some(isRelayed)) await wakeToRelay(change, queue);
   await change.commit();
 }
 
-/** Creates or changes a queue, a topic space or a subscription. */
-export async function saveDestination(
+/** Creates or changes a destination or a subscription, as a caller asks. */
+export function saveDestination(
   broker: Broker,
   address: Address,
-  edit: Edit<GivenSettings>,
+  edit: Edit<Settings>,
   identity: Identity,
 ) {
   if (address.subscription === undefined) checkName(address.destination);
   else if (isSystemName(address.subscription) && !edit.merge) checkName(address.subscription);
-  const { before, after } = await write(broker, address, edit, identity);
+  return reviseDestination(broker, address, byEdit(broker, edit, identity), identity.user);
+}
+
+/** Changes a record, and answers once the change is in force. */
+export async function reviseDestination(
+  broker: Broker,
+  address: Address,
+  revise: Revision,
+  user = '',
+) {
+  const { before, after } = await write(broker, address, revise);
   // A new queue is found at once, but the fan-out must first hear of a new subscription.
-  const exporters = await addExporters(broker, after, identity);
+  const exporters = await addExporters(broker, after, user);
   const isImported = after.record.settings.import !== undefined;
   if (before || after.space || isImported || exporters.length > 0)
     await putInForce(broker, [{ before, after }, ...exporters]);
-  if (after.record.settings.push) await wakePush(broker, after);
+  await wakeDrains(broker, after);
   if (
     before &&
     after.record.type === 'topicSpace' &&

@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
+import { properties } from '../messages/properties.ts';
 import { reliabilities } from '../messages/reliability.ts';
-import { destinationName } from '../messages/schemas.ts';
+import { destinationName, routingPath } from '../messages/schemas.ts';
 import { topicSyntaxes } from '../topics/syntax.ts';
 import { push, transportNames } from '../transports/schemas.ts';
 import {
@@ -12,6 +13,8 @@ import {
   integer,
   name,
   nextPage,
+  optional,
+  picked,
   text,
 } from '../validation/fields.ts';
 
@@ -29,7 +32,7 @@ const inheritable = {
     integer(0, 2 ** 31 - 1),
   ),
   exceptionDestination: described(
-    'An existing queue, or "" for none. Default: the system exception destination.',
+    'An existing queue, on this bus or a linked one, or "" for none. Default: the system exception destination.',
     z.union([z.literal(''), destinationName], {
       error: 'Expected the name of a queue, or "" for none.',
     }),
@@ -50,12 +53,12 @@ const inheritable = {
   receiveExclusive: flag('Whether only one consumer may be attached.'),
   exclusivePolicy: described('What happens to a second consumer.', choice(['reject', 'standby'])),
   consumerTimeoutMs: described(
-    'An exclusive consumer that is silent for this long can be replaced.',
+    'After this much silence an exclusive consumer can be replaced, and a temporary queue goes.',
     integer(100, limits.leaseMs),
   ),
 
-  maxMessages: described('The most messages that the queue holds. 0 is no limit.', integer(0)),
-  maxBytes: described('The most bytes that the queue holds. 0 is no limit.', integer(0)),
+  maxMessages: described('The most messages that each point holds. 0 is no limit.', integer(0)),
+  maxBytes: described('The most bytes that each point holds. 0 is no limit.', integer(0)),
   overflowPolicy: described(
     'What a send to a full queue does. On a queue, `default` refuses it.',
     choice(['default', 'discardOld', 'rejectIncoming']),
@@ -70,9 +73,21 @@ const inheritable = {
 
 const description = described('Free text, for administrators.', text(limits.headerLength, 0));
 
-const queueSettings = {
+const nameOrNone = z.union([z.literal(''), name], { error: 'Expected a name, or "" for none.' });
+
+const routing = {
+  defaultForwardRoutingPath: described(
+    'The path of a message that arrives with none.',
+    routingPath,
+  ),
+  replyDestination: described('Added to the end of a reverse path that is not empty.', nameOrNone),
+  replyDestinationBus: described('Its bus, if that is another.', nameOrNone),
+};
+
+export const queueSettings = {
   description,
   ...inheritable,
+  ...routing,
   maintainStrictMessageOrder: flag('Delivers in the order sent, through every failure.'),
   orderScope: described(
     'Whether strict order covers the whole destination, or each `groupId`.',
@@ -118,12 +133,69 @@ const connections = {
   ),
 };
 
-export const destinationView = z.object({
+const engineNames = z.array(name).check(z.minLength(1), z.maxLength(limits.engines));
+
+/** Where its points are, and what happens on the way to them. */
+const placement = {
+  engines: described("Where its queue points are. Default: the bus's first engine.", engineNames),
+  mediation: described('The mediation that its messages pass through first.', name),
+  mediationEngines: described(
+    'Where its mediation points are. Default: with its queue points.',
+    engineNames,
+  ),
+  contextProperties: described(
+    "For its mediation's handlers. These win over the mediation's own.",
+    properties,
+  ),
+  temporary: flag(
+    'Whether the queue is deleted once no consumer has come for `consumerTimeoutMs`. Fixed at creation.',
+  ),
+};
+
+const pointNames = z.array(text(2 * limits.nameLength + 1)).check(z.maxLength(limits.engines));
+
+const aliasTerms = {
+  target: described('The queue, topic space or alias that an alias stands for.', name),
+  targetBus: described('Its bus, if that is another: the name of a link.', name),
+  queuePoints: described('The only queue points that are used, each as NAME@ENGINE.', pointNames),
+  useAllQueuePoints: flag('Setting this empties `queuePoints`.'),
+  mediationPoints: described('The only mediation points that are used.', pointNames),
+  useAllMediationPoints: flag('Setting this empties `mediationPoints`.'),
+};
+
+export const aliasTermNames = Object.keys(aliasTerms) as (keyof typeof aliasTerms)[];
+
+/** What an alias or a foreign destination takes from its target, unless it has its own. */
+export const aliasOverrides = [
+  'defaultPriority',
+  'reliability',
+  'maxReliability',
+  'overrideOfQOSByProducerAllowed',
+  'sendAllowed',
+  'receiveAllowed',
+  'defaultForwardRoutingPath',
+  'replyDestination',
+  'replyDestinationBus',
+] as const;
+
+const overridden = z.partial(z.object(picked(queueSettings, aliasOverrides)));
+
+const aliasView = z.object({
   name: z.string(),
-  type: described('Fixed at creation. Default `queue`.', choice(['queue', 'topicSpace'])),
+  type: z.enum(['alias', 'foreign']),
   uuid: z.string(),
-  engines: described('Where its queue points are.', z.array(z.string())),
-  ...z.partial(z.object({ topicSyntax, ...connections })).shape,
+  description,
+  ...z.partial(z.object(aliasTerms)).shape,
+  ...overridden.shape,
+  effective: optional('What callers get, with all that is inherited. Not in lists.', overridden),
+});
+
+const destinationView = z.object({
+  name: z.string(),
+  type: z.enum(['queue', 'topicSpace', 'link']),
+  uuid: z.string(),
+  ...z.partial(z.object({ topicSyntax, ...connections, ...placement })).shape,
+  engines: placement.engines,
   ...queueSettings,
   sources: described(
     'Where each setting that is not a default comes from: `destination`, `subscription`, `topicSpace`, `engine`, `policy:PATTERN` or `maintainStrictMessageOrder`.',
@@ -135,13 +207,25 @@ export const destinationView = z.object({
   ),
 });
 
+export const anyDestinationView = z.union([destinationView, aliasView]);
+
 export const destinationEdit = editable(
-  { topicSyntax, ...connections, ...queueSettings },
-  destinationView,
+  {
+    type: described(
+      'Fixed at creation. Default `queue`.',
+      choice(['queue', 'topicSpace', 'alias', 'foreign']),
+    ),
+    topicSyntax,
+    ...connections,
+    ...placement,
+    ...aliasTerms,
+    ...queueSettings,
+  },
+  { shape: { ...aliasView.shape, ...destinationView.shape } },
 );
 
 export const destinationList = z.object({
-  destinations: z.array(destinationView),
+  destinations: z.array(anyDestinationView),
   cursor: nextPage,
 });
 
@@ -153,6 +237,9 @@ const {
   sendAllowed,
   receiveExclusive,
   indexCorrelationId,
+  defaultForwardRoutingPath,
+  replyDestination,
+  replyDestinationBus,
   ...subscriptionInherits
 } = queueSettings;
 
@@ -161,6 +248,10 @@ export { subscriptionInherits };
 
 const optionalTerms = {
   push,
+  engines: described(
+    'The one engine that it is on. Fixed at creation.',
+    engineNames.check(z.maxLength(1)),
+  ),
   topic: described(
     "A pattern in the topic space's syntax. Default: every topic.",
     text(limits.topicLength, 0),
@@ -214,6 +305,10 @@ export const policyView = z.object({
 export const policyEdit = editable(policySettings, policyView);
 
 export type DestinationView = z.output<typeof destinationView>;
+export type AliasView = z.output<typeof aliasView>;
+export type AliasTerms = Pick<AliasView, keyof typeof aliasTerms>;
+export type AliasSettings = Omit<AliasView, 'name' | 'type' | 'uuid' | 'effective'>;
+export type Placement = Pick<DestinationView, keyof typeof placement>;
 export type TopicPolicy = z.output<typeof topicPolicy>;
 export type Connections = Pick<DestinationView, keyof typeof connections>;
 export type SubscriptionView = z.output<typeof subscriptionView>;
@@ -226,8 +321,4 @@ export type SubscriptionSettings = SubscriptionTerms &
 export type PolicyView = z.output<typeof policyView>;
 export type PolicySettings = Omit<PolicyView, 'pattern'>;
 
-/** Settings as they are stored: a reference to a queue on the same bus has become its name. */
-export type QueueSettings = Omit<
-  Pick<DestinationView, keyof typeof queueSettings>,
-  'exceptionDestination'
-> & { exceptionDestination: string };
+export type QueueSettings = Pick<DestinationView, keyof typeof queueSettings>;

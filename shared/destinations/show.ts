@@ -1,31 +1,68 @@
 import type { Broker } from '../broker.ts';
 import { requireBus } from '../buses/catalog.ts';
-import { etagOf, type Versioned } from '../configuration/edits.ts';
+import type { Versioned } from '../configuration/edits.ts';
+import { etagOf } from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import type { Paging } from '../validation/fields.ts';
-import { type DestinationRecord, destinationsOf } from './catalog.ts';
-import { type Queue, resolveQueue } from './queue.ts';
-import type { DestinationView } from './schemas.ts';
+import { picked } from '../validation/fields.ts';
+import type { DestinationRecord } from './catalog.ts';
+import { destinationsOf, isAlias } from './catalog.ts';
+import { findNamed } from './open.ts';
+import type { Queue } from './queue.ts';
+import { resolveQueue } from './queue.ts';
+import type { AliasView, DestinationView } from './schemas.ts';
+import { aliasOverrides } from './schemas.ts';
 
-export function versionedDestination(queue: Queue): Versioned<DestinationView> {
-  const { name, uuid, record, settings, sources, overrides, point } = queue;
-  const type = record.type as DestinationView['type'];
-  const topicSyntax = type === 'topicSpace' ? syntaxOf(queue) : undefined;
-  const { push, import: imports, export: exports, channel, topicPolicies } = record.settings;
-  const connections = { push, import: imports, export: exports, channel, topicPolicies };
+function queueView(queue: Queue): DestinationView {
+  const { name, uuid, bus, record, settings, sources, overrides } = queue;
+  const { type, settings: own } = record;
+  const isSpace = type === 'topicSpace';
+  const engines = isSpace ? bus.engines.map((engine) => engine.name) : own.engines;
   return {
-    view: {
-      name,
-      type,
-      uuid,
-      engines: [point.engine.name],
-      topicSyntax,
-      ...settings,
-      ...connections,
-      sources,
-      overrides,
-    },
+    name,
+    type: type as DestinationView['type'],
+    uuid,
+    engines: engines ?? [queue.point.engine.name],
+    topicSyntax: isSpace ? syntaxOf(queue) : undefined,
+    ...settings,
+    ...picked(own, ['push', 'import', 'export', 'channel', 'topicPolicies']),
+    ...picked(own, ['mediation', 'mediationEngines', 'contextProperties', 'temporary']),
+    sources,
+    overrides,
+  };
+}
+
+function aliasView({ name, type, uuid, settings }: DestinationRecord): AliasView {
+  const { queuePoints = [], mediationPoints = [] } = settings;
+  const scope = {
+    queuePoints,
+    useAllQueuePoints: queuePoints.length === 0,
+    mediationPoints,
+    useAllMediationPoints: mediationPoints.length === 0,
+  };
+  return {
+    name,
+    type: type as AliasView['type'],
+    uuid,
+    description: '',
+    ...settings,
+    ...(type === 'alias' && scope),
+  };
+}
+
+const viewOf = (queue: Queue) =>
+  isAlias(queue.record) ? aliasView(queue.record) : queueView(queue);
+
+export async function versionedDestination(
+  broker: Broker,
+  queue: Queue,
+): Promise<Versioned<DestinationView | AliasView>> {
+  const { bus, uuid, record } = queue;
+  const target = isAlias(record) ? await findNamed(broker, bus, record.name) : undefined;
+  const effective = target && picked(target.settings, aliasOverrides);
+  return {
+    view: { ...viewOf(queue), ...(effective && { effective }) },
     etag: etagOf(uuid, record.settings),
   };
 }
@@ -33,7 +70,6 @@ export function versionedDestination(queue: Queue): Versioned<DestinationView> {
 export async function listDestinations(broker: Broker, busName: string, paging: Paging) {
   const { value: bus } = await requireBus(broker, busName);
   const page = await readPage<DestinationRecord>(broker.catalog, destinationsOf(bus), paging);
-  const view = (record: DestinationRecord) =>
-    versionedDestination(resolveQueue(bus, record, 0)).view;
-  return { destinations: page.records.map(view), cursor: page.cursor };
+  const destinations = page.records.map((record) => viewOf(resolveQueue(bus, record, 0)));
+  return { destinations, cursor: page.cursor };
 }

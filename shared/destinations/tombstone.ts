@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { Broker } from '../broker.ts';
 import { type BusRecord, readBus } from '../buses/catalog.ts';
 import { Departures } from '../delivery/departures.ts';
@@ -8,12 +9,14 @@ import { atomically } from '../storage/change.ts';
 import { type Chunk, remainingSlots } from '../storage/chunk.ts';
 import { documentItem, readDocument } from '../storage/documents.ts';
 import { jobWrite } from '../storage/due-work.ts';
-import { pointersOf, stateOf } from '../storage/layout.ts';
+import { pointersOf, queueKey, stateOf } from '../storage/layout.ts';
 import { readLedger } from '../storage/ledger.ts';
 import { type Place, placeAt, walk } from '../storage/walk.ts';
 import { retainedPartition } from '../topics/retained.ts';
-import type { DestinationRecord } from './catalog.ts';
-import { type Partition, partitionsOf, resolveQueue } from './queue.ts';
+import { picked } from '../validation/fields.ts';
+import type { DestinationRecord, PointRecord } from './catalog.ts';
+import type { Point } from './queue.ts';
+import { allPoints, type Partition, partitionsOf, resolveQueue } from './queue.ts';
 
 const PAGE = 64;
 
@@ -25,29 +28,23 @@ interface Tombstone {
   record: DestinationRecord;
   /** A subscription's topic space. */
   space?: DestinationRecord;
+  /** Present if only these points have gone, and the destination lives on. */
+  points?: PointRecord[];
   messages: Disposal;
 }
 
 export const tombstoneKey = (uuid: string): Key => ({ pk: 'tombstones', sk: uuid });
 
-/** Tells the sweep, and returns the write that must commit with the deletion of the record. */
+/** Tells the sweep, and returns the write that must commit with the removal. */
 export async function prepareTombstone(
   broker: Broker,
-  bus: BusRecord,
-  record: DestinationRecord,
-  messages: Disposal,
-  space?: DestinationRecord,
+  { bus, ...rest }: Tombstone,
 ): Promise<Write> {
-  const { uuid } = record;
+  const uuid = rest.points ? randomUUID() : rest.record.uuid;
   const now = broker.clock.now();
   await broker.store.write(jobWrite({ type: 'tombstone', uuid, until: now + broker.graceMs }, now));
-  const tombstone: Tombstone = {
-    bus: { ...bus, policies: [], transports: [], channels: [], bridges: [] },
-    record,
-    space,
-    messages,
-  };
-  return { put: documentItem(tombstoneKey(uuid), tombstone) };
+  const bare = { ...picked(bus, ['name', 'uuid', 'settings', 'engines']), policies: [] };
+  return { put: documentItem(tombstoneKey(uuid), { ...rest, bus: bare } satisfies Tombstone) };
 }
 
 /** Moves or discards all that the partitions hold. False if time ran out first. */
@@ -110,14 +107,21 @@ export async function drainTombstone(
     tombstone.record,
     0,
     tombstone.space && resolveQueue(home, tombstone.space, 0),
+    tombstone.points,
   );
+  const isWhole = !tombstone.points;
+  const inUse = busLives ? resolveQueue(home, tombstone.record, 0).points : [];
+  // An engine's removal writes these tombstones first, and may then be refused.
+  const isLiving = ({ id }: Point) =>
+    queue.record.type === 'topicSpace' && inUse.some((point) => point.id === id);
+  if (!isWhole && queue.points.some(isLiving)) return true;
   const turnQueue = turnQueueOf(queue);
-  if (turnQueue) await broker.turns.destroy(turnQueue);
+  if (turnQueue && isWhole) await broker.turns.destroy(turnQueue);
   const partitions = partitionsOf(queue);
   const messages = busLives ? tombstone.messages : 'discard';
   if (!(await emptyPartitions(broker, partitions, messages, hasTime))) return false;
 
-  const retained = queue.record.type === 'topicSpace' ? [retainedPartition(queue)] : [];
+  const retained = queue.record.type === 'topicSpace' && isWhole ? [retainedPartition(queue)] : [];
   if (!(await emptyPartitions(broker, retained, 'discard', hasTime))) return false;
 
   if (tombstone.messages === 'discard' && !tombstone.space) {
@@ -126,12 +130,16 @@ export async function drainTombstone(
       put: documentItem(tombstoneKey(uuid), { ...tombstone, messages: 'move' }),
     });
   }
-  const { discarded } = await readLedger(broker, queue.point);
-  if (discarded.destinationDeleted) {
-    // The ledger goes with the destination, so the log keeps this count.
-    broker.warn(`Discarded ${discarded.destinationDeleted} messages with ${queue.point.name}`);
+  for (const point of allPoints(queue)) {
+    const { discarded } = await readLedger(broker, point);
+    if (discarded.destinationDeleted) {
+      // The ledger goes with the destination, so the log keeps this count.
+      broker.warn(`Discarded ${discarded.destinationDeleted} messages with ${point.name}`);
+    }
+    await clearPartition(broker, stateOf(point));
   }
   const keys = partitions.flatMap((partition) => [partition.id, pointersOf(partition)]);
-  for (const pk of [...keys, stateOf(queue.point)]) await clearPartition(broker, pk);
+  if (isWhole) keys.push(queueKey(queue, 'drain').pk);
+  for (const pk of keys) await clearPartition(broker, pk);
   return true;
 }

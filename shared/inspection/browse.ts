@@ -1,7 +1,9 @@
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
-import { type Address, openQueue, partitionsOf } from '../destinations/queue.ts';
+import { openLocal } from '../destinations/open.ts';
+import { type Address, partitionsOn } from '../destinations/queue.ts';
 import { Allowance, isoTime, showMessage } from '../messages/show.ts';
+import { pointsNamed } from '../points/choose.ts';
 import { compileFilter, Effort, EVERYTHING, matchingMessages } from '../selectors/filter.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { type Place, placeAt, walk } from '../storage/walk.ts';
@@ -12,14 +14,15 @@ import { livingSlots, stateOf } from './states.ts';
 /** A chunk to start at, and the slot within it. */
 type Cursor = [place: Place, position: string, slot: number];
 
-/** Shows messages in delivery order, and then the delayed. It writes nothing. */
+/** Shows each point's messages in delivery order, and then its delayed. It writes nothing. */
 export async function browse(
   broker: Broker,
   address: Address,
   query: BrowseQuery,
 ): Promise<BrowseAnswer> {
   const filter = compileFilter(query);
-  const queue = await openQueue(broker, address);
+  const queue = await openLocal(broker, address);
+  const partitions = partitionsOn(pointsNamed(queue, query));
   const { limit = DEFAULT_PAGE_SIZE, cursor } = query;
   const [start, firstPosition, firstSlot = 0] = cursor
     ? openCursor<Cursor>(queue, 'browse', cursor)
@@ -38,7 +41,7 @@ export async function browse(
   let place = start;
   let pageSize = 8;
   do {
-    const { chunks, next } = await walk(broker, partitionsOf(queue), place, { limit: pageSize });
+    const { chunks, next } = await walk(broker, partitions, place, { limit: pageSize });
     for await (const [chunk, matches] of matchingMessages(
       broker,
       chunks,

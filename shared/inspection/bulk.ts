@@ -1,11 +1,12 @@
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
 import { tidy } from '../delivery/tidy.ts';
-import { partitionsOf, type Queue } from '../destinations/queue.ts';
+import { partitionsOn, type Queue } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
 import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { freeGroup } from '../ordering/free-group.ts';
+import { pointsNamed } from '../points/choose.ts';
 import { compileFilter, Effort, EVERYTHING, matchingMessages } from '../selectors/filter.ts';
 import { type Chunk, leasedSlots } from '../storage/chunk.ts';
 import { timeOfId } from '../storage/ids.ts';
@@ -60,6 +61,7 @@ export async function inBulk(
   operation: BulkOperation,
 ): Promise<BulkAnswer> {
   const filter = compileFilter(criteria) ?? (operation.needsContents ? EVERYTHING : undefined);
+  const partitions = partitionsOn(pointsNamed(queue, criteria));
   const request = digest(JSON.stringify([criteria, dryRun]), 12);
   const resumed = cursor ? openCursor<Cursor>(queue, operation.name, cursor) : undefined;
   if (resumed && resumed[1] !== request) {
@@ -77,9 +79,9 @@ export async function inBulk(
   let examined = 0;
   let place = resumed?.[0];
   for (let isFirst = true; isFirst || (place && !effort.spent); isFirst = false) {
-    let page = await walk(broker, partitionsOf(queue), place, { limit: PAGE });
+    let page = await walk(broker, partitions, place, { limit: PAGE });
     if (!dryRun && (await endLapses(broker, page.chunks))) {
-      page = await walk(broker, partitionsOf(queue), place, { limit: PAGE });
+      page = await walk(broker, partitions, place, { limit: PAGE });
     }
     const now = broker.clock.now();
     const slotsOf = (chunk: Chunk) => (isInScope(chunk) ? livingSlots(chunk, now) : []);

@@ -1,5 +1,6 @@
 import type { Broker } from '../broker.ts';
-import { type Address, openQueue } from '../destinations/queue.ts';
+import { openLocal } from '../destinations/open.ts';
+import type { Address } from '../destinations/queue.ts';
 import type { Change } from '../storage/change.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { editEach } from '../storage/edit-each.ts';
@@ -12,7 +13,7 @@ export async function purge(
   address: Address,
   request: BulkRequest,
 ): Promise<BulkAnswer> {
-  return inBulk(broker, await openQueue(broker, address), request, {
+  return inBulk(broker, await openLocal(broker, address), request, {
     name: 'purge',
     needsContents: false,
     async act(chosen, outcome, dryRun) {

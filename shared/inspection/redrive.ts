@@ -1,35 +1,38 @@
 import type { Broker } from '../broker.ts';
 import { Transfers } from '../delivery/transfers.ts';
-import {
-  type Address,
-  addressOf,
-  findQueue,
-  openQueue,
-  type Queue,
-} from '../destinations/queue.ts';
+import { findNamed, findQueue, openLocal } from '../destinations/open.ts';
+import type { Address, Queue } from '../destinations/queue.ts';
 import { type BrokerError, hasCode, quoted } from '../errors.ts';
 import { checkGates, enqueue, REFUSALS } from '../messages/enqueue.ts';
 import { type Message, type StoredMessage, sizeOf } from '../messages/message.ts';
+import type { ExceptionDetails } from '../messages/schemas.ts';
+import { admit } from '../routing/route.ts';
 import { Change } from '../storage/change.ts';
 import { type Chunk, removeSlots } from '../storage/chunk.ts';
+import { picked } from '../validation/fields.ts';
 import { type Chosen, inBulk, type Outcome, skip } from './bulk.ts';
 import type { BulkAnswer, BulkRequest } from './schemas.ts';
 
 /** The message as it was sent, with a clean record. Its origin's `expirationMs` starts anew. */
 function restored(message: StoredMessage, { settings }: Queue, now: number): Message {
-  const { exception, ...content } = message.content;
+  const { exception, ...rest } = message.content;
+  const content = { ...rest, forwardRoutingPath: exception?.forwardRoutingPath };
   const expiresAt = settings.expirationMs && now + settings.expirationMs;
   return { ...message, content, size: sizeOf(content), expiresAt, failures: 0, hops: 0 };
 }
 
-const keyOf = ({ destination, subscription }: Address) =>
-  JSON.stringify([destination, subscription]);
+/** Where a message goes back to. One that never arrived there is routed and mediated anew. */
+interface Origin {
+  key: string;
+  queue: Queue;
+  inTransit?: boolean;
+}
 
 class Redrive {
   readonly #broker: Broker;
   readonly #queue: Queue;
-  /** By address: the queue, or why nothing can go there. */
-  readonly #origins = new Map<string, Queue | string>();
+  /** By address: the origin, or why nothing can go there. */
+  readonly #origins = new Map<string, Origin | string>();
   /** Halved after a refusal, to fill what room an origin has left, and after a lost race. */
   #batchSize = Number.POSITIVE_INFINITY;
 
@@ -40,7 +43,7 @@ class Redrive {
 
   async act(chosen: Chosen[], outcome: Outcome, dryRun: boolean): Promise<Chunk | undefined> {
     const change = new Change(this.#broker);
-    const transfers = new Transfers<Queue>(change);
+    const transfers = new Transfers<Origin>(change);
     const now = this.#broker.clock.now();
     const skips: [Chunk, string][] = [];
     let unfinished: Chunk | undefined;
@@ -57,55 +60,71 @@ class Redrive {
         else {
           count++;
           removeSlots(change.edit(chunk), [slot]);
-          transfers.add(origin, restored(message, origin, now));
+          transfers.add(origin, restored(message, origin.queue, now));
         }
       }
     }
-    if (!(await this.#stage(change, transfers))) return chosen[0]?.[0];
-    const won = await change.commit();
-    // A smaller batch is less likely to meet a consumer of the same messages.
-    this.#batchSize = won ? 2 * this.#batchSize : Math.ceil(count / 2);
-    if (!won) return chosen[0]?.[0];
+    if (!(await this.#commit(change, transfers, count))) return chosen[0]?.[0];
     outcome.count += count;
     // An unfinished chunk is met again, and what it keeps is reported then.
     for (const [chunk, reason] of skips) if (chunk !== unfinished) skip(outcome, reason, 1);
     return unfinished;
   }
 
-  async #originOf(message: StoredMessage): Promise<Queue | string> {
-    const { destination, subscription } = message.content.exception ?? {};
-    if (destination === undefined) return 'Sent here directly, so there is no origin.';
-    const address = { bus: this.#queue.bus.name, destination, subscription };
-    const origin =
-      this.#origins.get(keyOf(address)) ??
-      (await findQueue(this.#broker, address)) ??
-      `${quoted(subscription ?? destination)} no longer exists.`;
-    this.#origins.set(keyOf(address), origin);
-    if (typeof origin !== 'string' && origin.record.type === 'topicSpace') {
-      return `${quoted(destination)} is a topic space. Publish it again.`;
-    }
+  async #find(key: string, { bus, destination, subscription, inTransit }: ExceptionDetails) {
+    const home = this.#queue.bus;
+    if (bus && subscription) return 'It is from a subscription on another bus.';
+    const queue = subscription
+      ? await findQueue(this.#broker, { bus: home.name, destination, subscription })
+      : await findNamed(this.#broker, home, { bus: bus ?? home.name, destination });
+    if (!queue) return `${quoted(subscription ?? destination)} no longer exists.`;
+    const isPublished = queue.record.type === 'topicSpace' && !inTransit;
+    return isPublished
+      ? `${quoted(destination)} is a topic space. Publish it again.`
+      : { key, queue, inTransit };
+  }
+
+  async #originOf(message: StoredMessage): Promise<Origin | string> {
+    const { exception } = message.content;
+    if (!exception) return 'Sent here directly, so there is no origin.';
+    const key = JSON.stringify(
+      picked(exception, ['bus', 'destination', 'subscription', 'inTransit']),
+    );
+    const origin = this.#origins.get(key) ?? (await this.#find(key, exception));
+    this.#origins.set(key, origin);
     try {
-      if (typeof origin !== 'string') checkGates(origin, [message]);
+      if (typeof origin !== 'string') checkGates(origin.queue, [message]);
       return origin;
     } catch (error) {
       return (error as BrokerError).message;
     }
   }
 
-  async #stage(change: Change, transfers: Transfers<Queue>): Promise<boolean> {
-    for (const [origin, messages] of transfers.byTarget) {
-      try {
-        await enqueue(change, origin, messages, { spareOld: true });
-      } catch (error) {
-        if (!hasCode(error, ...REFUSALS)) throw error;
-        await change.abandon();
-        const isFull = messages.length === 1;
-        if (isFull) this.#origins.set(keyOf(addressOf(origin)), `${quoted(origin.name)} is full.`);
-        this.#batchSize = isFull ? Number.POSITIVE_INFINITY : Math.floor(messages.length / 2);
-        return false;
+  /** Returns whether the change was committed. If not, the next batch is smaller. */
+  async #commit(change: Change, transfers: Transfers<Origin>, count: number): Promise<boolean> {
+    let last: Origin | undefined;
+    try {
+      for (const [origin, messages] of transfers.byTarget) {
+        last = origin;
+        await (origin.inTransit ? admit : enqueue)(change, origin.queue, messages, {
+          spareOld: true,
+        });
       }
+      const won = await change.commit();
+      // A smaller batch is less likely to meet a consumer of the same messages.
+      this.#batchSize = won ? 2 * this.#batchSize : Math.ceil(count / 2);
+      return won;
+    } catch (error) {
+      if (!last || !hasCode(error, 'InvalidRequest', 'TooLarge', ...REFUSALS)) throw error;
+      await change.abandon();
+      const refused =
+        error.code === 'TooLarge' ? count : (transfers.byTarget.get(last)?.length ?? 0);
+      const reason =
+        error.code === 'DestinationFull' ? `${quoted(last.queue.name)} is full.` : error.message;
+      if (refused === 1) this.#origins.set(last.key, reason);
+      this.#batchSize = refused === 1 ? Number.POSITIVE_INFINITY : Math.floor(refused / 2);
+      return false;
     }
-    return true;
   }
 }
 
@@ -115,7 +134,7 @@ export async function redrive(
   address: Address,
   request: BulkRequest,
 ): Promise<BulkAnswer> {
-  const queue = await openQueue(broker, address);
+  const queue = await openLocal(broker, address);
   const work = new Redrive(broker, queue);
   return inBulk(broker, queue, request, {
     name: 'redrive',

@@ -1,10 +1,29 @@
 import * as z from 'zod/mini';
-import { filter } from '../delivery/schemas.ts';
+import { filter, queuePoint } from '../delivery/schemas.ts';
+import { limits } from '../limits.ts';
 import { messageId, shownMessage } from '../messages/schemas.ts';
 import { discardReasons } from '../storage/ledger.ts';
-import { batch, described, fields, nextPage, optional, paging } from '../validation/fields.ts';
+import {
+  batch,
+  described,
+  fields,
+  nextPage,
+  optional,
+  paging,
+  text,
+} from '../validation/fields.ts';
 
-export const browseQuery = fields({ ...filter, ...paging });
+const point = {
+  queuePoint,
+  mediationPoint: optional(
+    'What waits on this mediation point, instead: NAME@ENGINE.',
+    text(2 * limits.nameLength + 1),
+  ),
+};
+
+const depths = z.array(z.object({ name: z.string(), depth: z.int() }));
+
+export const browseQuery = fields({ ...filter, ...point, ...paging });
 
 const browsedMessage = z.object({
   ...shownMessage.shape,
@@ -21,7 +40,8 @@ export const statsAnswer = z.object({
   delayed: z.int(),
   bytes: z.int(),
   oldestAgeMs: described('Since the oldest message that is due was sent; 0 if none.', z.int()),
-  points: z.array(z.object({ name: z.string(), depth: z.int() })),
+  points: depths,
+  mediationPoints: optional('What waits to be mediated. The other figures leave it out.', depths),
   discarded: described('Totals, by reason.', z.partialRecord(z.enum(discardReasons), z.int())),
   estimated: described(
     'True beyond 1,000 chunks, where the figures are from `countedAt`.',
@@ -36,6 +56,7 @@ export const statsAnswer = z.object({
 
 export const bulkRequest = fields({
   ...filter,
+  ...point,
   ids: optional('Only these messages.', batch(messageId, 'ids', 0)),
   dryRun: optional('Counts, and changes nothing.', z.boolean()),
   cursor: paging.cursor,

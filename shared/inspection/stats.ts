@@ -1,11 +1,15 @@
 import type { Broker } from '../broker.ts';
-import { type Address, openQueue, type Point } from '../destinations/queue.ts';
+import { grouped } from '../collections.ts';
+import { openLocal } from '../destinations/open.ts';
+import { type Address, allPoints, type Point } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
 import { type Chunk, label } from '../storage/chunk.ts';
+import type { Document } from '../storage/documents.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { jobWrite, referenceTo, wakeSweep } from '../storage/due-work.ts';
 import { stateKey } from '../storage/layout.ts';
+import type { DiscardReason } from '../storage/ledger.ts';
 import { readLedger } from '../storage/ledger.ts';
 import { type Place, walk } from '../storage/walk.ts';
 import type { Stats } from './schemas.ts';
@@ -64,36 +68,50 @@ async function count(
   } while (tally.place && goesOn());
 }
 
-/** Goes on with a census until the deadline, and stores how far it got. */
-export async function advanceCensus(broker: Broker, point: Point, deadline: number, begun?: Tally) {
-  const key = stateKey(point, 'census');
-  const read = await readDocument<Census>(broker.store, key);
-  const tally = begun ?? read?.value.unfinished;
-  if (!tally) return read?.value ?? {};
+async function goOn(
+  broker: Broker,
+  point: Point,
+  read: Document<Census> | undefined,
+  tally: Tally,
+  deadline: number,
+) {
   await count(broker, point, tally, true, () => broker.clock.now() < deadline);
   const freshUntil = broker.clock.now() + Math.max(2 * SECOND_MS, tally.chunks / 4);
   const census: Census = tally.place
     ? { last: read?.value.last, unfinished: tally }
     : { last: { ...tally, freshUntil } };
-  await broker.store.write(replaceDocument(key, read, census), { lazy: true });
+  await broker.store.write(replaceDocument(stateKey(point, 'census'), read, census), {
+    lazy: true,
+  });
   return census;
+}
+
+const readCensus = ({ store }: Broker, point: Point) =>
+  readDocument<Census>(store, stateKey(point, 'census'));
+
+/** Goes on with an unfinished census until the deadline, and stores how far it got. */
+export async function advanceCensus(broker: Broker, point: Point, deadline: number) {
+  const read = await readCensus(broker, point);
+  return read?.value.unfinished && goOn(broker, point, read, read.value.unfinished, deadline);
 }
 
 async function estimate(broker: Broker, point: Point, begun: Tally): Promise<Tally> {
   const now = broker.clock.now();
-  let census = (await readDocument<Census>(broker.store, stateKey(point, 'census')))?.value ?? {};
+  const read = await readCensus(broker, point);
+  let census = read?.value ?? {};
   if (!census.unfinished && (census.last?.freshUntil ?? 0) <= now) {
-    census = await advanceCensus(broker, point, now + CENSUS_IN_REQUEST_MS, begun);
+    census = await goOn(broker, point, read, begun, now + CENSUS_IN_REQUEST_MS);
   }
   if (census.unfinished) {
-    await broker.store.write(jobWrite({ type: 'census', queue: referenceTo(point.queue) }, 0));
+    await broker.store.write(
+      jobWrite({ type: 'census', queue: referenceTo(point.queue), point: point.id }, 0),
+    );
     if (census.unfinished === begun) await wakeSweep(broker);
   }
   return census.last ?? census.unfinished ?? begun;
 }
 
-export async function stats(broker: Broker, address: Address): Promise<Stats> {
-  const { point } = await openQueue(broker, address);
+async function measure(broker: Broker, point: Point) {
   const startedAt = broker.clock.now();
   const fresh: Tally = { startedAt, chunks: 0, depth: 0, inFlight: 0, delayed: 0, bytes: 0 };
   await count(broker, point, fresh, false, () => fresh.chunks <= EXACT_CHUNKS);
@@ -106,18 +124,51 @@ export async function stats(broker: Broker, address: Address): Promise<Stats> {
   const hasLedger = limitedSince !== undefined && (ledger.countedFor ?? -1) >= limitedSince;
   const best = (walked: number, kept: number) =>
     !hasLedger ? walked : estimated ? kept : Math.min(walked, kept);
-  const depth = best(tally.depth, ledger.messages);
-  const now = broker.clock.now();
   return {
-    depth,
-    inFlight: tally.inFlight,
-    delayed: tally.delayed,
+    ...tally,
+    point,
+    depth: best(tally.depth, ledger.messages),
     bytes: best(tally.bytes, ledger.bytes),
-    oldestAgeMs: Math.max(0, now - (tally.oldestSentAt ?? now)),
-    points: [{ name: point.name, depth }],
     discarded: ledger.discarded,
     estimated,
-    countedAt: isoTime(tally.startedAt),
-    counting: tally.place ? true : undefined,
+  };
+}
+
+type Measured = Awaited<ReturnType<typeof measure>>;
+
+const sum = (some: Measured[], figure: 'depth' | 'inFlight' | 'delayed' | 'bytes') =>
+  some.reduce((total, one) => total + one[figure], 0);
+
+/** A point that is draining counts with its successor of the same name. */
+const depths = (some: Measured[]) =>
+  [...grouped(some, ({ point }) => point.name)].map(([name, same]) => ({
+    name,
+    depth: sum(same, 'depth'),
+  }));
+
+export async function stats(broker: Broker, address: Address): Promise<Stats> {
+  const queue = await openLocal(broker, address);
+  const all = await Promise.all(allPoints(queue).map((point) => measure(broker, point)));
+  const own = all.filter(({ point }) => !point.role);
+  const mediating = all.filter(({ point }) => point.role);
+  const discarded: Stats['discarded'] = {};
+  for (const [reason, count] of all.flatMap(
+    (one) => Object.entries(one.discarded) as [DiscardReason, number][],
+  )) {
+    discarded[reason] = (discarded[reason] ?? 0) + count;
+  }
+  const now = broker.clock.now();
+  return {
+    depth: sum(own, 'depth'),
+    inFlight: sum(own, 'inFlight'),
+    delayed: sum(own, 'delayed'),
+    bytes: sum(own, 'bytes'),
+    oldestAgeMs: now - Math.min(now, ...own.map(({ oldestSentAt = now }) => oldestSentAt)),
+    points: depths(own),
+    mediationPoints: mediating.length > 0 ? depths(mediating) : undefined,
+    discarded,
+    estimated: all.some(({ estimated }) => estimated),
+    countedAt: isoTime(Math.min(now, ...all.map(({ startedAt }) => startedAt))),
+    counting: all.some(({ place }) => place) || undefined,
   };
 }

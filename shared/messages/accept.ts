@@ -1,4 +1,4 @@
-import { isSystemName } from '../destinations/catalog.ts';
+import { isSystemQueue } from '../destinations/catalog.ts';
 import { type Queue, sendingPartition } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits, SECOND_MS } from '../limits.ts';
@@ -44,7 +44,9 @@ export function accept(
   const publisher = isPublication && producer ? publisherOf(sender, producer) : '';
   // For a moment after a change of order, senders still use the old partition.
   const isStrict =
-    settings.maintainStrictMessageOrder || sendingPartition(queue, now).order !== 'priority';
+    !queue.foreign &&
+    (settings.maintainStrictMessageOrder ||
+      sendingPartition(queue.point, now).order !== 'priority');
   // Each subscription applies its own.
   const expirationMs = isPublication ? 0 : settings.expirationMs;
   return messages.map(({ priority, reliability, timeToLiveMs, delayMs, ...content }) => {
@@ -55,7 +57,7 @@ export function accept(
       );
     }
     // The system exception destination has nowhere to pass an expired message on to.
-    const lifetimeMs = isSystemName(name) ? 0 : expirationMs || timeToLiveMs;
+    const lifetimeMs = isSystemQueue(queue.record) ? 0 : expirationMs || timeToLiveMs;
     const expiresAt = lifetimeMs ? now + lifetimeMs : 0;
     // A message that expires while delayed comes due just afterwards, only to leave.
     const latestDueAt = expiresAt ? expiresAt + SECOND_MS : Number.POSITIVE_INFINITY;

@@ -1,19 +1,18 @@
 import { forgetCount } from '../capacity/count-backlog.ts';
 import { type RoomOptions, reserveRoom } from '../capacity/reserve-room.ts';
-import {
-  addressOf,
-  findQueue,
-  type Partition,
-  type Queue,
-  sendingPartition,
-} from '../destinations/queue.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { findQueue } from '../destinations/open.ts';
+import type { Point } from '../destinations/queue.ts';
+import { addressOf, type Partition, type Queue, sendingPartition } from '../destinations/queue.ts';
+import { BrokerError, hasCode, quoted } from '../errors.ts';
 import { packInSequence } from '../ordering/sequence.ts';
+import type { Sender } from '../points/choose.ts';
+import { isRelayed, pointsToSendTo } from '../points/choose.ts';
 import type { Change } from '../storage/change.ts';
-import { wakeToPush } from '../storage/due-work.ts';
+import { wakeToPush, wakeToRelay } from '../storage/due-work.ts';
 import { mintId } from '../storage/ids.ts';
 import { cutIntoRuns, insertChunks, pack } from '../storage/place.ts';
 import type { Message } from './message.ts';
+import { edited } from './message.ts';
 import { levelOf, reliabilities } from './reliability.ts';
 
 /** The ids of a request run on from `firstId`, so this is all that an idempotency key must keep. */
@@ -23,7 +22,7 @@ export interface Enqueued {
   discarded: number;
 }
 
-export interface Placing {
+export interface Placing extends Sender {
   after?: string;
   /** Where the messages are to sort, unless strict order puts them at the end. */
   firstId?: string;
@@ -32,7 +31,16 @@ export interface Placing {
 /** The codes with which a queue turns messages away. Nothing has been staged when it does. */
 export const REFUSALS = ['SendNotAllowed', 'ReliabilityTooHigh', 'DestinationFull'] as const;
 
-export function checkGates({ name, settings, closed }: Queue, messages: Message[]): void {
+export function checkGates(
+  { name, record, foreign, settings, closed }: Queue,
+  messages: Message[],
+): void {
+  if (record.type === 'link' && !foreign) {
+    throw new BrokerError(
+      'SendNotAllowed',
+      `${quoted(name)} is a link. Send to a destination on its bus.`,
+    );
+  }
   if (closed) throw new BrokerError('SendNotAllowed', `${quoted(name)} is being deleted.`);
   if (!settings.sendAllowed) {
     throw new BrokerError(
@@ -67,7 +75,8 @@ export async function place(
       if (current?.limitedSince !== undefined) await forgetCount(broker, partition.point);
     });
   }
-  if (queue.record.settings.push) await wakeToPush(change, queue);
+  if (isRelayed(partition.point)) await wakeToRelay(change, queue);
+  else if (queue.record.settings.push) await wakeToPush(change, queue);
   const runs = cutIntoRuns(partition, messages, dropped);
   if (partition.order !== 'priority') return packInSequence(change, partition, runs, after);
   const firstId = given ?? mintId(change.broker, after);
@@ -75,24 +84,65 @@ export async function place(
   return firstId;
 }
 
-/** Stages messages on a queue, if it will have them. */
+/** A point that the broker drains takes messages at once, and notes what they will need further on. */
+function inTransit(
+  { foreign, aliases = [], name, points, point }: Queue,
+  messages: Message[],
+): Message[] {
+  const isScoped = aliases.some(({ settings }) => settings.queuePoints ?? settings.mediationPoints);
+  const scope =
+    points.length < point.queue.points.length ? points.map((one) => one.name) : undefined;
+  const addressed = foreign ?? (isScoped ? { destination: name, queuePoints: scope } : {});
+  return messages.map((one) => ({
+    ...edited(one, { transit: { ...addressed, dueAt: one.dueAt || undefined } }),
+    dueAt: 0,
+  }));
+}
+
+/** Stages messages on one of the points, whatever the destination's own gates say. */
+export async function enqueueOn(
+  change: Change,
+  queue: Queue,
+  points: Point[],
+  arriving: Message[],
+  options: RoomOptions & Placing,
+): Promise<Enqueued> {
+  const { broker } = change;
+  const [point, ...others] = pointsToSendTo(broker, queue, points, options) as [Point, ...Point[]];
+  let messages = isRelayed(point) ? inTransit(queue, arriving) : arriving;
+  let chosen = point;
+  let reservation = { dropped: 0, discarded: 0 };
+  while (queue.limitedSince !== undefined) {
+    try {
+      reservation = await reserveRoom(change, chosen, messages, options);
+      break;
+    } catch (error) {
+      const next = others.shift();
+      if (!next || !hasCode(error, 'DestinationFull', 'FlowControlled')) throw error;
+      chosen = next;
+    }
+  }
+  const partition = sendingPartition(chosen, broker.clock.now());
+  // Strict order has no place for a delay. A producer is told so, but what is passed on comes at once.
+  if (partition.order !== 'priority' && messages.some(({ dueAt }) => dueAt)) {
+    messages = messages.map((message) => ({ ...message, dueAt: 0 }));
+  }
+  const { after, firstId: given } = options;
+  const firstId = await place(change, partition, messages, {
+    after,
+    firstId: given,
+    dropped: reservation.dropped,
+  });
+  return { firstId, count: messages.length, discarded: reservation.discarded };
+}
+
+/** Stages messages straight on a queue point, if the queue will have them. */
 export async function enqueue(
   change: Change,
   queue: Queue,
   messages: Message[],
   options: RoomOptions & Placing = {},
 ): Promise<Enqueued> {
-  const { broker } = change;
   checkGates(queue, messages);
-  const partition = sendingPartition(queue, broker.clock.now());
-  const { dropped, discarded } =
-    queue.limitedSince === undefined
-      ? { dropped: 0, discarded: 0 }
-      : await reserveRoom(change, partition.point, messages, options);
-  const firstId = await place(change, partition, messages, {
-    after: options.after,
-    firstId: options.firstId,
-    dropped,
-  });
-  return { firstId, count: messages.length, discarded };
+  return enqueueOn(change, queue, queue.points, messages, options);
 }

@@ -30,7 +30,20 @@ export type Content = Omit<
   id?: string;
   retained?: boolean;
   exception?: ExceptionDetails;
+  /** A bridge has just made this publication. */
+  bridged?: boolean;
+  transit?: Transit;
 };
+
+/** What a message keeps while it waits on a mediation point or a link. */
+interface Transit {
+  /** Where it was sent, if that is not where it waits. */
+  bus?: string;
+  destination?: string;
+  /** The scope of the alias that it was sent to. */
+  queuePoints?: string[];
+  dueAt?: number;
+}
 
 /** A message outside any chunk: arriving, being looked at, or on its way elsewhere. */
 export interface Message extends Omit<Label, 'correlation'> {
@@ -52,6 +65,21 @@ export function sizeOf(content: Content): number {
   const json = JSON.stringify(headers);
   return bodyBytes(content) + (json === '{}' ? 0 : Buffer.byteLength(json));
 }
+
+/** The message with other contents, which no longer share a publication's payload. */
+export function edited<T extends Message>(message: T, changes: Partial<Content>): T {
+  const content = { ...message.content, ...changes };
+  return { ...message, content, size: sizeOf(content), source: undefined };
+}
+
+/** Gives messages the ids of their request, so that they keep them wherever they go. */
+export const identified = (messages: Message[], firstId: string) =>
+  messages.map(
+    (message, index): StoredMessage =>
+      message.content.id
+        ? ({ failures: 0, ...message } as StoredMessage)
+        : { ...message, content: { ...message.content, id: idAfter(firstId, index) }, failures: 0 },
+  );
 
 export const loadOf = (messages: Message[]) => ({
   messages: messages.length,

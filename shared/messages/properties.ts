@@ -60,7 +60,7 @@ const property = z
     if (message) context.issues.push({ code: 'custom', message, input: context.value });
   });
 
-function refuseUnfit(input: unknown): unknown {
+export function refuseUnfit(input: unknown): unknown {
   if (typeof input !== 'object' || input === null) return input;
   // The validator would drop this name without a word.
   if (Object.hasOwn(input, '__proto__')) {

@@ -23,6 +23,12 @@ export const destinationName = z.union([name, fields({ bus: name, destination: n
   error: 'Expected the name of a destination, or {"bus", "destination"}.',
 });
 
+export const routingPath = z
+  .array(destinationName)
+  .check(z.maxLength(limits.hops, { error: `A path has at most ${limits.hops} hops.` }));
+
+export const engine = optional('The engine that the caller counts as attached to.', name);
+
 const base64 = z.string().check(
   // Decoding skips what it does not understand, so a faithful round trip is the test.
   z.refine((value) => Buffer.from(value, 'base64').toString('base64') === value, {
@@ -51,9 +57,35 @@ const headers = {
 
 const reliability = optional("Default: the destination's.", choice(reliabilities));
 
-const outgoingMessage = fields({
+const paths = {
+  forwardRoutingPath: optional('The destinations that it goes on to, in order.', routingPath),
+  reverseRoutingPath: optional('The way back. A reply walks it from its end.', routingPath),
+};
+
+/** What a message is made of, apart from how it is to be delivered. */
+export const contentFields = {
   ...body,
   properties: optional('Typed values that selectors can read.', properties),
+  ...headers,
+  ...paths,
+};
+
+type Contents = Partial<Record<'body' | 'bodyBase64' | 'replyTo' | 'reverseRoutingPath', unknown>>;
+
+export const contentChecks = [
+  z.refine<Contents>(
+    (message) => (message.body === undefined) !== (message.bodyBase64 === undefined),
+    {
+      error: 'Give either "body" or "bodyBase64".',
+    },
+  ),
+  z.refine<Contents>((message) => !(message.replyTo && message.reverseRoutingPath), {
+    error: 'Give "replyTo" or "reverseRoutingPath", but not both.',
+  }),
+];
+
+export const outgoingMessage = fields({
+  ...contentFields,
   priority: optional("9 is first. Default: the destination's `defaultPriority`.", priority),
   reliability,
   timeToLiveMs: optional('Expires this long after it is sent. 0 is never.', timeToLiveMs),
@@ -62,15 +94,14 @@ const outgoingMessage = fields({
     'Also keeps this publication for later subscriptions to its topic.',
     z.boolean(),
   ),
-  ...headers,
-}).check(
-  z.refine((message) => (message.body === undefined) !== (message.bodyBase64 === undefined), {
-    error: 'Give either "body" or "bodyBase64".',
-  }),
-);
+}).check(...contentChecks);
 
 const producer = {
-  producer: optional('Names this sender, for `noLocal` subscriptions.', text(limits.nameLength)),
+  producer: optional(
+    'Names this sender: it keeps to one queue point, and `noLocal` knows it.',
+    text(limits.nameLength),
+  ),
+  engine,
   after: optional("The id of this producer's last message, which these must follow.", messageId),
 };
 
@@ -97,12 +128,15 @@ export const rawSendAnswer = z.object({ id: messageId, discarded });
 
 const time = z.iso.datetime();
 
-const exceptionDetails = z.object({
+export const exceptionDetails = z.object({
   reason: described('The number that selectors see as JMS_IBM_ExceptionReason.', z.int()),
   code: described('The name of that reason.', z.string()),
   detail: z.string(),
-  destination: described('Where the message was.', z.string()),
+  bus: optional('The bus of that destination, if it is another.', z.string()),
+  destination: described('Where the message was, or was going.', z.string()),
   subscription: optional('Its subscription there.', z.string()),
+  inTransit: optional('It had not arrived there, so a redrive sends it anew.', z.boolean()),
+  forwardRoutingPath: optional('What was left of its path.', z.array(destinationName)),
   failedDeliveries: z.int(),
   at: time,
 });
@@ -116,6 +150,11 @@ export const shownMessage = z.object({
   sentAt: time,
   expiresAt: z.optional(time),
   ...headers,
+  forwardRoutingPath: paths.forwardRoutingPath,
+  reverseRoutingPath: optional(
+    'The way back. A reply walks it from its end.',
+    z.array(destinationName),
+  ),
   retained: optional('It was retained before this subscription was made.', z.boolean()),
   exception: optional('Why the message is on an exception destination.', exceptionDetails),
 });

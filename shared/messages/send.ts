@@ -9,6 +9,7 @@ import { idAfter, mintId, timeOfId } from '../storage/ids.ts';
 import { accept, checkSizes } from './accept.ts';
 import type { Enqueued } from './enqueue.ts';
 import { once } from './idempotency.ts';
+import { edited } from './message.ts';
 import { ASSURED, BEST_EFFORT } from './reliability.ts';
 import type { SendAnswer, SendRequest } from './schemas.ts';
 import { submit } from './submit.ts';
@@ -22,9 +23,11 @@ export async function send(
   broker: Broker,
   { user }: Caller,
   address: Address,
-  { messages, producer, after }: SendRequest,
+  { messages, ...placing }: SendRequest,
   key?: string,
+  { isRequest = false } = {},
 ): Promise<SendAnswer> {
+  const { producer, after } = placing;
   checkSizes(messages);
   if (after && timeOfId(after) > broker.clock.now() + DAY_MS) {
     throw new BrokerError('InvalidRequest', 'after: Expected the id of a message already sent.');
@@ -40,11 +43,17 @@ export async function send(
         content: messages,
         readFirst: queue.settings.overflowPolicy === 'discardOld',
       };
-      return once(broker, idempotency, (change) => {
+      return once(broker, idempotency, async (change) => {
         const accepted = accept(queue, messages, user, broker.clock.now(), producer);
         sheddable = accepted.every(({ reliability }) => reliability === BEST_EFFORT);
         change.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
-        return submit(change, queue, accepted, after);
+        if (!isRequest) return submit(change, queue, accepted, placing);
+        // A replier may copy either the id or the correlation id, so they are made the same.
+        const id = mintId(broker);
+        const requests = accepted.map((one) =>
+          edited(one, { id, correlationId: one.content.correlationId ?? id }),
+        );
+        return { ...(await submit(change, queue, requests, placing)), firstId: id };
       });
     });
     return answerFor(enqueued);

@@ -1,7 +1,9 @@
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import { limits } from '../limits.ts';
+import { reversePathOf } from '../routing/paths.ts';
 import type { StoredMessage } from './message.ts';
 import { type Reliability, reliabilities } from './reliability.ts';
+import type { ShownMessage } from './schemas.ts';
 
 const recentTimes = new Map<number, string>();
 
@@ -16,6 +18,7 @@ export function isoTime(time: number): string {
 /** Every field is written out, since objects of one shape are several times quicker to build and print. */
 export function showMessage(message: StoredMessage, receipt?: string): ReceivedMessage {
   const { content, priority, reliability, sentAt, expiresAt, failures } = message;
+  const back = reversePathOf(content);
   return {
     id: content.id,
     body: content.body,
@@ -30,7 +33,9 @@ export function showMessage(message: StoredMessage, receipt?: string): ReceivedM
     type: content.type,
     contentType: content.contentType,
     groupId: content.groupId,
-    replyTo: content.replyTo,
+    replyTo: back?.length === 1 ? back[0] : undefined,
+    forwardRoutingPath: content.forwardRoutingPath,
+    reverseRoutingPath: content.reverseRoutingPath,
     retained: content.retained,
     exception: content.exception,
     deliveryCount: failures + 1,
@@ -44,8 +49,10 @@ export class Allowance {
   #bytes: number = limits.encodedBytes;
   #empty = true;
 
-  constructor(messages: number) {
+  /** `taken` are the sizes of the messages that the answer has already. */
+  constructor(messages: number, taken: number[] = []) {
     this.#messages = messages;
+    for (const size of taken) this.admit(size);
   }
 
   get spent(): boolean {
@@ -62,4 +69,12 @@ export class Allowance {
     this.#empty = false;
     return true;
   }
+}
+
+/** Escaping, done twice on the way out of Lambda, can swell text far more than base64 does. */
+export function compact({ body, ...message }: ShownMessage): ShownMessage {
+  if (body === undefined) return message;
+  const bodyBase64 = Buffer.from(body).toString('base64');
+  const escaped = Buffer.byteLength(JSON.stringify(JSON.stringify(body)));
+  return escaped > bodyBase64.length + 16 ? { ...message, bodyBase64 } : { ...message, body };
 }

@@ -1,27 +1,37 @@
-import { bridgeFromQueue } from '../bridges/from-queue.ts';
+import { requireEngine } from '../buses/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
+import { admit } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
-import { publish } from '../topics/publish.ts';
-import { type Enqueued, enqueue } from './enqueue.ts';
+import { askSubscribers, checkPublications } from '../topics/publish.ts';
+import type { Enqueued, Placing } from './enqueue.ts';
+import { checkGates } from './enqueue.ts';
 import type { Message } from './message.ts';
 
-/** Stages what a producer has sent: on a queue, or in the outbox of a topic space. */
+/** Stages what a producer has sent, or refuses it. */
 export async function submit(
   change: Change,
   destination: Queue,
   messages: Message[],
-  after?: string,
+  placing: Placing = {},
 ): Promise<Enqueued> {
-  if (destination.record.type === 'topicSpace')
-    return publish(change, destination, messages, after);
-  if (messages.some(({ content }) => content.topic !== undefined || content.retain)) {
+  const { bus, name, record, settings, mediationPoints } = destination;
+  if (placing.engine !== undefined) requireEngine(bus, placing.engine);
+  if (record.type === 'topicSpace') {
+    checkPublications(destination, messages);
+    checkGates(destination, messages);
+    await askSubscribers(change.broker, destination, messages);
+  }
+  const isEnd =
+    record.type === 'queue' &&
+    mediationPoints.length + settings.defaultForwardRoutingPath.length === 0;
+  const isPublication = ({ content: { topic, retain, forwardRoutingPath } }: Message) =>
+    (topic !== undefined || retain) && !forwardRoutingPath?.length;
+  if (isEnd && messages.some(isPublication)) {
     throw new BrokerError(
       'InvalidRequest',
-      `topic: ${quoted(destination.name)} is a queue, not a topic space.`,
+      `topic: ${quoted(name)} is a queue, not a topic space.`,
     );
   }
-  const enqueued = await enqueue(change, destination, messages, { after, flowControl: true });
-  await bridgeFromQueue(change, destination, messages, enqueued.firstId);
-  return enqueued;
+  return admit(change, destination, messages, { ...placing, flowControl: true });
 }

@@ -114,7 +114,7 @@ async function takeGroup(
       return [];
     }
     if (await tidy(broker, chunks)) continue;
-    const wanted = pickFrom(chunks, new Allowance(wish.max));
+    const wanted = pickFrom(chunks, new Allowance(wish.max, wish.taken));
     const picks = await unbrokenPicks(broker, wanted, chunks);
     const claims = await claimInOrder(broker, picks, chunks, wish, turn?.handle);
     if (claims.length > 0) return claims;

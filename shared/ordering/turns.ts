@@ -1,5 +1,6 @@
 import { type Broker, tolerate } from '../broker.ts';
-import { type Partition, partitionsOf, type Queue } from '../destinations/queue.ts';
+import type { Partition, Queue } from '../destinations/queue.ts';
+import { isRelayed } from '../points/choose.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { hex } from '../storage/ids.ts';
 import { laneOf } from '../storage/layout.ts';
@@ -11,14 +12,19 @@ import { laneOf } from '../storage/layout.ts';
 /** SQS blocks a deleted name for a minute, so no name is used twice. */
 export const turnQueueName = ({ point, number }: Partition) => `${point.queue.uuid}-${number}`;
 
-/** Only the newest partition has turns. An older one drains without them. */
+/** Only the newest partition of the point in use has turns. The others drain without them. */
 export function turnQueueFor(partition: Partition): string | undefined {
-  const hasTurns =
-    partition.order !== 'priority' && partition === partition.point.partitions.at(-1);
-  return hasTurns ? turnQueueName(partition) : undefined;
+  const { order, point } = partition;
+  const isNewest = partition === point.partitions.at(-1) && point.until === undefined;
+  return order !== 'priority' && isNewest && !isRelayed(point)
+    ? turnQueueName(partition)
+    : undefined;
 }
 
-export const turnQueueOf = (queue: Queue) => turnQueueFor(partitionsOf(queue).at(-1) as Partition);
+export function turnQueueOf({ points }: Queue): string | undefined {
+  const point = points.findLast(({ until }) => until === undefined);
+  return point && turnQueueFor(point.partitions.at(-1) as Partition);
+}
 
 /** Names the first waiting message. Notes sort as messages do, so a stale turn can be told. */
 export const noteOf = ({ position, waiting }: Chunk) => position + hex(waiting[0] ?? 0, 2);

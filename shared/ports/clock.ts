@@ -17,6 +17,15 @@ export async function sleep(clock: Clock, ms: number): Promise<void> {
   if (ms > 0) await new Promise<void>((resolve) => clock.after(ms, resolve));
 }
 
+/** Waits for the work, but no longer than `ms`. */
+export async function atMost(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
+  let cancel = () => {};
+  const tick = new Promise<void>((resolve) => {
+    cancel = clock.after(ms, resolve);
+  });
+  await Promise.race([tick, work]).finally(cancel);
+}
+
 /** A random wait that grows with each attempt, so that rivals fall out of step. */
 export function backoffMs(attempt: number, capMs: number): number {
   return Math.random() * Math.min(capMs, 4 * 2 ** attempt);

@@ -14,6 +14,12 @@ export interface PushReady {
   queue: OutboxReady['outbox'] & { subscription?: string };
 }
 
-export type WakeUp = { type: 'WorkDue' } | OutboxReady | PushReady;
+/** A link, or a destination's mediation points, may have messages to take onward. */
+export interface RelayReady {
+  type: 'RelayReady';
+  queue: OutboxReady['outbox'];
+}
+
+export type WakeUp = { type: 'WorkDue' } | OutboxReady | PushReady | RelayReady;
 
 export const EVENT_SOURCE = 'busway';

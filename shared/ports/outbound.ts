@@ -4,7 +4,12 @@ export interface Outbound {
   obstacle(target: Target): string | undefined;
   /** Resolves when the target has answered. A failure of the whole batch may be thrown. */
   deliver(target: Target, events: OutboundEvent[], options: { asBatch: boolean }): Promise<Outcome>;
+  /** Sends JSON to an endpoint or a function, and returns its answer. `id` is the same on a repeat. */
+  call(target: Target, id: string, json: string): Promise<string>;
 }
+
+/** The target was not reached, or asked for patience. So it has not judged what it was sent. */
+export class NotReached extends Error {}
 
 export interface Target {
   type: 'http' | 'lambda' | 'sqs' | 'eventBridge';
@@ -12,6 +17,8 @@ export interface Target {
   address: string;
   /** Signs HTTP requests. */
   secret?: string;
+  /** For another broker. */
+  apiKey?: string;
 }
 
 export interface OutboundEvent {

@@ -4,6 +4,7 @@ import type { Partition, Point } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
 import { limits, SECOND_MS } from '../limits.ts';
 import { renewTurn } from '../ordering/fence.ts';
+import { isRelayed } from '../points/choose.ts';
 import { backoffMs, sleep } from '../ports/clock.ts';
 import { type Condition, type Key, keyOf, MAX_COMMIT_WRITES, type Write } from '../ports/store.ts';
 import {
@@ -230,6 +231,7 @@ function losesItsHead({ before, draft }: { before?: Chunk; draft: Chunk }): bool
   return (
     order !== 'priority' &&
     !point.queue.closed &&
+    !isRelayed(point) &&
     head !== undefined &&
     !remainingSlots(draft).includes(head)
   );

@@ -6,32 +6,43 @@ import { randomToken } from './ids.ts';
 const LEASE_MS = 5 * SECOND_MS;
 
 /**
- * Repeats a short step until it answers false, while no other handler does the same. Returns false if
- * another has the lease. It saves duplicate work; safety never depends on it.
+ * Repeats a step until it answers false, while no other handler does the same. Returns false if another
+ * has the lease. It saves duplicate work; safety never depends on it. A slow step may outlast the lease,
+ * which is then renewed beside it.
  */
 export async function underLease(
   broker: Broker,
   update: Key,
   step: () => Promise<boolean>,
+  { isSlow = false } = {},
 ): Promise<boolean> {
   const holder = randomToken();
   const mine: Condition = ['holder', 'equals', holder];
   const lazy = { lazy: true };
   let until = 0;
+  async function hold(): Promise<boolean> {
+    const now = broker.clock.now();
+    if (until - now >= LEASE_MS / 2) return true;
+    const set = { holder, until: now + LEASE_MS, s: randomToken() };
+    const { ok } = await broker.store.write(
+      { update, set, if: [until ? mine : ['until', 'absentOrAtMost', now]] },
+      lazy,
+    );
+    until = ok ? set.until : 0;
+    return ok;
+  }
+  let renewal: Promise<unknown> | undefined;
+  const renew = () => {
+    renewal = tolerate(broker, 'renew a lease', hold());
+  };
+  const timer = isSlow ? setInterval(renew, LEASE_MS / 5) : undefined;
   try {
-    do {
-      const now = broker.clock.now();
-      if (until - now >= LEASE_MS / 2) continue;
-      const set = { holder, until: now + LEASE_MS, s: randomToken() };
-      const { ok } = await broker.store.write(
-        { update, set, if: [until ? mine : ['until', 'absentOrAtMost', now]] },
-        lazy,
-      );
-      until = ok ? set.until : 0;
-      if (!ok) return false;
-    } while (await step());
+    do if (!(await hold())) return false;
+    while (await step());
     return true;
   } finally {
+    clearInterval(timer);
+    await renewal;
     if (until)
       await tolerate(
         broker,

@@ -25,11 +25,15 @@ export type Job =
   | { type: 'tombstone'; uuid: string; until: number }
   /** Drops the partitions that a change of order left behind, once they are empty. */
   | { type: 'retire'; queue: QueueReference }
+  /** Removes a destination's draining points, once they are empty. */
+  | { type: 'removePoints'; queue: QueueReference }
+  /** Keeps mediation points and links draining, in case an event was lost or a retry is due later. */
+  | { type: 'relay'; queue: QueueReference }
   /** Fans out what an outbox holds, in case its event was lost. */
   | { type: 'drain'; outbox: QueueReference }
   /** Passes a topic space's change of order on to its subscriptions. */
   | { type: 'reorder'; space: QueueReference }
-  /** Deletes a subscription that is not durable, if its consumer has fallen silent. */
+  /** Deletes what is temporary or not durable, if its consumers have fallen silent. */
   | { type: 'presence'; queue: QueueReference }
   /** Finishes giving a new subscription the retained publications. */
   | { type: 'replay'; queue: QueueReference }
@@ -38,9 +42,9 @@ export type Job =
   /** Deletes what a channel no longer retains. */
   | { type: 'trim'; uuid: string }
   /** Finishes counting a deep backlog. */
-  | { type: 'census'; queue: QueueReference }
+  | { type: 'census'; queue: QueueReference; point: string }
   /** Looks at the head of every queue or, after a restart, at all that each holds. */
-  | { type: 'patrol'; deep: boolean; after?: [bus: string, destination: string] }
+  | { type: 'patrol'; deep: boolean; bus?: string; after?: [bus: string, destination: string] }
   /** Deletes payloads that no chunk owns. */
   | {
       type: 'collect';
@@ -103,6 +107,15 @@ export function wakeToPush(change: Change, queue: Queue): Promise<void> {
     change,
     { type: 'PushReady', queue: reference },
     { type: 'push', queue: reference },
+  );
+}
+
+export function wakeToRelay(change: Change, queue: Queue): Promise<void> {
+  const reference = referenceTo(queue);
+  return wakeAfter(
+    change,
+    { type: 'RelayReady', queue: reference },
+    { type: 'relay', queue: reference },
   );
 }
 

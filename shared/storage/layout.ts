@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Partition, Point } from '../destinations/queue.ts';
+import type { Partition, Point, Queue } from '../destinations/queue.ts';
 import type { Key } from '../ports/store.ts';
 import { idPrefixAt } from './ids.ts';
 
@@ -63,12 +63,15 @@ export const sequenceKey = ({ id }: Partition, lane: string): Key => ({
 
 export const pointersOf = ({ id }: Partition) => `correlation#${id}`;
 
-export const stateOf = ({ id }: Point) => `point#${id}`;
+export const stateOf = ({ id }: Pick<Point, 'id'>) => `point#${id}`;
 
-export const stateKey = (
-  point: Point,
-  sk: 'ledger' | 'owner' | 'census' | 'presence' | 'replay' | 'drain',
-): Key => ({
+export const stateKey = (point: Point, sk: 'ledger' | 'owner' | 'census' | 'relay'): Key => ({
   pk: stateOf(point),
+  sk,
+});
+
+/** State that a queue has once, whatever its points. */
+export const queueKey = ({ uuid }: Queue, sk: 'presence' | 'replay' | 'drain' | 'relay'): Key => ({
+  pk: stateOf({ id: uuid }),
   sk,
 });

@@ -11,6 +11,7 @@ export const discardReasons = [
   'overflow',
   'purged',
   'failed',
+  'mediation',
   'engineStopped',
   'destinationDeleted',
   'payloadMissing',
@@ -44,4 +45,20 @@ export async function readLedger(broker: Broker, point: Point): Promise<Ledger> 
     countedFor: item?.countedFor as number | undefined,
     counting: item?.counting as string | undefined,
   };
+}
+
+/** Moves a point's counts of discards to another, in one commit. */
+export async function handOverDiscards(broker: Broker, from: Point, to: Point): Promise<void> {
+  const counts = Object.entries((await readLedger(broker, from)).discarded).map(
+    ([reason, count]) => [discardCounter(reason as DiscardReason), count] as const,
+  );
+  if (counts.length === 0) return;
+  await broker.store.commit([
+    {
+      update: stateKey(from, 'ledger'),
+      remove: counts.map(([counter]) => counter),
+      if: counts.map(([counter, count]) => [counter, 'equals', count]),
+    },
+    { update: stateKey(to, 'ledger'), add: Object.fromEntries(counts) },
+  ]);
 }

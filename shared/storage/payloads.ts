@@ -1,6 +1,7 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
 import { type Broker, remembered } from '../broker.ts';
+import { grouped } from '../collections.ts';
 import type { Content } from '../messages/message.ts';
 import type { Key } from '../ports/store.ts';
 import type { Change } from './change.ts';
@@ -94,11 +95,12 @@ export function sliceOf({ manifest }: Chunk): PayloadSlice | undefined {
 }
 
 export function slicesByPayload(chunks: Chunk[]): [PayloadSlice, ...PayloadSlice[]][] {
-  const groups = new Map<string, [PayloadSlice, ...PayloadSlice[]]>();
-  for (const slice of chunks.map(sliceOf)) {
-    if (slice && !groups.get(slice.id)?.push(slice)) groups.set(slice.id, [slice]);
-  }
-  return [...groups.values()];
+  return [
+    ...grouped(
+      chunks.flatMap((chunk) => sliceOf(chunk) ?? []),
+      ({ id }) => id,
+    ).values(),
+  ];
 }
 
 const recent = remembered(() => new LRUCache<string, Content[]>({ maxSize: 16 * 1024 * 1024 }));

@@ -1,8 +1,9 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { BUSES, type BusRecord } from '../buses/catalog.ts';
 import { promoteDue } from '../delivery/housekeeping.ts';
-import { type DestinationRecord, destinationsOf } from '../destinations/catalog.ts';
+import { destinationsOf, isAlias, recordsIn } from '../destinations/catalog.ts';
 import {
+  allPoints,
   partitionsOf,
   type Queue,
   resolveQueue,
@@ -10,47 +11,40 @@ import {
 } from '../destinations/queue.ts';
 import { HOUR_MS } from '../limits.ts';
 import { turnQueueOf } from '../ordering/turns.ts';
+import { isRelayed } from '../points/choose.ts';
 import { scanDocuments } from '../storage/documents.ts';
+import type { Job } from '../storage/due-work.ts';
 import { type JobOf, jobWrite, referenceTo } from '../storage/due-work.ts';
 import { EVERYWHERE } from '../storage/walk.ts';
 import { subscriptionRecords } from '../topics/subscribers.ts';
 import type { Sequel } from './job.ts';
 import { visitPage } from './visit.ts';
 
-const PAGE = 100;
-
 async function* queuesAfter(broker: Broker, [busName, name]: [string?, string?] = []) {
   const { catalog } = broker;
   for (let range: { from?: string; after?: string } = { from: busName }; ; ) {
     const [bus] = await scanDocuments<BusRecord>(catalog, { pk: BUSES, limit: 1, ...range });
     if (!bus) return;
-    let after = bus.value.name === busName ? name : undefined;
-    do {
-      const pk = destinationsOf(bus.value);
-      const page = await scanDocuments<DestinationRecord>(catalog, { pk, after, limit: PAGE });
-      for (const { value } of page) yield resolveQueue(bus.value, value, broker.clock.now());
-      after = page[PAGE - 1]?.key.sk;
-    } while (after);
+    const after = bus.value.name === busName ? name : undefined;
+    for await (const record of recordsIn(broker, destinationsOf(bus.value), after)) {
+      if (!isAlias(record)) yield resolveQueue(bus.value, record, broker.clock.now());
+    }
     range = { after: bus.value.name };
   }
 }
 
 async function inspect(broker: Broker, queue: Queue, deep: boolean): Promise<void> {
+  const schedule = (job: Job) =>
+    broker.store.write(jobWrite(job, broker.clock.now()), { lazy: true });
   if (queue.record.type === 'topicSpace') {
-    await broker.store.write(
-      jobWrite({ type: 'drain', outbox: referenceTo(queue) }, broker.clock.now()),
-      { lazy: true },
-    );
+    await schedule({ type: 'drain', outbox: referenceTo(queue) });
     for await (const record of subscriptionRecords(broker, queue.uuid)) {
       await inspect(broker, resolveSubscription(queue, record, broker.clock.now()), deep);
     }
   }
-  if (queue.record.settings.push) {
-    await broker.store.write(
-      jobWrite({ type: 'push', queue: referenceTo(queue) }, broker.clock.now()),
-      { lazy: true },
-    );
-  }
+  if (queue.record.settings.push) await schedule({ type: 'push', queue: referenceTo(queue) });
+  if (allPoints(queue).some(isRelayed))
+    await schedule({ type: 'relay', queue: referenceTo(queue) });
   // Replacing a dev stack removes the turn queues, and keeps the strict queues.
   const turnQueue = queue.closed ? undefined : turnQueueOf(queue);
   if (turnQueue) await tolerate(broker, 'restore a turn queue', broker.turns.create(turnQueue));
@@ -74,7 +68,8 @@ export async function patrol(
   job: JobOf<'patrol'>,
   deadline: number,
 ): Promise<Sequel> {
-  for await (const queue of queuesAfter(broker, job.after)) {
+  for await (const queue of queuesAfter(broker, job.after ?? [job.bus])) {
+    if (job.bus !== undefined && queue.bus.name !== job.bus) break;
     await inspect(broker, queue, job.deep);
     const now = broker.clock.now();
     if (now > deadline) return { job: { ...job, after: [queue.bus.name, queue.name] }, at: now };

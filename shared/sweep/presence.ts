@@ -1,16 +1,22 @@
 import type { Broker } from '../broker.ts';
-import { findReferenced } from '../destinations/queue.ts';
-import { deleteDestination } from '../destinations/remove.ts';
+import { lapsesAt } from '../delivery/presence.ts';
+import { findReferenced } from '../destinations/open.ts';
+import { deleteRecord } from '../destinations/remove.ts';
+import { hasCode } from '../errors.ts';
 import type { JobOf } from '../storage/due-work.ts';
-import { lapsesAt } from '../topics/presence.ts';
 import type { Sequel } from './job.ts';
 
-/** Deletes a subscription that is not durable, once its consumer has fallen silent. */
+/** Deletes a temporary queue, or a subscription that is not durable, once its consumers have fallen silent. */
 export async function checkPresence(broker: Broker, job: JobOf<'presence'>): Promise<Sequel> {
-  const subscription = await findReferenced(broker, job.queue);
-  if (!subscription) return undefined;
-  const at = await lapsesAt(broker, subscription);
+  const queue = await findReferenced(broker, job.queue);
+  if (!queue) return undefined;
+  const at = await lapsesAt(broker, queue);
   if (at > broker.clock.now()) return { job, at };
-  await deleteDestination(broker, job.queue, { messages: 'discard', bySweep: true });
-  return undefined;
+  try {
+    await deleteRecord(broker, job.queue, { messages: 'discard', ifIdle: true });
+    return undefined;
+  } catch (error) {
+    if (!hasCode(error, 'InUse')) throw error;
+    return { job, at: broker.clock.now() };
+  }
 }

@@ -1,5 +1,5 @@
 import type { Broker } from '../broker.ts';
-import { findReferenced } from '../destinations/queue.ts';
+import { findReferenced } from '../destinations/open.ts';
 import { MINUTE_MS } from '../limits.ts';
 import type { JobOf } from '../storage/due-work.ts';
 import { nextWorkAt } from '../transports/next-work.ts';

@@ -1,28 +1,69 @@
 import type { Broker } from '../broker.ts';
 import { outlastCaches } from '../configuration/cache.ts';
-import type { DestinationRecord } from '../destinations/catalog.ts';
-import { findReferenced, partitionsOf, requireDestination } from '../destinations/queue.ts';
-import { clearPartition, emptyPartitions } from '../destinations/tombstone.ts';
+import type { DestinationRecord, PointRecord } from '../destinations/catalog.ts';
+import { requireDestination } from '../destinations/locate.ts';
+import { findReferenced } from '../destinations/open.ts';
+import type { Partition, Point } from '../destinations/queue.ts';
+import { allPoints, partitionsOf } from '../destinations/queue.ts';
+import { clearPartition, emptyPartitions, prepareTombstone } from '../destinations/tombstone.ts';
+import { SECOND_MS } from '../limits.ts';
 import { turnQueueName } from '../ordering/turns.ts';
 import { replaceDocument } from '../storage/documents.ts';
 import type { JobOf } from '../storage/due-work.ts';
 import { pointersOf } from '../storage/layout.ts';
+import { handOverDiscards } from '../storage/ledger.ts';
 import { holdsMessages } from '../storage/walk.ts';
 import { markerWrite } from '../topics/subscribers.ts';
 import type { Sequel } from './job.ts';
+
+/** Looks twice, because a chunk that is moving between ranges can be missed once. */
+const isDrained = async (broker: Broker, partitions: Partition[]) =>
+  !(await holdsMessages(broker, partitions)) && !(await holdsMessages(broker, partitions));
+
+/** Requests that began before a point's last moment have mostly landed by then. Its tombstone takes the rest. */
+const LANDING_MS = 2 * SECOND_MS;
+
+/** Removes the draining points that are empty. Their discards stay counted, on another point. */
+export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): Promise<Sequel> {
+  if (!(await findReferenced(broker, job.queue))) return undefined;
+  const { read, queue } = await requireDestination(broker, job.queue);
+  const now = broker.clock.now();
+  const draining = allPoints(queue).filter(({ until }) => until !== undefined);
+  const empty: Point[] = [];
+  for (const point of draining) {
+    if (now >= (point.until ?? 0) + LANDING_MS && (await isDrained(broker, point.partitions)))
+      empty.push(point);
+  }
+  // Whole steps, so that the entries of one queue merge into one.
+  const later = { job, at: (Math.floor(now / LANDING_MS) + 1) * LANDING_MS };
+  if (empty.length === 0) return draining.length > 0 ? later : undefined;
+  for (const point of empty) await handOverDiscards(broker, point, queue.point);
+  const isGone = ({ role, number }: PointRecord) =>
+    empty.some((point) => point.role === role && point.number === number);
+  const { value: record } = read;
+  const points = record.points?.filter(isGone);
+  const writes = [
+    replaceDocument(read.key, read, {
+      ...record,
+      points: record.points?.filter((point) => !isGone(point)),
+    }),
+    await prepareTombstone(broker, { bus: queue.bus, record, points, messages: 'move' }),
+  ];
+  if (await broker.catalog.commit(writes)) await outlastCaches(broker);
+  return later;
+}
 
 /** Drops the oldest partition of a queue whose order was changed, once nothing can be in it. */
 export async function retirePartitions(broker: Broker, job: JobOf<'retire'>): Promise<Sequel> {
   if (!(await findReferenced(broker, job.queue))) return undefined;
   const { read, queue } = await requireDestination(broker, job.queue);
   const now = broker.clock.now();
-  const [oldest, next] = partitionsOf(queue);
+  const [oldest, next] = queue.point.partitions;
   if (!oldest || !next) return undefined;
+  const partitions = partitionsOf(queue).filter(({ number }) => number === oldest.number);
 
   const later = { job, at: now + broker.graceMs };
-  // Twice, because a chunk that is moving between ranges can be missed once.
-  const holds = () => holdsMessages(broker, [oldest]);
-  if (now < next.from + broker.graceMs || (await holds()) || (await holds())) return later;
+  if (now < next.from + broker.graceMs || !(await isDrained(broker, partitions))) return later;
   // The request that changed the order may have died before it could do this.
   if (oldest.order !== 'priority') await broker.turns.destroy(turnQueueName(oldest));
   const generations = read.value.generations.slice(1) as DestinationRecord['generations'];
@@ -30,7 +71,8 @@ export async function retirePartitions(broker: Broker, job: JobOf<'retire'>): Pr
   if (queue.space) writes.push(markerWrite(broker, queue.space));
   if (!(await broker.catalog.commit(writes))) return later;
   await outlastCaches(broker);
-  await emptyPartitions(broker, [oldest], 'move', () => true);
-  for (const pk of [oldest.id, pointersOf(oldest)]) await clearPartition(broker, pk);
+  await emptyPartitions(broker, partitions, 'move', () => true);
+  for (const pk of partitions.flatMap((one) => [one.id, pointersOf(one)]))
+    await clearPartition(broker, pk);
   return { job, at: now };
 }

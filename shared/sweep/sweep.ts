@@ -1,5 +1,6 @@
 import { type Broker, tolerate } from '../broker.ts';
-import { findReferenced } from '../destinations/queue.ts';
+import { findReferenced } from '../destinations/open.ts';
+import { allPoints } from '../destinations/queue.ts';
 import { reorderSubscriptions } from '../destinations/save.ts';
 import { drainTombstone, tombstoneKey } from '../destinations/tombstone.ts';
 import { advanceCensus } from '../inspection/stats.ts';
@@ -16,7 +17,8 @@ import type { Sequel } from './job.ts';
 import { patrol } from './patrol.ts';
 import { checkPresence } from './presence.ts';
 import { watchPush } from './push.ts';
-import { retirePartitions } from './retire.ts';
+import { watchRelay } from './relay.ts';
+import { removePoints, retirePartitions } from './retire.ts';
 import { trimChannel } from './trim.ts';
 import { visit } from './visit.ts';
 
@@ -35,6 +37,10 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<Sequel> 
       return collectPayloads(broker, job, deadline);
     case 'retire':
       return retirePartitions(broker, job);
+    case 'removePoints':
+      return removePoints(broker, job);
+    case 'relay':
+      return watchRelay(broker, job);
     case 'tombstone':
       if (!(await drainTombstone(broker, job.uuid, () => broker.clock.now() < deadline)))
         return { job, at: now };
@@ -61,7 +67,8 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<Sequel> 
     }
     case 'census': {
       const queue = await findReferenced(broker, job.queue);
-      const census = queue && (await advanceCensus(broker, queue.point, deadline));
+      const point = queue && allPoints(queue).find(({ id }) => id === job.point);
+      const census = point && (await advanceCensus(broker, point, deadline));
       return census?.unfinished && { job, at: now };
     }
   }

@@ -1,25 +1,24 @@
 import { countedLedger } from '../capacity/count-backlog.ts';
 import { reserveRoom, roomIn } from '../capacity/reserve-room.ts';
-import { findQueue, type Queue, sendingPartition } from '../destinations/queue.ts';
+import { findNamed } from '../destinations/open.ts';
+import { type Queue, sendingPartition } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { place } from '../messages/enqueue.ts';
-import { forward } from '../messages/forward.ts';
 import type { StoredMessage } from '../messages/message.ts';
+import { forward } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { derivedId } from '../storage/ids.ts';
 import { isAllUnder, onTopic } from './topic-rules.ts';
 
 const COUNTING_MS = 250;
 
-/** Where a subscription's copies end up; undefined if `deliverTo` names nothing. */
-export async function targetOf(
+/** Where a subscription's copies go first; undefined if `deliverTo` names nothing. */
+export async function receiverOf(
   { broker }: Change,
   subscription: Queue,
 ): Promise<Queue | undefined> {
-  const { deliverTo, bridge } = subscription.record.settings;
-  if (!deliverTo) return subscription;
-  const target = await findQueue(broker, { bus: subscription.bus.name, destination: deliverTo });
-  return bridge || target?.record.type === 'queue' ? target : undefined;
+  const { deliverTo } = subscription.record.settings;
+  return deliverTo ? findNamed(broker, subscription.bus, deliverTo) : subscription;
 }
 
 /** A full subscriber misses what does not fit, or loses its oldest. Nobody else is held up. */
@@ -65,7 +64,6 @@ async function withinLimits(change: Change, subscription: Queue, copies: StoredM
 export async function stageCopies(
   change: Change,
   subscription: Queue,
-  target: Queue | undefined,
   share: StoredMessage[],
   publicationId: string,
 ): Promise<void> {
@@ -79,14 +77,15 @@ export async function stageCopies(
   const { deliverTo, bridge } = subscription.record.settings;
   if (deliverTo) {
     const origin = bridge ? (subscription.space as Queue) : subscription;
-    return forward(change, copies, { origin, name: deliverTo, target, firstId, bridge });
+    const hop = { origin, to: deliverTo, bridge, isDelivery: !bridge };
+    return forward(change, copies, hop, { firstId, producer: subscription.uuid });
   }
   const { kept, dropped } =
     subscription.limitedSince === undefined
       ? { kept: copies, dropped: 0 }
       : await withinLimits(change, subscription, copies);
   if (kept.length === 0) return;
-  await place(change, sendingPartition(subscription, change.broker.clock.now()), kept, {
+  await place(change, sendingPartition(subscription.point, change.broker.clock.now()), kept, {
     firstId,
     dropped,
   });

@@ -1,22 +1,26 @@
 import type { Broker } from '../broker.ts';
 import { append, byChannel } from '../channels/log.ts';
-import { unbrokenPicks } from '../delivery/claim.ts';
+import { unbrokenChunks } from '../delivery/claim.ts';
+import { divert } from '../delivery/departures.ts';
 import { readHead } from '../delivery/head.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
+import { findReferenced } from '../destinations/open.ts';
 import {
-  findReferenced,
+  homeOf,
   type Partition,
+  partitionsOn,
   type Queue,
   type QueueReference,
   resolveSubscription,
 } from '../destinations/queue.ts';
-import { messageAt } from '../messages/message.ts';
+import { hasCode } from '../errors.ts';
+import { edited, messageAt } from '../messages/message.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { bytesOf, type Chunk, removeSlots } from '../storage/chunk.ts';
 import { underLease } from '../storage/drain-lease.ts';
-import { idOf, stateKey } from '../storage/layout.ts';
+import { idOf, queueKey } from '../storage/layout.ts';
 import { addOwners, loadContents } from '../storage/payloads.ts';
-import { stageCopies, targetOf } from './copies.ts';
+import { receiverOf, stageCopies } from './copies.ts';
 import { retain } from './retained.ts';
 import { bridgesFrom, distribute, type Subscribers, subscribersOf } from './subscribers.ts';
 
@@ -32,15 +36,19 @@ const LEDGERS_PER_COMMIT = 4;
 const BYTES_PER_COMMIT = 2 * 1024 * 1024;
 const BEFORE_EVERY_NAME = ' ';
 
+/** A route from a subscription may need more writes than were left for it, or than any commit has. */
+type Caution = 'none' | 'one subscription' | 'divert';
+
 /** Returns whether the chunk has now reached all of its subscribers. */
 async function stageChunk(
   change: Change,
   subscribers: Subscribers,
   chunk: Chunk,
   touched: Set<string>,
+  caution: Caution,
 ): Promise<boolean> {
   const { broker } = change;
-  const space = chunk.partition.point.queue;
+  const space = homeOf(chunk.partition.point.queue);
   const [contents] = await loadContents(broker, [chunk]);
   if (!contents) {
     change.discard(chunk, chunk.waiting, 'payloadMissing');
@@ -64,6 +72,7 @@ async function stageChunk(
     draft.progress = BEFORE_EVERY_NAME;
   }
   let isWhole = true;
+  let served = 0;
   for (const [record, share] of distribute(
     space,
     [subscribers, bridgesFrom(space)],
@@ -71,15 +80,24 @@ async function stageChunk(
   )) {
     if (record.name <= chunk.progress) continue;
     const subscription = resolveSubscription(space, record, broker.clock.now());
-    const target = await targetOf(change, subscription);
+    const target = await receiverOf(change, subscription);
     // Room is worked out from what is stored, so a queue with limits comes once in a commit.
     isWhole =
+      (caution === 'none' || served++ === 0) &&
       change.writeCount < WRITES_BEFORE_LAST &&
       touched.size < LEDGERS_PER_COMMIT &&
       !(target && touched.has(target.uuid));
     if (!isWhole) break;
     if (target?.limitedSince !== undefined) touched.add(target.uuid);
-    await stageCopies(change, subscription, target, share, idOf(chunk.position));
+    const { deliverTo: destination } = record.settings;
+    if (caution === 'divert' && destination) {
+      await divert(
+        change,
+        space,
+        share.map((one) => edited(one, { transit: { destination } })),
+        { code: 'TooLarge' },
+      );
+    } else await stageCopies(change, subscription, share, idOf(chunk.position));
     draft.progress = record.name;
   }
   addOwners(change, chunk, change.inserted.slice(before));
@@ -88,31 +106,35 @@ async function stageChunk(
 }
 
 /** Does one commit's worth. Returns whether there was anything to do. */
-function fanOutNext(broker: Broker, space: Queue): Promise<boolean> {
+function fanOutNext(
+  broker: Broker,
+  outbox: Partition,
+  caution: Caution = 'none',
+): Promise<boolean> {
   return atomically(broker, async (change) => {
     // A commit that a power cut undoes is simply done again.
     change.lazy = true;
-    const { chunks, stale, moreDue } = await readHead(broker, outboxOf(space), CHUNKS_READ);
+    const { chunks, stale, moreDue } = await readHead(broker, outbox, CHUNKS_READ);
     if (stale) return true;
     // Read after the outbox, so that it is never older than a publication by more than the cache time.
-    const subscribers = await subscribersOf(broker, space);
+    const subscribers = await subscribersOf(broker, outbox.point.queue);
     const touched = new Set<string>();
     let bytes = 0;
-    for (const chunk of await unbroken(broker, chunks)) {
+    for (const chunk of await unbrokenChunks(broker, chunks)) {
       if (change.writeCount >= WRITES_BEFORE_LAST || bytes > BYTES_PER_COMMIT) break;
-      if (!(await stageChunk(change, subscribers, chunk, touched))) break;
+      if (!(await stageChunk(change, subscribers, chunk, touched, caution)) || caution !== 'none')
+        break;
       bytes += bytesOf(chunk, chunk.waiting);
     }
     return chunks.length > 0 || moreDue;
+  }).catch((error) => {
+    if (!hasCode(error, 'TooLarge') || caution === 'divert') throw error;
+    return fanOutNext(broker, outbox, caution === 'none' ? 'one subscription' : 'divert');
   });
 }
 
-const outboxOf = ({ point }: Queue) => point.partitions[0] as Partition;
-
-async function unbroken(broker: Broker, chunks: Chunk[]): Promise<Chunk[]> {
-  const picks = chunks.map((chunk) => ({ chunk, slots: chunk.waiting }));
-  return (await unbrokenPicks(broker, picks, chunks)).map(({ chunk }) => chunk);
-}
+const outboxesOf = ({ points }: Queue) =>
+  partitionsOn(points.filter(({ engine }) => !engine.stopped));
 
 /** Fans out what an outbox holds. False if some may be left: time ran out, or another drain is at it. */
 export async function drainOutbox(
@@ -124,15 +146,18 @@ export async function drainOutbox(
     const space = await findReferenced(broker, reference);
     if (!space) return true;
     // This look also comes after a lease is given up, for what arrived while its event was turned away.
-    const { chunks, moreDue } = await readHead(broker, outboxOf(space), 2);
-    if (chunks.length === 0 && !moreDue) return true;
+    const heads = await Promise.all(outboxesOf(space).map((outbox) => readHead(broker, outbox, 2)));
+    if (heads.every(({ chunks, moreDue }) => chunks.length === 0 && !moreDue)) return true;
     const step = async () => {
       const current = broker.clock.now() < deadline && (await findReferenced(broker, reference));
-      return current ? fanOutNext(broker, current) : false;
+      let hadWork = false;
+      for (const outbox of current ? outboxesOf(current) : [])
+        hadWork = (await fanOutNext(broker, outbox)) || hadWork;
+      return hadWork;
     };
     // Two drains at once are safe, but would pay for the same commits.
     if (
-      !(await underLease(broker, stateKey(space.point, 'drain'), step)) ||
+      !(await underLease(broker, queueKey(space, 'drain'), step)) ||
       broker.clock.now() >= deadline
     )
       return false;

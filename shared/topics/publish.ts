@@ -3,8 +3,9 @@ import { countedLedger } from '../capacity/count-backlog.ts';
 import { checkFlow, destinationFull, MEASURES, roomIn } from '../capacity/reserve-room.ts';
 import { byChannel, checkRate } from '../channels/log.ts';
 import { type Queue, resolveSubscription } from '../destinations/queue.ts';
+import { BrokerError, quoted } from '../errors.ts';
 import { SECOND_MS } from '../limits.ts';
-import { checkGates, type Enqueued, enqueue, type Placing } from '../messages/enqueue.ts';
+import { type Enqueued, enqueueOn, type Placing } from '../messages/enqueue.ts';
 import type { Message, StoredMessage } from '../messages/message.ts';
 import type { Change } from '../storage/change.ts';
 import { referenceTo, scheduleOnce, wakeAfter } from '../storage/due-work.ts';
@@ -35,7 +36,7 @@ async function askSubscriber(broker: Broker, subscription: Queue, share: Message
  * Fan-out never waits and never refuses, so those who would slow or refuse a publisher have their say
  * here. What is still in the outbox is not counted.
  */
-async function askSubscribers(
+export async function askSubscribers(
   broker: Broker,
   space: Queue,
   publications: Message[],
@@ -54,9 +55,15 @@ async function askSubscribers(
   );
 }
 
-function checkTopics(space: Queue, publications: Message[]): void {
+export function checkPublications(space: Queue, publications: Message[]): void {
   for (const topic of new Set(publications.map(({ content }) => content.topic)))
     topicLevels(syntaxOf(space), topic);
+  if (publications.some(({ content }) => content.forwardRoutingPath?.length)) {
+    throw new BrokerError(
+      'InvalidRequest',
+      `forwardRoutingPath: ${quoted(space.name)} is a topic space, so a path must end there.`,
+    );
+  }
 }
 
 /** Stages publications in their topic space's outbox, and has it drained once they are there. */
@@ -66,8 +73,7 @@ export async function enterOutbox(
   publications: Message[],
   placing: Placing,
 ): Promise<Enqueued> {
-  checkTopics(space, publications);
-  const enqueued = await enqueue(change, space, publications, placing);
+  const enqueued = await enqueueOn(change, space, space.points, publications, placing);
   const outbox = referenceTo(space);
   const job = { type: 'drain', outbox } as const;
   const dueTimes = new Set(
@@ -76,16 +82,4 @@ export async function enterOutbox(
   await Promise.all([...dueTimes].map((at) => scheduleOnce(change.broker, job, at)));
   await wakeAfter(change, { type: 'OutboxReady', outbox }, job);
   return enqueued;
-}
-
-export async function publish(
-  change: Change,
-  space: Queue,
-  publications: Message[],
-  after?: string,
-): Promise<Enqueued> {
-  checkTopics(space, publications);
-  checkGates(space, publications);
-  await askSubscribers(change.broker, space, publications);
-  return enterOutbox(change, space, publications, { after });
 }

@@ -1,8 +1,8 @@
 import type { Broker } from '../broker.ts';
+import { findReferenced, openQueue } from '../destinations/open.ts';
 import {
   type Address,
-  findReferenced,
-  openQueue,
+  homeOf,
   type Partition,
   type Queue,
   type QueueReference,
@@ -14,11 +14,11 @@ import { atomically, type Change } from '../storage/change.ts';
 import { type Chunk, deathOf, removeSlots } from '../storage/chunk.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { derivedId } from '../storage/ids.ts';
-import { END, groupLane, idOf, stateKey } from '../storage/layout.ts';
+import { END, groupLane, idOf, queueKey } from '../storage/layout.ts';
 import { cutIntoRuns, pack } from '../storage/place.ts';
 import { readWindow } from '../storage/walk.ts';
 import { EXPORT_PREFIX } from '../transports/marks.ts';
-import { stageCopies, targetOf } from './copies.ts';
+import { receiverOf, stageCopies } from './copies.ts';
 import { distribute, subscribersFrom } from './subscribers.ts';
 import { topicLevels } from './syntax.ts';
 import { syntaxOf } from './topic-rules.ts';
@@ -27,7 +27,8 @@ import { syntaxOf } from './topic-rules.ts';
 
 const REPLAYED_PER_COMMIT = 12;
 
-export function retainedPartition({ point }: Queue): Partition {
+export function retainedPartition(space: Queue): Partition {
+  const { point } = homeOf(space);
   return {
     id: `${point.id}#retained`,
     number: -1,
@@ -88,12 +89,13 @@ export async function clearRetained(
 /** Returns whether there is more. */
 async function replaySome(change: Change, subscription: Queue, space: Queue): Promise<boolean> {
   const { broker } = change;
-  const key = stateKey(subscription.point, 'replay');
+  const key = queueKey(subscription, 'replay');
   const read = await readDocument<string>(broker.store, key);
   if (read?.value === END) return false;
-  const target = await targetOf(change, subscription);
-  // Room is worked out from what is stored, so a queue with limits takes one in a commit.
-  const most = target?.limitedSince === undefined ? REPLAYED_PER_COMMIT : 1;
+  const target = await receiverOf(change, subscription);
+  // Room is worked out from what is stored, and a route may be long. So those take one in a commit.
+  const most =
+    target === subscription && target.limitedSince === undefined ? REPLAYED_PER_COMMIT : 1;
   const window = { from: read?.value ?? '', to: END };
   const page = await readWindow(broker, retainedPartition(space), window, {
     ranges: ['ready'],
@@ -129,7 +131,7 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
       ...message,
       content: { ...message.content, retained: true },
     }));
-    await stageCopies(change, subscription, target, copies, idOf(chunk.position));
+    await stageCopies(change, subscription, copies, idOf(chunk.position));
   }
   change.write(replaceDocument(key, read, next));
   return next !== END;

@@ -4,6 +4,7 @@ import { cached } from '../configuration/cache.ts';
 import {
   type DestinationRecord,
   newDestination,
+  recordsIn,
   subscriptionsOf,
 } from '../destinations/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
@@ -11,7 +12,7 @@ import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import type { Key, Write } from '../ports/store.ts';
 import { compileFilter, type Filter } from '../selectors/filter.ts';
-import { documentItem, readDocument, scanDocuments } from '../storage/documents.ts';
+import { documentItem, readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
 import { EXPORT_PREFIX, IMPORTED } from '../transports/marks.ts';
 import { isPattern, parseTopicPattern, topicLevels } from './syntax.ts';
@@ -21,7 +22,6 @@ import { TopicTree } from './topic-tree.ts';
 // A handler keeps the subscriptions of a topic space in a tree, and each second reads only a marker
 // that every change to them replaces.
 
-const PAGE = 1000;
 /** A scan may miss the newest write of a commit, so a tree built this soon after one is not kept. */
 const SETTLING_MS = 3 * SECOND_MS;
 
@@ -48,19 +48,8 @@ export const markerWrite = ({ clock }: Broker, space: Queue): Write => ({
 /** A producer's id belongs to its user. */
 export const publisherOf = (user: string, id: string) => digest(JSON.stringify([user, id]), 16);
 
-/** The subscriptions of a topic space, by name. */
-export async function* subscriptionRecords({ catalog }: Broker, spaceUuid: string, start?: string) {
-  let after = start;
-  do {
-    const page = await scanDocuments<DestinationRecord>(catalog, {
-      pk: subscriptionsOf(spaceUuid),
-      after,
-      limit: PAGE,
-    });
-    for (const { value } of page) yield value;
-    after = page[PAGE - 1]?.key.sk;
-  } while (after);
-}
+export const subscriptionRecords = (broker: Broker, spaceUuid: string) =>
+  recordsIn(broker, subscriptionsOf(spaceUuid));
 
 export function subscribersFrom(space: Queue, records: DestinationRecord[]): Subscribers {
   const subscribers = { tree: new TopicTree<Subscriber>(), haveLimits: false };
@@ -136,11 +125,11 @@ function wants(
   { record, filter, ignores }: Subscriber,
   publication: StoredMessage,
 ): boolean {
-  const { content, sentAt, hops, publisher } = publication;
+  const { content, sentAt, publisher } = publication;
   // A retained one is due to a new subscription in any case.
   if (!content.retain && sentAt < (record.createdAt ?? 0)) return false;
-  // Bridges do not chain, so they cannot form a loop.
-  if (ignores === publisher || (record.settings.bridge && hops > 0)) return false;
+  // Bridges do not chain, so they alone cannot form a loop.
+  if (ignores === publisher || (record.settings.bridge && content.bridged)) return false;
   if (record.name.startsWith(EXPORT_PREFIX)) {
     const isExported = rulesFor(space, content.topic).exports.includes(
       record.name.slice(EXPORT_PREFIX.length),

@@ -1,22 +1,15 @@
 import type { Broker } from '../broker.ts';
 import { etagOf, type Versioned } from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
-import {
-  type DestinationRecord,
-  readDestination,
-  subscriptionsOf,
-} from '../destinations/catalog.ts';
-import {
-  type Address,
-  type Queue,
-  requireDestination,
-  requireTopicSpace,
-  resolveSubscription,
-} from '../destinations/queue.ts';
+import { type DestinationRecord, subscriptionsOf } from '../destinations/catalog.ts';
+import { requireSpace } from '../destinations/locate.ts';
+import { findNamed } from '../destinations/open.ts';
+import { type Address, type Queue, resolveSubscription } from '../destinations/queue.ts';
 import { type SubscriptionView, subscriptionInherits } from '../destinations/schemas.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import type { Paging } from '../validation/fields.ts';
+import { picked } from '../validation/fields.ts';
 import { parseTopicPattern } from './syntax.ts';
 import { syntaxOf } from './topic-rules.ts';
 
@@ -32,8 +25,7 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     deliverTo,
   } = record.settings;
   const names = Object.keys(subscriptionInherits) as (keyof typeof subscriptionInherits)[];
-  const pick = (from: Record<string, unknown>) =>
-    Object.fromEntries(names.flatMap((name) => (name in from ? [[name, from[name]]] : [])));
+
   const terms = {
     topic,
     selector,
@@ -43,21 +35,22 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     consumer,
     deliverTo,
     push: record.settings.push,
+    engines: [queue.point.engine.name],
   };
   const view = {
     name: record.name,
     uuid,
     owner: record.owner,
     ...terms,
-    ...pick(settings),
-    sources: pick(sources),
+    ...picked(settings, names),
+    sources: picked(sources, names),
     overrides,
   };
   return { view: view as SubscriptionView, etag: etagOf(uuid, record.settings) };
 }
 
 export async function listSubscriptions(broker: Broker, address: Address, paging: Paging) {
-  const space = requireTopicSpace((await requireDestination(broker, address)).queue);
+  const space = await requireSpace(broker, address);
   const page = await readPage<DestinationRecord>(
     broker.catalog,
     subscriptionsOf(space.uuid),
@@ -91,7 +84,8 @@ export async function checkTerms(
   if (durable === false)
     throw invalid('durable: A subscription with deliverTo has no consumer to outlive.');
   if (deliverTo === before?.settings.deliverTo) return;
-  if ((await readDestination(broker, space.bus, deliverTo))?.value.type !== 'queue') {
+  const target = await findNamed(broker, space.bus, deliverTo);
+  if (!target || target.record.type === 'topicSpace') {
     throw invalid(
       `deliverTo: The bus ${quoted(space.bus.name)} has no queue named ${quoted(deliverTo)}.`,
     );

@@ -57,6 +57,7 @@ export function toCloudEvent(
     deliverycount: message.deliveryCount,
     replyto:
       typeof message.replyTo === 'object' ? JSON.stringify(message.replyTo) : message.replyTo,
+    reverseroutingpath: message.reverseRoutingPath && JSON.stringify(message.reverseRoutingPath),
     properties: Object.keys(properties).length > 0 ? JSON.stringify(properties) : undefined,
   });
   return { id, type, source, groupId, json: `${attributes.slice(0, -1)},${dataOf(message)}}` };

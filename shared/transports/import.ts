@@ -1,7 +1,8 @@
 import type { Broker } from '../broker.ts';
 import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { cached } from '../configuration/cache.ts';
-import { addressOf, findQueue, type Queue } from '../destinations/queue.ts';
+import { findQueue } from '../destinations/open.ts';
+import { addressOf, type Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { sendRequest } from '../messages/schemas.ts';

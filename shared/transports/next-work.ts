@@ -1,8 +1,9 @@
 import type { Broker } from '../broker.ts';
 import { holdIn, isInForce } from '../delivery/blocks.ts';
-import { type Partition, partitionsOf, type Queue } from '../destinations/queue.ts';
+import { type Partition, partitionsOn, type Queue } from '../destinations/queue.ts';
 import { MINUTE_MS } from '../limits.ts';
 import type { Fence } from '../ordering/fence.ts';
+import { pointsInService } from '../points/choose.ts';
 import { firstDeadline } from '../storage/chunk.ts';
 import { isChunk, toChunk } from '../storage/chunk-item.ts';
 import { toDocument } from '../storage/documents.ts';
@@ -40,6 +41,10 @@ async function nextIn(broker: Broker, partition: Partition): Promise<number> {
 /** When a receive may next find something, if nothing new arrives. Infinity for an empty queue. */
 export async function nextWorkAt(broker: Broker, queue: Queue): Promise<number> {
   return Math.min(
-    ...(await Promise.all(partitionsOf(queue).map((partition) => nextIn(broker, partition)))),
+    ...(await Promise.all(
+      partitionsOn(pointsInService(queue, queue.points)).map((partition) =>
+        nextIn(broker, partition),
+      ),
+    )),
   );
 }

@@ -2,19 +2,17 @@ import { type Broker, tolerate } from '../broker.ts';
 import { receive } from '../delivery/receive.ts';
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import { settle } from '../delivery/settle.ts';
-import {
-  addressOf,
-  findReferenced,
-  type Queue,
-  type QueueReference,
-} from '../destinations/queue.ts';
+import { findReferenced } from '../destinations/open.ts';
+import { addressOf, type Queue, type QueueReference } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { limits, MINUTE_MS, SECOND_MS } from '../limits.ts';
+import { atMost } from '../ports/clock.ts';
 import { type Outcome, TARGET_TIMEOUT_MS, type Target } from '../ports/outbound.ts';
 import { underLease } from '../storage/drain-lease.ts';
-import { stateKey } from '../storage/layout.ts';
+import { queueKey } from '../storage/layout.ts';
 import { toCloudEvent } from './cloud-events.ts';
 import { nextWorkAt } from './next-work.ts';
+import { reachableTarget } from './transports.ts';
 
 // The broker is the consumer of a queue that has `push`. One drain at a time holds the queue, which
 // is what bounds the concurrency, and it stays alive for work that is due within a minute or so.
@@ -22,14 +20,6 @@ import { nextWorkAt } from './next-work.ts';
 const LINGER_MS = 70 * SECOND_MS;
 const POLL_MS = 500;
 const PUSHER = { user: '_SYSTEM.push' };
-
-/** Undefined while the transport is missing or out of reach. The messages then wait. */
-function targetOf(broker: Broker, { bus, record }: Queue): Target | undefined {
-  const { settings } =
-    bus.transports?.find(({ name }) => name === record.settings.push?.transport) ?? {};
-  const target = settings?.address ? { ...settings, address: settings.address } : undefined;
-  return target && !broker.outbound.obstacle(target) ? target : undefined;
-}
 
 async function pushBatch(
   broker: Broker,
@@ -86,7 +76,8 @@ class Drain {
   async step(): Promise<boolean> {
     const broker = this.#broker;
     const queue = await findReferenced(broker, this.#reference);
-    const target = queue && targetOf(broker, queue);
+    const target =
+      queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
     const { batchSize: max = 1, concurrency = 1 } = queue?.record.settings.push ?? {};
     this.isStopped ||= !target;
     if (
@@ -97,7 +88,7 @@ class Drain {
       this.#calls.size >= concurrency
     ) {
       if (this.#calls.size === 0) return false;
-      await this.#anyCallEnds();
+      await atMost(broker.clock, POLL_MS, Promise.race(this.#calls));
       return true;
     }
     const request = {
@@ -107,7 +98,8 @@ class Drain {
       waitMs: this.#isIdle ? POLL_MS : 0,
     };
     const answer = await receive(broker, PUSHER, addressOf(queue), request).catch((error) => {
-      if (!hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached')) throw error;
+      if (!hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached', 'EngineStopped'))
+        throw error;
       this.isStopped = true;
     });
     const messages = answer?.messages ?? [];
@@ -130,15 +122,6 @@ class Drain {
   async finish(): Promise<void> {
     await Promise.all(this.#calls);
   }
-
-  async #anyCallEnds(): Promise<void> {
-    let cancel = () => {};
-    const tick = new Promise<void>((resolve) => {
-      cancel = this.#broker.clock.after(POLL_MS, resolve);
-    });
-    await Promise.race([tick, ...this.#calls]);
-    cancel();
-  }
 }
 
 /** Pushes what a queue holds. Returns whether time ran out first, so that another drain is needed. */
@@ -153,9 +136,9 @@ export async function drainByPush(
     if (!queue || (!isFirst && (await nextWorkAt(broker, queue)) > broker.clock.now() + LINGER_MS))
       return false;
     const drain = new Drain(broker, reference, hasTime);
-    const held = await underLease(broker, stateKey(queue.point, 'drain'), () =>
-      drain.step(),
-    ).finally(() => drain.finish());
+    const held = await underLease(broker, queueKey(queue, 'drain'), () => drain.step()).finally(
+      () => drain.finish(),
+    );
     if (!held || drain.isStopped) return false;
   }
   return true;

@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
 import { partsOf } from '../buses/parts.ts';
 import { BrokerError } from '../errors.ts';
+import type { Target } from '../ports/outbound.ts';
 import type { TransportSettings, TransportView } from './schemas.ts';
 
 export const transports = partsOf<TransportSettings, TransportView>({
@@ -27,3 +30,14 @@ export const transports = partsOf<TransportSettings, TransportView>({
     secret: isNew ? settings.secret : undefined,
   }),
 });
+
+/** Undefined while the transport is missing or out of reach. Messages for it then wait. */
+export function reachableTarget(
+  broker: Broker,
+  bus: BusRecord,
+  transport?: string,
+): Target | undefined {
+  const { settings } = bus.transports?.find(({ name }) => name === transport) ?? {};
+  const target = settings?.address ? { ...settings, address: settings.address } : undefined;
+  return target && !broker.outbound.obstacle(target) ? target : undefined;
+}

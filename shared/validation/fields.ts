@@ -22,6 +22,12 @@ export function fields<Shape extends z.core.$ZodShape>(shape: Shape) {
   });
 }
 
+export function picked<T extends object, Name extends keyof T>(from: T, names: readonly Name[]) {
+  return Object.fromEntries(
+    names.flatMap((name) => (name in from ? [[name, from[name]]] : [])),
+  ) as Pick<T, Name>;
+}
+
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER) {
   const error = `Expected a whole number from ${min} to ${max}.`;
   return z.int({ error }).check(z.gte(min, { error }), z.lte(max, { error }));

@@ -1,8 +1,15 @@
 import { createHash, createHmac } from 'node:crypto';
-import { type Outbound, outcomeIn, TARGET_TIMEOUT_MS, type Target } from '../ports/outbound.ts';
+import {
+  NotReached,
+  type Outbound,
+  outcomeIn,
+  TARGET_TIMEOUT_MS,
+  type Target,
+} from '../ports/outbound.ts';
 import { covers, readAllowList } from './allow-list.ts';
 
-const LONGEST_ANSWER = 256 * 1024;
+/** As much as a function can answer. */
+const LONGEST_ANSWER = 6 * 1024 * 1024;
 
 const isLoopback = (hostname: string) => /^(127\.\d+\.\d+\.\d+|localhost|\[::1\])$/.test(hostname);
 
@@ -12,13 +19,43 @@ async function readAnswer({ body }: Response): Promise<string> {
   for await (const part of body ?? []) {
     length += part.length;
     parts.push(part);
-    // A list of failures that is cut off no longer parses, and so fails the batch.
+    // An answer that is cut off no longer parses, and so fails the batch.
     if (length > LONGEST_ANSWER) break;
   }
   return Buffer.concat(parts).toString();
 }
 
-/** Posts CloudEvents to hosts on an allow-list, signed as Standard Webhooks. Both backends use it. */
+function signature(secret: string, id: string, body: string) {
+  const timestamp = String(Math.floor(Date.now() / 1000));
+  const key = Buffer.from(secret.replace(/^whsec_/, ''), 'base64');
+  const signed = createHmac('sha256', key).update(`${id}.${timestamp}.${body}`).digest('base64');
+  return { 'webhook-id': id, 'webhook-timestamp': timestamp, 'webhook-signature': `v1,${signed}` };
+}
+
+async function post({ address, secret, apiKey }: Target, id: string, type: string, body: string) {
+  const response = await fetch(address, {
+    method: 'POST',
+    headers: {
+      'content-type': type,
+      ...(secret && signature(secret, id, body)),
+      ...(apiKey && { authorization: `Bearer ${apiKey}` }),
+    },
+    body,
+    redirect: 'manual',
+    signal: AbortSignal.timeout(TARGET_TIMEOUT_MS),
+  }).catch((error) => {
+    throw new NotReached((error.cause ?? error).message);
+  });
+  if (response.ok) return readAnswer(response);
+  // Only another broker's answer is known to hold no secrets.
+  const isProblem = apiKey && response.headers.get('content-type')?.includes('problem+json');
+  const detail = isProblem ? ` ${JSON.parse(await readAnswer(response)).detail}` : '';
+  if (!isProblem) await response.body?.cancel();
+  const Failure = [429, 502, 503, 504].includes(response.status) ? NotReached : Error;
+  throw new Failure(`The endpoint answered ${response.status}.${detail}`);
+}
+
+/** Posts to hosts on an allow-list, signed as Standard Webhooks. Both backends use it. */
 export function webhooks(allowedHosts: string[]): Outbound {
   const entries = readAllowList(allowedHosts);
   function obstacle({ type, address }: Target): string | undefined {
@@ -40,28 +77,9 @@ export function webhooks(allowedHosts: string[]): Outbound {
         .update(events.map((one) => one.source + one.id).join())
         .digest('hex')
         .slice(0, 32);
-      const timestamp = String(Math.floor(Date.now() / 1000));
-      const key = Buffer.from(target.secret?.replace(/^whsec_/, '') ?? '', 'base64');
-      const signature = createHmac('sha256', key)
-        .update(`${id}.${timestamp}.${body}`)
-        .digest('base64');
-      const response = await fetch(target.address, {
-        method: 'POST',
-        headers: {
-          'content-type': asBatch
-            ? 'application/cloudevents-batch+json'
-            : 'application/cloudevents+json',
-          'webhook-id': id,
-          'webhook-timestamp': timestamp,
-          'webhook-signature': `v1,${signature}`,
-        },
-        body,
-        redirect: 'manual',
-        signal: AbortSignal.timeout(TARGET_TIMEOUT_MS),
-      });
-      if (response.ok) return outcomeIn(await readAnswer(response), events);
-      await response.body?.cancel();
-      throw new Error(`The endpoint answered ${response.status}.`);
+      const type = asBatch ? 'application/cloudevents-batch+json' : 'application/cloudevents+json';
+      return outcomeIn(await post(target, id, type, body), events);
     },
+    call: (target, id, json) => post(target, id, 'application/json', json),
   };
 }

@@ -2,7 +2,7 @@ import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge
 import { expect } from 'vitest';
 import { ACCOUNT, clientOptions, REGION } from '../rig/environment.js';
 import { busApi } from '../support/api.js';
-import { eventually, rig, test } from '../support/behaviour.js';
+import { comesToHold, eventually, rig, test } from '../support/behaviour.js';
 import { rigQueue } from '../support/deployed.js';
 
 const arn = (service, resource) => `arn:aws:${service}:${REGION}:${ACCOUNT}:${resource}`;
@@ -30,6 +30,22 @@ test('a publication goes through the EventBridge rule to a subscription, and on 
     expect((await bus.system.browse()).messages[1].exception.detail).toContain('asked to throw'),
   );
   expect(await subscription.stats()).toMatchObject({ depth: 0 });
+});
+
+test('a Lambda function mediates, and what makes it throw goes to the exception destination', async ({
+  bus,
+}) => {
+  await bus.part('transports', 'function', {
+    type: 'lambda',
+    address: arn('lambda', 'function:RigConsumer'),
+  });
+  await bus.part('mediations', 'exclaim', {
+    handlers: [{ type: 'transport', transport: 'function' }],
+  });
+  const queue = await bus.queue({ mediation: 'exclaim' });
+  await queue.send(['one', 'throw', 'two']);
+  await comesToHold(queue, ['one!', 'two!']);
+  expect(await bus.system.drain()).toMatchObject([{ body: 'throw', exception: { reason: 101 } }]);
 });
 
 test('export reaches SQS and EventBridge, and what comes back as an import does not go out again', async ({

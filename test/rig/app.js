@@ -5,11 +5,15 @@ import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambd
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { addStacks } from '../../dist/infra/stacks.js';
 
-/** Notes each event in a queue, but fails those that ask for it. */
+/** Notes each event in a queue, or mediates, but fails those that ask for it. */
 const CONSUMER = `
   const { SQSClient, SendMessageCommand } = require('@aws-sdk/client-sqs');
   const sqs = new SQSClient({ useQueueUrlAsEndpoint: false });
   exports.handler = async (events) => {
+    if (events.mediation) {
+      if (events.messages.some(({ message }) => message.body === 'throw')) throw new Error('asked to throw');
+      return { results: events.messages.map(({ message }) => ({ id: message.id, message: { ...message, body: message.body + '!' } })) };
+    }
     if (events.some(({ data }) => data === 'throw')) throw new Error('asked to throw');
     for (const event of events.filter(({ data }) => data !== 'fail')) {
       await sqs.send(new SendMessageCommand({ QueueUrl: process.env.SEEN, MessageBody: JSON.stringify(event) }));

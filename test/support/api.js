@@ -62,6 +62,14 @@ function queueApi(api, collection, name) {
     extend: settle('extend'),
     detach: (consumer) => call('DELETE', `${path}/consumers/${consumer}`),
     stats: () => call('GET', `${path}/stats`),
+    points: async () => (await call('GET', `${path}/points`)).points,
+    gate: (engine, sendAllowed, kind = 'points') =>
+      call('PATCH', `${path}/${kind}/${engine}`, { sendAllowed }),
+    async depths() {
+      return Object.fromEntries(
+        (await this.stats()).points.map((point) => [point.name, point.depth]),
+      );
+    },
     browse: (query) => call('GET', `${path}/messages?${new URLSearchParams(query)}`),
     async subscribe(subscriptionName, settings = {}) {
       const subscription = queueApi(api, `${path}/subscriptions`, subscriptionName);
@@ -95,6 +103,15 @@ export function busApi(api, name) {
       return at(queueName);
     },
     part: (kind, partName, settings) => api.call('PUT', `${path}/${kind}/${partName}`, settings),
+    /** Adds engines, and returns the names of all. */
+    async engines(...names) {
+      for (const engine of names) await api.call('PUT', `${path}/engines/${engine}`, {});
+      return ['main', ...names];
+    },
+    engine: (engine, verb) => api.call('POST', `${path}/engines/${engine}/${verb}`),
+    alias(aliasName, target, settings) {
+      return this.queue({ type: 'alias', target, ...settings }, aliasName);
+    },
     topicSpace(settings, spaceName = 'events') {
       return this.queue({ type: 'topicSpace', ...settings }, spaceName);
     },

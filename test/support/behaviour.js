@@ -1,10 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { test as base, inject, vi } from 'vitest';
+import { test as base, expect, inject, vi } from 'vitest';
 import { Busway } from '../../client/index.ts';
-import { busApi, httpApi } from './api.js';
+import { bodies, busApi, httpApi } from './api.js';
 import { embeddedBackend } from './embedded.js';
 
 export const rig = inject('rig');
+
+async function newBus(api) {
+  const bus = busApi(api, `test-${randomUUID()}`);
+  await api.call('PUT', bus.path, {});
+  return bus;
+}
 
 /** A test with a bus of its own, on the rig if there is one and otherwise embedded. */
 export const test = base.extend({
@@ -17,11 +23,8 @@ export const test = base.extend({
     await backend.close();
   },
   api: ({ backend }, use) => use(httpApi(backend)),
-  async bus({ api }, use) {
-    const bus = busApi(api, `test-${randomUUID()}`);
-    await api.call('PUT', bus.path, {});
-    await use(bus);
-  },
+  bus: async ({ api }, use) => use(await newBus(api)),
+  otherBus: async ({ api }, use) => use(await newBus(api)),
   async connect({ backend: { url, apiKey }, bus }, use) {
     const clients = [];
     await use((options) => {
@@ -37,6 +40,14 @@ export const A_WHILE = rig ? 4000 : 10_000;
 
 export const eventually = (check) =>
   vi.waitFor(check, { timeout: 30_000, interval: rig ? 500 : 10 });
+
+/** Resolves with a queue's messages, once their bodies are these. */
+export const comesToHold = (queue, expected) =>
+  eventually(async () => {
+    const { messages } = await queue.browse({ limit: 1000 });
+    expect(bodies(messages)).toEqual(expected);
+    return messages;
+  });
 
 /** Sweeps until the check passes. */
 export const afterSweep = (backend, check) =>

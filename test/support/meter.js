@@ -25,6 +25,8 @@ const writeUnits = (bytes) => Math.max(1, Math.ceil(bytes / 1024));
 export function metered(store) {
   const total = { calls: 0, writeUnits: 0, readUnits: 0 };
 
+  const unitsByKey = new Map();
+
   async function reading(call, cost) {
     const result = await call;
     total.calls++;
@@ -43,11 +45,13 @@ export function metered(store) {
     ]);
     total.calls++;
     for (const [index, write] of writes.entries()) {
-      total.writeUnits +=
+      const units =
         factor *
         writeUnits(
           Math.max(...[before[index], after[index], write.put].map((item) => itemBytes(item))),
         );
+      total.writeUnits += units;
+      unitsByKey.set(keys[index].pk, (unitsByKey.get(keys[index].pk) ?? 0) + units);
     }
     return result;
   }
@@ -60,6 +64,12 @@ export function metered(store) {
       );
       Object.assign(total, { calls: 0, writeUnits: 0, readUnits: 0 });
       return figures;
+    },
+    /** The most write units that one partition key has taken since the last call. */
+    hottestKey() {
+      const units = Math.max(...unitsByKey.values());
+      unitsByKey.clear();
+      return units;
     },
     get: (key) => reading(store.get(key), (item) => readUnits(itemBytes(item))),
     snapshot: (keys) =>

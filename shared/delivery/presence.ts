@@ -2,20 +2,21 @@ import { LRUCache } from 'lru-cache';
 import { type Broker, remembered } from '../broker.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { jobWrite, referenceTo } from '../storage/due-work.ts';
-import { stateKey } from '../storage/layout.ts';
+import { queueKey } from '../storage/layout.ts';
 
-// A subscription that is not durable lasts while some consumer shows signs of life.
+// A temporary queue, or a subscription that is not durable, lasts while some consumer shows signs of life.
 
-export const isTransient = ({ record }: Queue) => record.settings.durable === false;
+export const isTransient = ({ record }: Queue) =>
+  record.settings.durable === false || record.settings.temporary === true;
 
 const reported = remembered(() => new LRUCache<string, number>({ max: 2000 }));
 
-async function reportAt(broker: Broker, { point, uuid }: Queue, heardAt: number): Promise<void> {
+async function reportAt(broker: Broker, queue: Queue, heardAt: number): Promise<void> {
   await broker.store.write(
-    { update: stateKey(point, 'presence'), set: { heardAt } },
+    { update: queueKey(queue, 'presence'), set: { heardAt } },
     { lazy: true },
   );
-  reported(broker).set(uuid, heardAt);
+  reported(broker).set(queue.uuid, heardAt);
 }
 
 export async function showPresence(
@@ -30,12 +31,10 @@ export async function showPresence(
     await reportAt(broker, queue, now);
 }
 
-/** When the subscription may be deleted, unless a consumer is heard from first. */
-export async function lapsesAt(
-  { store }: Broker,
-  { point, record, settings }: Queue,
-): Promise<number> {
-  const heardAt = (await store.get(stateKey(point, 'presence')))?.heardAt as number | undefined;
+/** When the queue may be deleted, unless a consumer is heard from first. */
+export async function lapsesAt({ store }: Broker, queue: Queue): Promise<number> {
+  const { record, settings } = queue;
+  const heardAt = (await store.get(queueKey(queue, 'presence')))?.heardAt as number | undefined;
   // A sign of life is written only now and then, so it may be a little out of date.
   return (heardAt ?? record.createdAt ?? 0) + 1.1 * settings.consumerTimeoutMs;
 }
@@ -45,7 +44,7 @@ export const watchPresence = (broker: Broker, queue: Queue, at: number) =>
 
 /** Its only consumer has detached, so it goes at the next sweep. */
 export async function endPresence(broker: Broker, queue: Queue): Promise<void> {
-  if (!isTransient(queue)) return;
+  if (queue.record.settings.durable !== false) return;
   await reportAt(broker, queue, 0);
   await watchPresence(broker, queue, 0);
 }

@@ -1,4 +1,4 @@
-import { BrokerError, quoted } from '../../shared/errors.ts';
+import { BrokerError, quoted } from '../errors.ts';
 
 /** Only a number with this many digits, or with a large exponent, can be rounded to a whole one. */
 const LONG_NUMBER = /[:,[]\s*-?\d(?:[\d.]{16}|[\d.]{0,15}e[+-]?\d{3})/i;

@@ -1,0 +1,104 @@
+import type { Command } from 'commander';
+import { Argument } from 'commander';
+import type { EngineView } from '../../shared/buses/schemas.ts';
+import type {
+  AliasView,
+  DestinationView,
+  SubscriptionView,
+} from '../../shared/destinations/schemas.ts';
+import type { LinkView } from '../../shared/links/schemas.ts';
+import { withBroker } from '../context.ts';
+import { table } from '../output.ts';
+
+const bySettings = {
+  head: ['NAME', 'SETTINGS'],
+  row: ({ name, pattern, ...settings }: { name?: string; pattern?: string }) => [
+    name ?? pattern,
+    settings,
+  ],
+};
+
+const listings = {
+  destinations: {
+    head: ['NAME', 'TYPE', 'ORDER', 'SEND', 'RECEIVE', 'DESCRIPTION'],
+    row: (view: DestinationView | AliasView) =>
+      !('sources' in view)
+        ? [
+            view.name,
+            `${view.type} of ${[view.targetBus, view.target ?? view.name].filter(Boolean).join(':')}`,
+            '',
+            view.sendAllowed === false ? 'closed' : '',
+            view.receiveAllowed === false ? 'closed' : '',
+            view.description,
+          ]
+        : [
+            view.name,
+            view.type,
+            view.maintainStrictMessageOrder ? `strict, by ${view.orderScope}` : 'priority',
+            view.sendAllowed ? 'open' : 'closed',
+            view.receiveAllowed ? 'open' : 'closed',
+            view.description,
+          ],
+  },
+  subscriptions: {
+    head: ['NAME', 'TOPIC', 'SELECTOR', 'DURABLE', 'SHARED', 'DELIVERS TO'],
+    row: (view: SubscriptionView) => [
+      view.name,
+      view.topic ?? '(all)',
+      view.selector,
+      view.durable,
+      view.shared,
+      view.deliverTo,
+    ],
+  },
+  buses: {
+    head: ['NAME', 'DESCRIPTION'],
+    row: ({ name, description }: DestinationView) => [name, description],
+  },
+  engines: {
+    head: ['NAME', 'STATE', 'DESCRIPTION'],
+    row: ({ name, state, description }: EngineView) => [name, state, description],
+  },
+  links: {
+    head: ['NAME', 'TO', 'STATE', 'REASON'],
+    row: ({ name, address, remoteBus, state, reason }: LinkView) => [
+      name,
+      [address, remoteBus].filter(Boolean).join(' '),
+      state,
+      reason,
+    ],
+  },
+  mediations: bySettings,
+  policies: bySettings,
+  transports: bySettings,
+  channels: bySettings,
+  bridges: bySettings,
+};
+
+export function addList(program: Command): void {
+  const what = new Argument('[what]')
+    .choices([...Object.keys(listings), 'queues'])
+    .default('destinations');
+  withBroker(
+    program
+      .command('list')
+      .description('list destinations, or another kind of thing')
+      .addArgument(what)
+      .argument('[topic-space]', 'whose subscriptions to list', 'Default.Topic.Space'),
+    async ({ busway, print }, asked: keyof typeof listings | 'queues', space: string) => {
+      const kind = asked === 'queues' ? 'destinations' : asked;
+      const views: object[] = [];
+      const all =
+        kind === 'subscriptions' ? busway.topicSpace(space).subscriptions() : busway[kind]();
+      for await (const view of all)
+        if (asked !== 'queues' || (view as DestinationView).type === 'queue') views.push(view);
+      const { head, row } = listings[kind];
+      await print({ [kind]: views }, () =>
+        table(
+          views.map((view) => row(view as never)),
+          head,
+        ),
+      );
+    },
+  );
+}

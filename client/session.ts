@@ -1,0 +1,21 @@
+import type { Connection } from './connection.ts';
+import type { Verb } from './settler.ts';
+
+/** What the parts of one client share. */
+export interface Session {
+  connection: Connection;
+  busPath: string;
+  /** Its id as a producer, and as a consumer unless a call names another. */
+  clientId: string;
+  engine?: string;
+  balance: boolean;
+  closing: AbortSignal;
+}
+
+export interface Origin {
+  destination: string;
+  subscription?: string;
+}
+
+/** Lets the client's other parts learn that a message no longer needs its lease. */
+export const settledListeners = new WeakMap<object, (verb: Verb) => void>();

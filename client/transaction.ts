@@ -1,0 +1,38 @@
+import type { TransactionAnswer } from '../shared/delivery/schemas.ts';
+import type { Named } from '../shared/routing/paths.ts';
+import type { MessageInit } from './outgoing.ts';
+import { toOutgoing } from './outgoing.ts';
+import type { SendOptions } from './producer.ts';
+import type { Origin, Session } from './session.ts';
+import { settledListeners } from './session.ts';
+
+export interface Transaction {
+  ack?: (Origin & { receipt?: string })[];
+  send?: { destination: Named; messages: MessageInit[] }[];
+}
+
+export async function transact(
+  { connection, busPath, engine }: Session,
+  { ack = [], send = [] }: Transaction,
+  { idempotencyKey = crypto.randomUUID() }: SendOptions = {},
+): Promise<TransactionAnswer> {
+  const answer = await connection.call<TransactionAnswer>({
+    method: 'POST',
+    path: `${busPath}/transactions`,
+    headers: { 'idempotency-key': idempotencyKey },
+    body: {
+      ack: ack.map(({ destination, subscription, receipt }) => ({
+        destination,
+        subscription,
+        receipts: [receipt],
+      })),
+      send: send.map(({ destination, messages }) => ({
+        destination,
+        messages: messages.map(toOutgoing),
+      })),
+      engine,
+    },
+  });
+  for (const message of ack) settledListeners.get(message)?.('ack');
+  return answer;
+}

@@ -1,0 +1,88 @@
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { openBus } from '../buses/catalog.ts';
+import type { DestinationRecord } from '../destinations/catalog.ts';
+import { explainDeadEnd, follow } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { remoteBusOf } from '../links/terms.ts';
+import type { Named } from '../routing/paths.ts';
+import { didYouMean } from '../validation/nearest.ts';
+import { targetOf } from './view.ts';
+
+const invalid = (message: string) => new BrokerError('InvalidRequest', message);
+
+/**
+ * What a name leads to, following links within this deployment. On a remote bus nothing can be
+ * checked, so there it is the link.
+ */
+export async function requireTarget(
+  broker: Broker,
+  bus: BusRecord,
+  named: Named,
+  field: string,
+  aliases: DestinationRecord[] = [],
+): Promise<Queue> {
+  const passed = new Set(aliases.map(({ uuid }) => uuid));
+  let found = await follow(broker, bus, named, aliases);
+  for (let home = bus; ; ) {
+    if ('missing' in found) throw invalid(`${field}: ${await explainDeadEnd(broker, home, found)}`);
+    if (found.record.type === 'link' && !found.foreign) throw invalid(`${field}: That is a link.`);
+    if (!found.foreign || found.record.settings.address) return found;
+    const { destination } = found.foreign;
+    home = await openBus(broker, remoteBusOf(found));
+    found = await follow(broker, home, destination);
+    for (const { uuid, name } of found.aliases ?? []) {
+      if (passed.has(uuid)) found = { missing: 'end', name, aliases: [] };
+      passed.add(uuid);
+    }
+  }
+}
+
+const SCOPES = [
+  ['queuePoints', 'useAllQueuePoints', 'points'],
+  ['mediationPoints', 'useAllMediationPoints', 'mediationPoints'],
+] as const;
+
+/** Only the lists are stored. Where an edit has a list and a true flag, the one that it changes wins. */
+export function settleScopes(
+  settings: DestinationRecord['settings'],
+  before: DestinationRecord['settings'] = {},
+): void {
+  for (const [list, flag] of SCOPES) {
+    const isNew = String(settings[list]) !== String(before[list]);
+    if (!settings[list]?.length || (settings[flag] && !isNew)) delete settings[list];
+    delete settings[flag];
+  }
+}
+
+export async function checkAlias(
+  broker: Broker,
+  bus: BusRecord,
+  alias: DestinationRecord,
+  before: DestinationRecord['settings'] = {},
+): Promise<void> {
+  const { type, settings } = alias;
+  if (type === 'alias' && !settings.target) throw invalid('target: An alias needs one.');
+  if (type === 'foreign' && (settings.targetBus ?? bus.name) === bus.name) {
+    throw invalid('targetBus: Expected the name of a link to another bus.');
+  }
+  // A target that was deleted since must not stand in the way of other changes.
+  const terms = ['target', 'targetBus', 'queuePoints', 'mediationPoints'] as const;
+  if (terms.every((name) => String(settings[name]) === String(before[name]))) return;
+  const target = await requireTarget(broker, bus, targetOf(alias, bus), 'target', [alias]);
+  for (const [list, , kind] of SCOPES) {
+    if (!settings[list]) continue;
+    if (target.record.type !== 'queue' || target.bus.uuid !== bus.uuid) {
+      throw invalid(`${list}: Only an alias of a queue on the same bus can have this.`);
+    }
+    const names = target[kind].flatMap(({ name, until }) => (until === undefined ? name : []));
+    const unknown = settings[list].find((name) => !names.includes(name));
+    if (unknown) {
+      const all = target.point.queue[kind].map(({ name }) => name);
+      throw invalid(
+        `${list}: The target has no point named ${quoted(unknown)}.${didYouMean(unknown, all) || ' Write NAME@ENGINE.'}`,
+      );
+    }
+  }
+}

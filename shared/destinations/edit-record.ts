@@ -1,0 +1,108 @@
+import { checkAlias, settleScopes } from '../aliases/check.ts';
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { stalenessMs } from '../configuration/cache.ts';
+import type { Edit } from '../configuration/edits.ts';
+import { applyEdit, checkUnchanged } from '../configuration/edits.ts';
+import { checkLink } from '../links/terms.ts';
+import { planPoints } from '../points/plan.ts';
+import { checkTerms } from '../topics/subscriptions.ts';
+import type { DestinationRecord, Generation } from './catalog.ts';
+import { isAlias, newDestination, orderOf } from './catalog.ts';
+import { checkConnections, checkPlacement, checkSettings, checkType } from './check-settings.ts';
+import { limitedSinceAfter } from './effective.ts';
+import type { Location } from './locate.ts';
+
+export type Settings = DestinationRecord['settings'];
+
+/** What a request says besides settings. The last two are as they were shown, if it says them. */
+export interface Identity {
+  /** Who is asking, and so owns a new subscription or temporary queue. */
+  user?: string;
+  type?: DestinationRecord['type'] | null;
+  uuid?: string | null;
+}
+
+/** These shape what is stored, so they keep the value that they had at creation. */
+function keepFixed(
+  settings: Settings,
+  { type, settings: before }: DestinationRecord,
+  bus: BusRecord,
+) {
+  const byDefault = {
+    indexCorrelationId: before.temporary ?? false,
+    topicSyntax: 'sib',
+    durable: true,
+    temporary: false,
+    ...(type === 'subscription' && { engines: [bus.engines[0].name] }),
+  };
+  for (const name of Object.keys(byDefault) as (keyof typeof byDefault)[]) {
+    checkUnchanged(
+      { [name]: settings[name]?.toString() },
+      { [name]: String(before[name] ?? byDefault[name]) },
+    );
+    if (before[name] !== undefined) Object.assign(settings, { [name]: before[name] });
+  }
+}
+
+async function checkedSettings(
+  broker: Broker,
+  { bus, space, key, read }: Location,
+  type: DestinationRecord['type'],
+  edit: Edit<Settings>,
+): Promise<Settings> {
+  const before = read?.value;
+  const given = applyEdit(before?.settings, edit);
+  checkType(type, given);
+  const own = space ? undefined : { name: key.sk, type };
+  const settings = await checkSettings(broker, bus, given, before?.settings, own);
+  if (before) keepFixed(settings, before, bus);
+  if (type === 'topicSpace') {
+    checkUnchanged(
+      { engines: settings.engines?.join() },
+      { engines: bus.engines.map(({ name }) => name).join() },
+    );
+    delete settings.engines;
+  }
+  settleScopes(settings, before?.settings);
+  checkPlacement(bus, settings, broker.clock.now());
+  checkConnections(bus, settings, before?.settings);
+  if (space) await checkTerms(broker, space, settings, before);
+  if (type === 'link') await checkLink(broker, bus, key.sk, settings, before?.settings);
+  return settings;
+}
+
+/** The record as an edit leaves it. */
+export async function editedRecord(
+  broker: Broker,
+  location: Location,
+  edit: Edit<Settings>,
+  identity: Identity,
+): Promise<DestinationRecord> {
+  const { bus, space, key, read } = location;
+  const before = read?.value;
+  if (before) checkUnchanged({ type: identity.type, uuid: identity.uuid }, before);
+  const type = space ? 'subscription' : (before?.type ?? identity.type ?? 'queue');
+  const settings = await checkedSettings(broker, location, type, edit);
+  const now = broker.clock.now();
+  const changeover = before && now + stalenessMs(broker);
+  const asked = orderOf({ ...space?.settings, ...settings });
+  // A topic space's order is its subscriptions'. Its outbox has none of its own.
+  const order = type === 'topicSpace' ? 'priority' : asked;
+  const origin = space || settings.temporary ? { owner: identity.user, createdAt: now } : {};
+  const record: DestinationRecord = {
+    ...(before ?? { ...newDestination(key.sk, settings, type, order), ...origin }),
+    settings,
+    limitedSince: limitedSinceAfter(before, settings, now),
+  };
+  const last = record.generations.at(-1) as Generation;
+  if (last.order !== order) {
+    record.generations = [
+      ...record.generations,
+      { number: last.number + 1, order, from: changeover ?? 0 },
+    ];
+  }
+  if (isAlias(record)) await checkAlias(broker, bus, record, before?.settings);
+  else planPoints(bus, record, asked !== 'priority', changeover);
+  return record;
+}

@@ -1,0 +1,130 @@
+import type { Caller } from '../access/keys.ts';
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { openBus } from '../buses/catalog.ts';
+import { grouped } from '../collections.ts';
+import { divert } from '../delivery/departures.ts';
+import { linkQueueName, systemQueueName } from '../destinations/catalog.ts';
+import { findOwn, openNamed } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { BrokerError, hasCode } from '../errors.ts';
+import { checkSizes } from '../messages/accept.ts';
+import type { StoredMessage } from '../messages/message.ts';
+import { edited, sizeOf } from '../messages/message.ts';
+import { levelOf } from '../messages/reliability.ts';
+import { inHalves } from '../relay/passage.ts';
+import { forward } from '../routing/route.ts';
+import { atomically, type Change } from '../storage/change.ts';
+import { readDocument, replaceDocument } from '../storage/documents.ts';
+import { derivedId, mintId } from '../storage/ids.ts';
+import { digest } from '../storage/layout.ts';
+import type { Transmission } from './schemas.ts';
+
+/** A message that has crossed a link. Its paths are as the bus that it arrives on would write them. */
+export interface Crossing {
+  destination: string;
+  message: StoredMessage;
+}
+
+/** What cannot be delivered goes to the exception destination of the link back, or else to the system's. */
+async function gatewayOf(broker: Broker, bus: BusRecord, from: string): Promise<Queue> {
+  return (
+    (await findOwn(broker, bus, linkQueueName(from))) ??
+    openNamed(broker, bus, systemQueueName(bus.engines[0]))
+  );
+}
+
+/** Stages what has come from another bus. It has been accepted there, so nothing is refused. */
+export async function stageCrossings(
+  change: Change,
+  {
+    bus,
+    from,
+    firstId,
+    isStuck,
+  }: { bus: BusRecord; from: string; firstId: string; isStuck?: boolean },
+  crossings: Crossing[],
+): Promise<void> {
+  const origin = await gatewayOf(change.broker, bus, from);
+  for (const [destination, some] of grouped(crossings, (one) => one.destination)) {
+    const messages = some.map(({ message }) => message);
+    if (isStuck) {
+      await divert(
+        change,
+        origin,
+        messages.map((one) => edited(one, { transit: { destination } })),
+        { code: 'TooLarge' },
+      );
+      continue;
+    }
+    const placing = { firstId: derivedId(firstId, destination), producer: from };
+    await forward(change, messages, { origin, to: destination }, placing);
+  }
+}
+
+/** Commits in parts where one commit cannot hold all. A single message that no commit can hold is stuck. */
+export const inCommits = <T>(items: T[], work: (some: T[], isStuck?: boolean) => Promise<void>) =>
+  inHalves(
+    items,
+    work,
+    (error) => hasCode(error, 'TooLarge'),
+    (item) => work([item], true),
+  );
+
+interface Progress {
+  sequence: string;
+  lastId: string;
+}
+
+/**
+ * Takes a batch from a remote broker. A link sends in order, from the first message that it has no answer
+ * for. So all up to the last sequence that was stored here are repeats, however late or often they come.
+ */
+export async function receiveTransmission(
+  broker: Broker,
+  { user }: Caller,
+  busName: string,
+  from: string,
+  { stream, messages }: Transmission,
+): Promise<void> {
+  const bus = await openBus(broker, busName);
+  const key = { pk: `link#${digest(JSON.stringify([bus.uuid, user, stream]), 40)}`, sk: '-' };
+  if (messages.some(({ sequence }, index) => sequence <= (messages[index - 1]?.sequence ?? ''))) {
+    throw new BrokerError(
+      'InvalidRequest',
+      'messages: Each sequence must be above the one before.',
+    );
+  }
+  checkSizes(messages.map(({ message }) => message));
+  const now = broker.clock.now();
+  const crossings = messages.map(
+    ({ sequence, destination, message, isText, reliability, dueAt, ...labels }) => {
+      const text = isText && {
+        body: Buffer.from(message.bodyBase64 ?? '', 'base64').toString(),
+        bodyBase64: undefined,
+      };
+      const content = { ...message, ...text };
+      const own = {
+        reliability: levelOf(reliability),
+        size: sizeOf(content),
+        dueAt: dueAt > now ? dueAt : 0,
+      };
+      return {
+        sequence,
+        destination,
+        message: { ...labels, ...own, content, sender: user, publisher: '', failures: 0 },
+      };
+    },
+  );
+  await inCommits(crossings, (some, isStuck) =>
+    atomically(broker, async (change) => {
+      const read = await readDocument<Progress>(broker.store, key);
+      const fresh = some.filter(({ sequence }) => sequence > (read?.value.sequence ?? ''));
+      const lastId = mintId(broker, read?.value.lastId);
+      // Written even for a repeat, since a store may show a write before it is on disk.
+      const sequence = fresh.at(-1)?.sequence ?? read?.value.sequence;
+      change.write(replaceDocument(key, read, { sequence, lastId }));
+      await stageCrossings(change, { bus, from, firstId: lastId, isStuck }, fresh);
+    }),
+  );
+}

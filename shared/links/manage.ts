@@ -1,0 +1,93 @@
+import type { Broker } from '../broker.ts';
+import { requireBus } from '../buses/catalog.ts';
+import type { Edit, Preconditions, Versioned } from '../configuration/edits.ts';
+import { etagOf } from '../configuration/edits.ts';
+import { destinationsOf, linkQueueName, recordsIn } from '../destinations/catalog.ts';
+import { locate } from '../destinations/locate.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { resolveQueue } from '../destinations/queue.ts';
+import { deleteRecord } from '../destinations/remove.ts';
+import { byEdit, reviseDestination } from '../destinations/save.ts';
+import type { Disposal } from '../destinations/tombstone.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { clearSetback } from '../relay/drain.ts';
+import { readRelayState } from '../relay/passage.ts';
+import { picked } from '../validation/fields.ts';
+import { didYouMean } from '../validation/nearest.ts';
+import type { LinkSettings, LinkView } from './schemas.ts';
+import { linkInherits } from './schemas.ts';
+import { foreignBusOf, knownAsOf, remoteBusOf } from './terms.ts';
+
+const addressOfLink = (bus: string, name: string) => ({ bus, destination: linkQueueName(name) });
+
+async function versionedLink(broker: Broker, link: Queue): Promise<Versioned<LinkView>> {
+  const { address, paused = false } = link.record.settings;
+  const { setback } = (await readRelayState(broker, link.point))?.value ?? {};
+  const view: LinkView = {
+    name: foreignBusOf(link),
+    address,
+    remoteBus: remoteBusOf(link),
+    knownAs: knownAsOf(link),
+    paused,
+    ...picked(link.settings, linkInherits),
+    queue: link.name,
+    state: paused ? 'paused' : setback ? 'down' : 'up',
+    reason: setback?.reason,
+  };
+  return { view, etag: etagOf(link.uuid, link.record.settings) };
+}
+
+async function requireLink(broker: Broker, bus: string, name: string): Promise<Queue> {
+  const { read, resolve } = await locate(broker, addressOfLink(bus, name));
+  if (read) return resolve(read.value);
+  const names = (await listLinks(broker, bus)).map((link) => link.name);
+  throw new BrokerError(
+    'LinkNotFound',
+    `The bus ${quoted(bus)} has no link ${quoted(name)}.${didYouMean(name, names)}`,
+  );
+}
+
+export async function listLinks(broker: Broker, busName: string): Promise<LinkView[]> {
+  const { value: bus } = await requireBus(broker, busName);
+  const views: LinkView[] = [];
+  for await (const record of recordsIn(broker, destinationsOf(bus), linkQueueName(''))) {
+    if (record.type !== 'link') break;
+    views.push((await versionedLink(broker, resolveQueue(bus, record, 0))).view);
+  }
+  return views;
+}
+
+export const showLink = async (broker: Broker, bus: string, name: string) =>
+  versionedLink(broker, await requireLink(broker, bus, name));
+
+export async function saveLink(
+  broker: Broker,
+  bus: string,
+  name: string,
+  edit: Edit<LinkSettings>,
+) {
+  const before = edit.merge ? await requireLink(broker, bus, name) : undefined;
+  const { address, apiKey } = edit.settings;
+  // A key goes only to the address that it was given for.
+  const isMoved = before && address !== undefined && address !== before.record.settings.address;
+  const settings = {
+    ...edit.settings,
+    ...(isMoved && !apiKey && { apiKey: null }),
+    maintainStrictMessageOrder: true,
+  };
+  const revision = byEdit(broker, { ...edit, settings }, { type: 'link' });
+  const { queue, created } = await reviseDestination(broker, addressOfLink(bus, name), revision);
+  await clearSetback(broker, queue.point);
+  return { ...(await versionedLink(broker, queue)), created };
+}
+
+export async function deleteLink(
+  broker: Broker,
+  bus: string,
+  name: string,
+  deletion: Preconditions & { messages?: Disposal },
+) {
+  const { view } = await showLink(broker, bus, name);
+  await deleteRecord(broker, addressOfLink(bus, name), deletion);
+  return view;
+}

@@ -1,0 +1,108 @@
+import type { Broker } from '../broker.ts';
+import { findBus } from '../buses/catalog.ts';
+import type { Point, Queue } from '../destinations/queue.ts';
+import { quoted } from '../errors.ts';
+import { edited } from '../messages/message.ts';
+import type { Reliability } from '../messages/reliability.ts';
+import { reliabilities } from '../messages/reliability.ts';
+import type { Waiting } from '../relay/passage.ts';
+import { pass, released, Setback } from '../relay/passage.ts';
+import type { Named } from '../routing/paths.ts';
+import { qualified } from '../routing/paths.ts';
+import { hex } from '../storage/ids.ts';
+import { picked } from '../validation/fields.ts';
+import { nameToPath } from '../validation/path-names.ts';
+import type { Crossing } from './arrive.ts';
+import { inCommits, stageCrossings } from './arrive.ts';
+import type { Transmission } from './schemas.ts';
+import { foreignBusOf, knownAsOf, remoteBusOf } from './terms.ts';
+
+export const LINK_BATCH = 500;
+
+/** Rewrites the names in a message as the other bus would write them. */
+function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
+  const { transit, forwardRoutingPath, replyTo, reverseRoutingPath, exception } = message.content;
+  function across(named: Named): Named {
+    const { bus, destination } = qualified(named, link.bus.name);
+    return bus === foreignBusOf(link)
+      ? destination
+      : { bus: bus === link.bus.name ? knownAsOf(link) : bus, destination };
+  }
+  const origin =
+    exception &&
+    across({ bus: exception.bus ?? link.bus.name, destination: exception.destination });
+  const renamed = edited(released(message, now), {
+    forwardRoutingPath: forwardRoutingPath?.map(across),
+    reverseRoutingPath: reverseRoutingPath?.map(across),
+    replyTo: replyTo && across(replyTo),
+    exception: exception && {
+      ...exception,
+      bus: typeof origin === 'object' ? origin.bus : undefined,
+      forwardRoutingPath: exception.forwardRoutingPath?.map(across),
+    },
+  });
+  return { destination: transit?.destination ?? '', message: renamed };
+}
+
+function toWire(link: Queue, item: Waiting, now: number): Transmission['messages'][number] {
+  const { destination, message } = asCrossing(link, item, now);
+  const { body, bodyBase64, bridged, retained, transit, ...content } = message.content;
+  return {
+    // Under strict order, the order of positions is the order of commits.
+    sequence: item.chunk.position + hex(item.slot, 2),
+    destination,
+    // Escapes could swell a text past what a request holds.
+    message: { ...content, bodyBase64: bodyBase64 ?? Buffer.from(body ?? '').toString('base64') },
+    isText: body !== undefined,
+    reliability: reliabilities[message.reliability] as Reliability,
+    dueAt: message.dueAt ?? 0,
+    ...picked(message, ['priority', 'sentAt', 'expiresAt', 'hops']),
+  };
+}
+
+async function toRemote(
+  broker: Broker,
+  link: Queue,
+  address: string,
+  items: Waiting[],
+): Promise<void> {
+  const path = `/v1/buses/${nameToPath(remoteBusOf(link))}/links/${nameToPath(knownAsOf(link))}/messages`;
+  const target = {
+    type: 'http',
+    address: address.replace(/\/+$/, '') + path,
+    apiKey: link.record.settings.apiKey,
+  } as const;
+  const messages = items.map((item) => toWire(link, item, broker.clock.now()));
+  try {
+    const obstacle = broker.outbound.obstacle(target);
+    if (obstacle) throw new Error(obstacle);
+    const answer = await broker.outbound.call(
+      target,
+      '',
+      JSON.stringify({ stream: link.uuid, messages }),
+    );
+    // Any server at all might answer 200.
+    if (!answer.includes(`"received":${messages.length}}`))
+      throw new Error('What answered is not a Busway.');
+  } catch (error) {
+    throw new Setback((error as Error).message);
+  }
+}
+
+/** Within a deployment a message crosses in one commit. A remote broker stores it first, and knows a repeat. */
+export async function transmit(broker: Broker, point: Point, items: Waiting[]): Promise<void> {
+  const link = point.queue;
+  const { address } = link.record.settings;
+  if (address) {
+    await toRemote(broker, link, address, items);
+    return pass(broker, point, items, async () => {});
+  }
+  const bus = await findBus(broker, remoteBusOf(link));
+  if (!bus) throw new Setback(`This deployment has no bus named ${quoted(remoteBusOf(link))}.`);
+  await inCommits(items, (some, isStuck) =>
+    pass(broker, point, some, (change, left, firstId) => {
+      const crossings = left.map((item) => asCrossing(link, item, broker.clock.now()));
+      return stageCrossings(change, { bus, from: knownAsOf(link), firstId, isStuck }, crossings);
+    }),
+  );
+}

@@ -1,0 +1,179 @@
+import type { Broker } from '../broker.ts';
+import type { ExceptionCode } from '../delivery/exceptions.ts';
+import type { Point } from '../destinations/queue.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { limits } from '../limits.ts';
+import { checkSizes } from '../messages/accept.ts';
+import type { Content, StoredMessage } from '../messages/message.ts';
+import { edited, sizeOf } from '../messages/message.ts';
+import type { Properties } from '../messages/properties.ts';
+import { refuseUnfit } from '../messages/properties.ts';
+import type { ShownMessage } from '../messages/schemas.ts';
+import { contentFields } from '../messages/schemas.ts';
+import { compact, showMessage } from '../messages/show.ts';
+import { NotReached } from '../ports/outbound.ts';
+import type { Waiting } from '../relay/passage.ts';
+import { inHalves, Setback } from '../relay/passage.ts';
+import { reversePathOf } from '../routing/paths.ts';
+import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
+import { digest } from '../storage/layout.ts';
+import { reachableTarget } from '../transports/transports.ts';
+import { picked } from '../validation/fields.ts';
+import { parseJson } from '../validation/json.ts';
+import { parse } from '../validation/parse.ts';
+import type { Handler, MediationRequest, MediationResult } from './schemas.ts';
+import { mediationResult } from './schemas.ts';
+
+/** A message on its way down a list of handlers. `message` stays the original. */
+export interface Mediated extends Waiting {
+  current: StoredMessage;
+  context: Properties;
+  sends: NonNullable<MediationResult['send']>;
+  /** Once it has one, no further handler sees it. */
+  end?: 'discarded' | { code: ExceptionCode; cause: string };
+}
+
+const faultIn = (code: ExceptionCode, error: unknown) => ({
+  code,
+  cause: (error as Error).message.slice(0, limits.headerLength).toWellFormed(),
+});
+
+/** Keeps to the limits that a producer has. */
+function revise(item: Mediated, work: () => StoredMessage): void {
+  try {
+    const revised = work();
+    checkSizes([revised.content, ...item.sends.map(({ message }) => message)]);
+    refuseUnfit(revised.content.properties);
+    item.current = revised;
+  } catch (error) {
+    if (!(error instanceof BrokerError)) throw error;
+    item.end = faultIn('MediationMalformed', error);
+  }
+}
+
+function applyResult(item: Mediated, given: unknown): StoredMessage {
+  const {
+    message,
+    discard,
+    error,
+    context,
+    send = [],
+  } = parse(mediationResult, given, 'The result');
+  const { current } = item;
+  if (error !== undefined) item.end = faultIn('MediationFailed', { message: error });
+  else if (discard) item.end = 'discarded';
+  item.context = context ?? item.context;
+  item.sends.push(...send);
+  if (!message) return current;
+  const content = { ...picked(current.content, KEPT), ...picked(message, CHANGEABLE) };
+  return {
+    ...current,
+    content,
+    size: sizeOf(content),
+    priority: message.priority ?? current.priority,
+  };
+}
+
+const KEPT = ['id', 'retain', 'retained', 'exception', 'transit'] as const;
+const CHANGEABLE = Object.keys(contentFields) as (keyof typeof contentFields)[];
+
+function requestFor({ queue }: Point, items: Mediated[]): string {
+  const write = (shape: (message: ShownMessage) => ShownMessage) =>
+    JSON.stringify({
+      bus: queue.bus.name,
+      destination: queue.name,
+      mediation: queue.record.settings.mediation ?? '',
+      messages: items.map(({ current, context }) => {
+        const { deliveryCount, replyTo, ...message } = showMessage(current);
+        return {
+          message: shape({ ...message, reverseRoutingPath: reversePathOf(current.content) }),
+          context,
+        };
+      }),
+    } satisfies MediationRequest);
+  const json = write((message) => message);
+  return Buffer.byteLength(json) > limits.encodedBytes ? write(compact) : json;
+}
+
+async function callTransport(
+  broker: Broker,
+  point: Point,
+  name: string,
+  items: Mediated[],
+): Promise<void> {
+  const target = reachableTarget(broker, point.queue.bus, name);
+  if (target?.type !== 'http' && target?.type !== 'lambda') {
+    throw new Setback(
+      `The transport ${quoted(name)} is missing, or out of this deployment's reach.`,
+    );
+  }
+  const call = async (some: Mediated[]) => {
+    const id = digest(point.id + name + some.map(({ message }) => message.content.id).join(), 32);
+    const answer = await broker.outbound
+      .call(target, id, requestFor(point, some))
+      .catch((error) => {
+        throw error instanceof NotReached
+          ? new Setback(`The transport ${quoted(name)} did not answer: ${error.message}`)
+          : error;
+      });
+    const { results } = (parseJson(answer) ?? {}) as { results?: { id?: unknown }[] };
+    // By place, since copies of one message share their id.
+    if (
+      !Array.isArray(results) ||
+      some.some(({ message }, index) => results[index]?.id !== message.content.id)
+    ) {
+      throw new BrokerError(
+        'InvalidRequest',
+        'Expected "results", with the id of each message, in order.',
+      );
+    }
+    for (const [index, item] of some.entries())
+      revise(item, () => applyResult(item, results[index]));
+  };
+  // One message that breaks the handler must not take its batch-mates with it.
+  await inHalves(
+    items,
+    call,
+    (error) => !(error instanceof Setback),
+    async (item, error) => {
+      item.end = faultIn(
+        error instanceof BrokerError ? 'MediationMalformed' : 'MediationFailed',
+        error,
+      );
+    },
+  );
+}
+
+function changesBy(handler: Handler, { properties }: Content): Partial<Content> {
+  if (handler.type === 'setProperties')
+    return { properties: { ...properties, ...handler.properties } };
+  if (handler.type === 'reroute')
+    return { forwardRoutingPath: handler.to.length > 0 ? handler.to : undefined };
+  const names = handler.type === 'removeProperties' ? handler.names : [];
+  return {
+    properties: Object.fromEntries(
+      Object.entries(properties ?? {}).filter(([name]) => !names.includes(name)),
+    ),
+  };
+}
+
+export function selected(items: Mediated[], selector: string | undefined): Mediated[] {
+  const filter = compileFilter({ selector }) ?? EVERYTHING;
+  return items.filter(({ end, current }) => !end && filter.matches(current));
+}
+
+export async function runHandler(
+  broker: Broker,
+  point: Point,
+  handler: Handler,
+  all: Mediated[],
+): Promise<void> {
+  const items = selected(all, handler.when);
+  if (items.length === 0) return;
+  if (handler.type === 'transport') return callTransport(broker, point, handler.transport, items);
+  const kept = handler.type === 'filter' ? new Set(selected(items, handler.selector)) : undefined;
+  for (const item of items) {
+    if (!kept) revise(item, () => edited(item.current, changesBy(handler, item.current.content)));
+    else if (!kept.has(item)) item.end = 'discarded';
+  }
+}

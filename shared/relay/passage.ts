@@ -1,0 +1,137 @@
+import type { Broker } from '../broker.ts';
+import { grouped } from '../collections.ts';
+import { pickFrom, unbrokenChunks } from '../delivery/claim.ts';
+import { readHead } from '../delivery/head.ts';
+import type { Point } from '../destinations/queue.ts';
+import type { Content, StoredMessage } from '../messages/message.ts';
+import { edited, messageAt } from '../messages/message.ts';
+import { Allowance } from '../messages/show.ts';
+import { atomically, type Change } from '../storage/change.ts';
+import type { Chunk } from '../storage/chunk.ts';
+import { removeSlots } from '../storage/chunk.ts';
+import { readDocument, replaceDocument } from '../storage/documents.ts';
+import { editEach } from '../storage/edit-each.ts';
+import { mintId } from '../storage/ids.ts';
+import { stateKey } from '../storage/layout.ts';
+import { loadContents } from '../storage/payloads.ts';
+import { locateChunk } from '../storage/walk.ts';
+
+// The broker is the only consumer of a mediation point or a link. It takes no lease: it reads the head,
+// and removes messages in the commit that stores them further on. So a drain may die anywhere.
+
+/** A message on its point. */
+export interface Waiting {
+  chunk: Chunk;
+  slot: number;
+  message: StoredMessage;
+}
+
+/** What a point's relay remembers. Every passage replaces it, so two drains cannot both commit. */
+export interface RelayState {
+  /** The id under which messages last left. The next sort after them, whatever the clocks say. */
+  lastId?: string;
+  setback?: { reason: string; since: number; count: number; retryAt?: number };
+}
+
+/** Nothing can pass for now, and nothing is wrong with the messages. */
+export class Setback extends Error {
+  /** Whether it lasts until an administrator starts the point again. */
+  readonly stops: boolean;
+
+  constructor(reason: string, { stops = false } = {}) {
+    super(reason);
+    this.stops = stops;
+  }
+}
+
+export const readRelayState = ({ store }: Broker, point: Point) =>
+  readDocument<RelayState>(store, stateKey(point, 'relay'));
+
+const CHUNKS_READ = 32;
+
+/** The next messages of a point, in order. Undefined if it has none. */
+export async function readWaiting(
+  broker: Broker,
+  point: Point,
+  max: number,
+): Promise<Waiting[] | undefined> {
+  for (const partition of point.partitions) {
+    const { chunks, stale } = await readHead(broker, partition, CHUNKS_READ);
+    if (stale) return [];
+    if (chunks.length === 0) continue;
+    const picks = pickFrom(await unbrokenChunks(broker, chunks), new Allowance(max));
+    const loaded = await loadContents(
+      broker,
+      picks.map(({ chunk }) => chunk),
+    );
+    const hollow = picks.flatMap(({ chunk }, index) => (loaded[index] ? [] : chunk));
+    if (hollow.length > 0) {
+      await editEach(broker, hollow, (change, chunk) => {
+        change.discard(chunk, chunk.waiting, 'payloadMissing');
+        return 0;
+      });
+      return [];
+    }
+    return picks.flatMap(({ chunk, slots }, index) =>
+      slots.map((slot) => ({
+        chunk,
+        slot,
+        message: messageAt(chunk, loaded[index] as Content[], slot),
+      })),
+    );
+  }
+  return undefined;
+}
+
+/** The message as it goes on: with its delay again, and no sign of where it waited. */
+export function released(message: StoredMessage, now: number): StoredMessage {
+  const { dueAt = 0 } = message.content.transit ?? {};
+  return { ...edited(message, { transit: undefined }), dueAt: dueAt > now ? dueAt : 0 };
+}
+
+/** Removes messages from their point, in one commit with what `stage` makes of those still there. */
+export function pass<T extends Waiting>(
+  broker: Broker,
+  point: Point,
+  items: T[],
+  stage: (change: Change, items: T[], firstId: string) => Promise<void>,
+): Promise<void> {
+  return atomically(broker, async (change, losses) => {
+    // A commit that a power cut undoes is simply done again.
+    change.lazy = true;
+    const state = await readRelayState(broker, point);
+    const left: T[] = [];
+    for (const [known, some] of grouped(items, ({ chunk }) => chunk)) {
+      const chunk = losses > 0 ? await locateChunk(broker, known.partition, known.position) : known;
+      const present = some.filter(({ slot }) => chunk?.waiting.includes(slot));
+      if (chunk && present.length > 0)
+        removeSlots(
+          change.edit(chunk),
+          present.map(({ slot }) => slot),
+        );
+      left.push(...present);
+    }
+    if (left.length === 0) return;
+    const lastId = mintId(broker, state?.value.lastId);
+    change.write(replaceDocument<RelayState>(stateKey(point, 'relay'), state, { lastId }));
+    await stage(change, left, lastId);
+  });
+}
+
+/** Does the work in smaller parts, in order, for as long as `mayHelp` says so. The last resort is for a single item. */
+export async function inHalves<T>(
+  items: T[],
+  work: (some: T[]) => Promise<void>,
+  mayHelp: (error: unknown) => boolean,
+  lastResort: (item: T, error: Error) => Promise<void>,
+): Promise<void> {
+  try {
+    await work(items);
+  } catch (error) {
+    if (!mayHelp(error)) throw error;
+    if (items.length === 1) return lastResort(items[0] as T, error as Error);
+    const half = Math.ceil(items.length / 2);
+    for (const part of [items.slice(0, half), items.slice(half)])
+      await inHalves(part, work, mayHelp, lastResort);
+  }
+}

@@ -1,0 +1,140 @@
+import type { Caller } from '../access/keys.ts';
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { openBus } from '../buses/catalog.ts';
+import { showPresence, watchPresence } from '../delivery/presence.ts';
+import { checkReceivable, receive } from '../delivery/receive.ts';
+import type { Wait } from '../delivery/waiting-room.ts';
+import { waitFor } from '../delivery/waiting-room.ts';
+import { destinationKey, newDestination, REPLY_QUEUES } from '../destinations/catalog.ts';
+import { findOwn, openNamed, openQueue } from '../destinations/open.ts';
+import type { Address, Partition, Queue } from '../destinations/queue.ts';
+import { resolveQueue } from '../destinations/queue.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { livingSlots, stateOf } from '../inspection/states.ts';
+import { HOUR_MS, limits } from '../limits.ts';
+import { send } from '../messages/send.ts';
+import { showMessage } from '../messages/show.ts';
+import type { Named } from '../routing/paths.ts';
+import { relativeTo, reversePathOf } from '../routing/paths.ts';
+import type { Filter } from '../selectors/filter.ts';
+import { compileFilter, Effort, matchingMessages } from '../selectors/filter.ts';
+import type { Chunk } from '../storage/chunk.ts';
+import { replaceDocument } from '../storage/documents.ts';
+import { digest } from '../storage/layout.ts';
+import { followPointers } from '../storage/pointers.ts';
+import type { ReplyAnswer, RequestBody } from './schemas.ts';
+
+/** How long a reply can be collected again. */
+const KEPT_MS = HOUR_MS;
+
+const REPLY_QUEUE = {
+  temporary: true,
+  consumerTimeoutMs: KEPT_MS,
+  expirationMs: KEPT_MS,
+  description: 'Replies to the requests of one user',
+};
+
+/** Each user has one. Its name depends on nothing else, so a requester that restarts finds it again. */
+async function openReplyQueue(broker: Broker, bus: BusRecord, user: string): Promise<Queue> {
+  const name = REPLY_QUEUES + digest(user, 24);
+  let queue = await findOwn(broker, bus, name);
+  if (!queue) {
+    const now = broker.clock.now();
+    const record = { ...newDestination(name, REPLY_QUEUE), owner: user, createdAt: now };
+    await watchPresence(broker, resolveQueue(bus, record, now), now + KEPT_MS);
+    // Losing to another first request is as good as winning.
+    await broker.catalog.write(replaceDocument(destinationKey(bus, name), undefined, record));
+    queue = await openNamed(broker, bus, name);
+  }
+  await showPresence(broker, queue);
+  if (!queue.closed) return queue;
+  throw new BrokerError(
+    'Unavailable',
+    'The reply queue was idle, and is being replaced. Try again.',
+  );
+}
+
+/** Finds a reply, and leaves it there for a repeat of the request. */
+function peek(
+  broker: Broker,
+  queue: Queue,
+  correlationId: string,
+  wait: Pick<Wait, 'waitMs' | 'onHangUp'>,
+) {
+  const filter = compileFilter({ correlationId }) as Filter;
+  return waitFor(broker, queue, { ...wait, line: correlationId }, async () => {
+    const [partition] = queue.point.partitions as [Partition];
+    const { chunks } = await followPointers(broker, partition, {
+      correlationId,
+      after: '',
+      limit: 8,
+    });
+    const now = broker.clock.now();
+    const due = (chunk: Chunk) =>
+      livingSlots(chunk, now).filter((slot) => stateOf(chunk, slot, now) !== 'delayed');
+    for await (const [, [match]] of matchingMessages(
+      broker,
+      chunks,
+      filter,
+      new Effort(broker),
+      due,
+    )) {
+      if (match) return showMessage(match[1]);
+    }
+    return undefined;
+  });
+}
+
+/** Sends a message, and waits for the one that carries its correlation id back. */
+export async function request(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  { message, waitMs = limits.waitMs, engine }: RequestBody,
+  key?: string,
+  onHangUp?: Wait['onHangUp'],
+): Promise<ReplyAnswer> {
+  const bus = await openBus(broker, address.bus);
+  const [named] = reversePathOf(message) ?? [];
+  const own = named === undefined ? await openReplyQueue(broker, bus, caller.user) : undefined;
+  const destination = own?.name ?? relativeTo(bus.name, named as Named);
+  if (typeof destination !== 'string') {
+    throw new BrokerError(
+      'InvalidRequest',
+      'replyTo: The reply must come back to a queue on this bus.',
+    );
+  }
+  const replies = { bus: bus.name, destination };
+
+  // Nothing is sent whose reply could not be collected.
+  if (!own) checkReceivable(await openQueue(broker, replies), undefined);
+
+  const outgoing = own
+    ? { ...message, reverseRoutingPath: undefined, replyTo: destination }
+    : message;
+  const sent = await send(broker, caller, address, { messages: [outgoing], engine }, key, {
+    isRequest: true,
+  });
+  const correlationId = message.correlationId ?? (sent.messages[0]?.id as string);
+
+  // A caller's own correlation id may come again, and must then not meet the old reply.
+  const isKept = own && key !== undefined && message.correlationId === undefined;
+  const deadline = broker.clock.now() + waitMs;
+  let reply = isKept ? await peek(broker, own, correlationId, { waitMs, onHangUp }) : undefined;
+  for (let cursor: string | undefined, isOver = isKept; !reply && !isOver; ) {
+    const left = Math.max(0, deadline - broker.clock.now());
+    const terms = { correlationId, waitMs: left, cursor, engine, autoAck: key === undefined };
+    const answer = await receive(broker, caller, replies, terms, onHangUp);
+    [reply] = answer.messages;
+    cursor = answer.cursor;
+    isOver = !cursor || left === 0;
+  }
+  if (reply) return { ...reply, queue: destination };
+  const remedy =
+    key === undefined ? '' : ' Repeat the call with the same Idempotency-Key to wait on.';
+  throw new BrokerError(
+    'ReplyTimedOut',
+    `The request was sent, but no reply with the correlation id ${quoted(correlationId)} reached ${quoted(destination)} in ${waitMs} ms.${remedy}`,
+  );
+}

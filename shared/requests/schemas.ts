@@ -1,0 +1,23 @@
+import * as z from 'zod/mini';
+import { receivedMessage } from '../delivery/schemas.ts';
+import { limits } from '../limits.ts';
+import { engine, outgoingMessage } from '../messages/schemas.ts';
+import { described, fields, integer, optional } from '../validation/fields.ts';
+
+export const requestBody = fields({
+  message: outgoingMessage,
+  waitMs: optional('How long to wait for the reply. Default 25000.', integer(0, limits.waitMs)),
+  engine,
+});
+
+export type RequestBody = z.output<typeof requestBody>;
+
+export const replyAnswer = z.object({
+  ...receivedMessage.shape,
+  queue: described(
+    'Where it was collected. If it has a receipt, acknowledge it there.',
+    z.string(),
+  ),
+});
+
+export type ReplyAnswer = z.output<typeof replyAnswer>;

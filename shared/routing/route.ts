@@ -1,0 +1,200 @@
+import type { RoomOptions } from '../capacity/reserve-room.ts';
+import { grouped } from '../collections.ts';
+import { divert } from '../delivery/departures.ts';
+import type { ExceptionCode } from '../delivery/exceptions.ts';
+import { follow } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { hasCode } from '../errors.ts';
+import { limits } from '../limits.ts';
+import type { Enqueued, Placing } from '../messages/enqueue.ts';
+import { checkGates, enqueueOn, REFUSALS } from '../messages/enqueue.ts';
+import type { Message, StoredMessage } from '../messages/message.ts';
+import { edited, identified } from '../messages/message.ts';
+import { inUse } from '../points/choose.ts';
+import { MAX_COMMIT_WRITES } from '../ports/store.ts';
+import { compileFilter } from '../selectors/filter.ts';
+import { type Change, tooManyWrites } from '../storage/change.ts';
+import { derivedId, mintId } from '../storage/ids.ts';
+import { checkPublications, enterOutbox } from '../topics/publish.ts';
+import type { Named } from './paths.ts';
+import { qualified, relativeTo, reversePathOf } from './paths.ts';
+
+// The way of a message, from the destination that it was sent to, to where it is stored:
+//
+//   admit ──▶ mediation point ┄┄▶ proceed ──▶ queue point, outbox or link ──▶ bridges
+//     ▲                             │                                           │
+//     └────────── forward ◀── next hop of its path ◀────────────────────────────┘
+//
+// All but the dotted step are one commit. Only the first destination can refuse: from then on the
+// message has been accepted, and what a hop will not have goes to exception handling.
+
+export interface Arriving extends Placing, RoomOptions {
+  /** These are a bridge's copies. Bridges do not chain. */
+  bridged?: boolean;
+}
+
+const pathOf = ({ content }: Message) => content.forwardRoutingPath ?? [];
+
+/** Applies a destination's default forward path, and its reply destination. A second time changes nothing. */
+function withPaths({ bus, settings, foreign }: Queue, messages: Message[]): Message[] {
+  const { defaultForwardRoutingPath: byDefault, replyDestination, replyDestinationBus } = settings;
+  if (byDefault.length === 0 && !replyDestination) return messages;
+  const home = replyDestinationBus || (foreign?.bus ?? bus.name);
+  const via = relativeTo(bus.name, { bus: home, destination: replyDestination });
+  return messages.map((message) => {
+    const back = reversePathOf(message.content) ?? [];
+    const isAdded =
+      replyDestination && back.length > 0 && JSON.stringify(back.at(-1)) !== JSON.stringify(via);
+    return edited(message, {
+      ...(pathOf(message).length === 0 &&
+        byDefault.length > 0 && { forwardRoutingPath: byDefault }),
+      ...(isAdded && { replyTo: undefined, reverseRoutingPath: [...back, via] }),
+    });
+  });
+}
+
+/** Stages messages that arrive at a destination. If it refuses them, nothing has been staged. */
+export async function admit(
+  change: Change,
+  destination: Queue,
+  arriving: Message[],
+  options: Arriving,
+): Promise<Enqueued> {
+  checkGates(destination, arriving);
+  const messages = withPaths(destination, arriving);
+  if (destination.record.type === 'topicSpace') checkPublications(destination, messages);
+  if (inUse(destination.point.queue.mediationPoints, change.broker.clock.now()).length === 0) {
+    return proceed(change, destination, messages, options);
+  }
+  return enqueueOn(change, destination, destination.mediationPoints, messages, options);
+}
+
+/** Stages messages that are past a destination's mediation: there, or on the next hop of their path. */
+export async function proceed(
+  change: Change,
+  destination: Queue,
+  messages: Message[],
+  options: Arriving,
+): Promise<Enqueued> {
+  const isLast =
+    destination.record.type !== 'queue' || messages.every((one) => pathOf(one).length === 0);
+  if (isLast) return store(change, destination, messages, options);
+  const firstId = options.firstId ?? mintId(change.broker, options.after);
+  const all = identified(messages, firstId);
+  const staying = all.filter((one) => pathOf(one).length === 0);
+  const stored =
+    staying.length > 0
+      ? await store(change, destination, staying, { ...options, firstId })
+      : undefined;
+  const passing = all.filter((one) => pathOf(one).length > 0);
+  for (const [name, group] of grouped(passing, (one) => JSON.stringify(pathOf(one)[0]))) {
+    const onward = group.map((one) => {
+      const rest = pathOf(one).slice(1);
+      return edited(one, { forwardRoutingPath: rest.length > 0 ? rest : undefined });
+    });
+    const { engine, producer } = options;
+    const hop = { origin: destination, to: JSON.parse(name), byPath: true };
+    await forward(change, onward, hop, { engine, producer, firstId: derivedId(firstId, name) });
+  }
+  return { firstId, count: messages.length, discarded: stored?.discarded ?? 0 };
+}
+
+async function store(change: Change, destination: Queue, messages: Message[], options: Arriving) {
+  const { bus, record, points } = destination;
+  if (record.type === 'topicSpace') return enterOutbox(change, destination, messages, options);
+  const enqueued = await enqueueOn(change, destination, points, messages, options);
+  for (const { uuid, settings } of options.bridged ? [] : (bus.bridges ?? [])) {
+    if (settings.source !== record.name) continue;
+    const filter = compileFilter(settings);
+    const copies = identified(messages, enqueued.firstId).filter(
+      (one) => filter?.matches(one) ?? true,
+    );
+    const hop = {
+      origin: destination,
+      to: settings.target,
+      bridge: { topic: settings.targetTopic },
+    };
+    const placing = { producer: options.producer, firstId: derivedId(enqueued.firstId, uuid) };
+    if (copies.length > 0) await forward(change, copies, hop, placing);
+  }
+  return enqueued;
+}
+
+export interface Hop {
+  /** Whose exception destination takes what the target will not. */
+  origin: Queue;
+  to: Named;
+  byPath?: boolean;
+  /** Present for a bridge, with the topic that it publishes on. */
+  bridge?: { topic?: string };
+  /** A subscription's `deliverTo`. The messages have not left it, so this does not count as a hop. */
+  isDelivery?: boolean;
+}
+
+function asSeenBy(
+  { record, settings }: Queue,
+  message: StoredMessage,
+  { bridge, isDelivery }: Hop,
+) {
+  const moved = { ...message, hops: message.hops + (isDelivery ? 0 : 1) };
+  if (record.type !== 'topicSpace' && settings.expirationMs)
+    moved.expiresAt = message.sentAt + settings.expirationMs;
+  if (record.type === 'queue') return moved;
+  // Another topic means other contents, and so a payload of its own.
+  const { topic, retain } = message.content;
+  return edited(moved, {
+    topic: bridge?.topic ?? topic,
+    retain: bridge ? undefined : retain,
+    bridged: bridge && true,
+  });
+}
+
+async function faultOf(change: Change, messages: StoredMessage[], hop: Hop, placing: Placing) {
+  const target = await follow(change.broker, hop.origin.bus, hop.to);
+  if ('missing' in target) {
+    if (target.missing === 'link') return 'LinkNotFound';
+    if (target.aliases.length > 0) return 'AliasTargetMissing';
+    return hop.byPath ? 'InvalidRoutingPath' : 'DestinationNotFound';
+  }
+  const isSpace = target.record.type === 'topicSpace';
+  if (isSpace && hop.isDelivery) return 'DestinationNotFound';
+  if (isSpace && messages.some((one) => pathOf(one).length > 0)) return 'InvalidRoutingPath';
+  try {
+    const arriving = messages.map((message) => asSeenBy(target, message, hop));
+    await admit(change, target, arriving, {
+      ...placing,
+      bridged: hop.isDelivery || Boolean(hop.bridge),
+    });
+    return undefined;
+  } catch (error) {
+    if (!hasCode(error, 'InvalidRequest', ...REFUSALS)) throw error;
+    return error.code as ExceptionCode;
+  }
+}
+
+/** Stages accepted messages on another destination or, failing that, on the origin's exception destination. */
+export async function forward(
+  change: Change,
+  messages: StoredMessage[],
+  hop: Hop,
+  { firstId, ...sender }: Placing & { firstId: string },
+): Promise<void> {
+  // Bridges on a loop would multiply the copies long before the hop limit.
+  if (change.writeCount > MAX_COMMIT_WRITES) throw tooManyWrites();
+  const { bus, destination } = qualified(hop.to, hop.origin.bus.name);
+  const transit = { bus: bus === hop.origin.bus.name ? undefined : bus, destination };
+  // What might fail by itself must not take the others with it.
+  const kindOf = (one: StoredMessage) =>
+    one.hops >= limits.hops && !hop.isDelivery ? 'spent' : pathOf(one).length > 0 ? 'onward' : '';
+  for (const [kind, group] of grouped(messages, kindOf)) {
+    const placing = { ...sender, firstId: kind ? derivedId(firstId, kind) : firstId };
+    const code = kind === 'spent' ? 'HopLimitReached' : await faultOf(change, group, hop, placing);
+    if (code)
+      await divert(
+        change,
+        hop.origin,
+        group.map((one) => edited(one, { transit })),
+        { code },
+      );
+  }
+}
