@@ -1,4 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
+import { Busway, mediationHandler } from 'busway';
 import { runBusway } from '../support/command.js';
 import { startEndpoint } from '../support/endpoint.js';
 import { orders } from '../support/random.js';
@@ -183,6 +184,101 @@ async function pushed({ busway, queue }) {
   return rate;
 }
 
+/** From the first send until all has been acknowledged at the end of the route that `build` makes. */
+const routed =
+  (build, count = 50_000) =>
+  async (server) => {
+    const { busway, queue } = server;
+    const cleanUps = [];
+    const end = (await build(server, (cleanUp) => cleanUps.push(cleanUp))) ?? queue;
+    async function consume() {
+      for (let seen = 0; seen < count; ) {
+        const messages = await end.receive({ max: 1000, waitMs: 5000 });
+        await Promise.all(messages.map((message) => message.acknowledge()));
+        seen += messages.length;
+      }
+    }
+    async function produce() {
+      for (let sent = 0; sent < count; sent += 100)
+        await busway.queue(queue.name).sendBatch(Array.from({ length: 100 }, order));
+    }
+    const rate = await perSecond(count, () => Promise.all([produce(), consume()]));
+    for (const cleanUp of cleanUps) await cleanUp();
+    return rate;
+  };
+
+async function behind({ busway, queue }) {
+  const end = busway.queue(`${queue.name}.end`);
+  await end.create();
+  return end;
+}
+
+const linked =
+  (isRemote) =>
+  async ({ busway, queue: { name }, url, apiKey }, onEnd) => {
+    await busway.bus(name).create();
+    const far = new Busway({ url, apiKey, bus: name });
+    onEnd(() => far.close());
+    await far.queue(name).create();
+    await busway.link(name).create(isRemote ? { address: url, apiKey } : {});
+    await busway.foreignDestination(name).create({ targetBus: name });
+    return far.queue(name);
+  };
+
+const routes = {
+  'a plain queue': async ({ queue }) => void (await queue.create()),
+  async 'an alias'(server) {
+    await server.busway.alias(server.queue.name).create({ target: (await behind(server)).name });
+  },
+  async 'a path'(server) {
+    const end = await behind(server);
+    await server.queue.create({ defaultForwardRoutingPath: [end.name] });
+    return end;
+  },
+  async 'a built-in mediation'({ busway, queue }) {
+    await busway
+      .mediation('stamp')
+      .put({ handlers: [{ type: 'setProperties', properties: { seen: true } }] });
+    await queue.create({ mediation: 'stamp' });
+  },
+  async 'an endpoint, 100 a call'({ busway, queue }, onEnd) {
+    const handle = mediationHandler(() => {});
+    const { url } = await startEndpoint(onEnd, async ([request]) => ({
+      body: await handle(request),
+    }));
+    await busway.transport(queue.name).create({ type: 'http', address: url });
+    await busway
+      .mediation('call')
+      .put({ handlers: [{ type: 'transport', transport: queue.name }], batchSize: 100 });
+    await queue.create({ mediation: 'call' });
+  },
+  'a local link': linked(false),
+  'a link over HTTP': linked(true),
+};
+
+const onPoints = (terms) => async (server) => {
+  const engines = ['main', ...'bcdefgh'];
+  for (const engine of engines) await server.busway.engine(engine).put();
+  return overHttp({ ...terms, settings: { engines } })(server);
+};
+
+async function roundTrips({ queue }) {
+  await queue.create();
+  const stop = new AbortController();
+  const serving = (async () => {
+    for await (const request of queue.consume({ max: 16, signal: stop.signal }))
+      void request.reply('done', { acknowledge: true });
+  })();
+  const rate = await perSecond(4000, () =>
+    times(16, async () => {
+      for (let count = 0; count < 250; count++) await queue.request(order());
+    }),
+  );
+  stop.abort();
+  await serving;
+  return rate;
+}
+
 const strict = { maintainStrictMessageOrder: true };
 const batched = { producers: 4, size: 100 };
 
@@ -210,6 +306,12 @@ export const workloads = {
     settings: { ...strict, orderScope: 'group' },
     fields: (index) => ({ groupId: `g${index}` }),
   }),
+  '8 points, batches of 100': onPoints(batched),
+  '8 points, one message a request': onPoints({ producers: 16, size: 1 }),
+  ...Object.fromEntries(
+    Object.entries(routes).map(([name, build]) => [`Through ${name}`, routed(build)]),
+  ),
+  'Request and reply, 16 at once': roundTrips,
   'Fan-out to 1 subscription': fanOut(1, 100),
   'Fan-out to 1 subscription among 1,000': fanOut(1, 100, 999),
   'Fan-out to 20 subscriptions': fanOut(20, 100),
