@@ -20,7 +20,9 @@ export default defineConfig({
     projects: [
       // Most of a test's time goes in waiting for leases and caches to lapse.
       stage('behaviour', 1, ['test/{behaviour,contract}/**/*.test.js'], {
-        maxConcurrency: 4,
+        fileParallelism: true,
+        maxWorkers: 2,
+        maxConcurrency: 3,
         sequence: { concurrent: true },
       }),
       stage('deployment', 2, ['test/aws/*.test.js']),

@@ -1,4 +1,6 @@
+import type { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { CredentialOptions } from '../client/credentials.ts';
 import { Busway, type Queue, type Subscription } from '../client/index.ts';
 import { DEFAULT_FOLDER, readLocal } from './local-server.ts';
 import { jsonLine, write } from './output.ts';
@@ -20,19 +22,38 @@ export interface Context {
   print(value: unknown, text: () => string): Promise<void>;
 }
 
+function credentialsFor(isLocal: boolean, data: string): CredentialOptions {
+  const { BUSWAY_AUTH = '', BUSWAY_TOKEN, BUSWAY_API_KEY } = process.env;
+  const method = BUSWAY_AUTH.toLowerCase();
+  if (method === 'anonymous') return { anonymous: true };
+  if (method === 'iam') {
+    // Profiles and single sign-on work as in the AWS command line. Other commands start faster without that code.
+    let provider: Promise<ReturnType<typeof defaultProvider>> | undefined;
+    const credentials = async () => {
+      provider ??= import('@aws-sdk/credential-provider-node').then((module) =>
+        module.defaultProvider(),
+      );
+      return (await provider)();
+    };
+    return { iam: { credentials } };
+  }
+  if (method)
+    throw new Error('BUSWAY_AUTH is iam or anonymous. For a key or a token, leave it out.');
+  if (BUSWAY_TOKEN) return { token: BUSWAY_TOKEN };
+  // The local key goes to the local server and nowhere else.
+  const apiKey = BUSWAY_API_KEY || (isLocal ? readLocal(data, 'admin.key') : undefined);
+  if (apiKey) return { apiKey };
+  throw new Error(
+    'No API key. Set BUSWAY_API_KEY, or start a local broker here with "busway serve".',
+  );
+}
+
 function connect({ url = process.env.BUSWAY_URL, bus, data, engine }: CommonOptions): Busway {
   const localUrl = readLocal(data, 'url');
   const origin = (text = '') =>
     URL.canParse(text) && new URL(text).origin.replace('localhost', '127.0.0.1');
-  // The local key goes to the local server and nowhere else.
-  const isLocal = !url || origin(url) === origin(localUrl);
-  const apiKey = process.env.BUSWAY_API_KEY || (isLocal ? readLocal(data, 'admin.key') : undefined);
-  if (!apiKey) {
-    throw new Error(
-      'No API key. Set BUSWAY_API_KEY, or start a local broker here with "busway serve".',
-    );
-  }
-  return new Busway({ url: url || localUrl, apiKey, bus, engine, retryMs: 3000 });
+  const credentials = credentialsFor(!url || origin(url) === origin(localUrl), data);
+  return new Busway({ url: url || localUrl, bus, engine, retryMs: 3000, ...credentials });
 }
 
 /** Gives a command the options that all share, and runs it with a client. */

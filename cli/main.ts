@@ -1,8 +1,10 @@
 import { Command } from 'commander';
 import { BuswayError } from '../client/index.ts';
 import manifest from '../package.json' with { type: 'json' };
+import { addAccessCommands } from './commands/access.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
 import { addInspectCommands } from './commands/inspect.ts';
+import { addJournalCommands } from './commands/journals.ts';
 import { addList } from './commands/list.ts';
 import { addReceive } from './commands/receive.ts';
 import { addRequest, addSend } from './commands/send.ts';
@@ -24,6 +26,8 @@ for (const add of [
   addSettleCommands,
   addInspectCommands,
   addExchangeCommands,
+  addAccessCommands,
+  addJournalCommands,
 ]) {
   add(program);
 }

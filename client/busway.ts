@@ -1,3 +1,5 @@
+import type { DeploymentView, Grant, GrantView, UserView } from '../shared/access/schemas.ts';
+import type { AuditQuery, AuditRecord } from '../shared/audit/schemas.ts';
 import type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
 import type { BusSettings, BusView, EngineView } from '../shared/buses/schemas.ts';
 import type { ChannelView } from '../shared/channels/schemas.ts';
@@ -12,6 +14,7 @@ import type {
 } from '../shared/destinations/schemas.ts';
 import type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
 import type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
+import type { TraceRecord } from '../shared/trace/schemas.ts';
 import type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { Channel } from './channel.ts';
@@ -24,6 +27,7 @@ import type { Session } from './session.ts';
 import { Engine } from './topology.ts';
 import type { Transaction } from './transaction.ts';
 import { transact } from './transaction.ts';
+import { User } from './user.ts';
 
 export interface BuswayOptions extends ConnectionOptions {
   /** Default `default`. */
@@ -173,6 +177,51 @@ export class Busway implements AsyncDisposable {
 
   links(): AsyncIterable<LinkView> {
     return this.#parts('links');
+  }
+
+  user(name: string): User {
+    return new User(this.#connection, `/v1/users/${nameToPath(name)}`);
+  }
+
+  users(): AsyncIterable<UserView> {
+    return pages(this.#connection, '/v1/users', 'users');
+  }
+
+  /** Who the broker takes this client for. */
+  caller(): Promise<{ user: string; groups: string[] }> {
+    return this.#connection.call({ method: 'GET', path: '/v1/caller' });
+  }
+
+  deployment(): Omit<Resource<DeploymentView, DeploymentView>, 'create' | 'delete'> {
+    return new Resource(this.#connection, '/v1/deployment');
+  }
+
+  grant(grant: Grant): Promise<GrantView> {
+    return this.#connection.call({ method: 'POST', path: `${this.#path}/grants`, body: grant });
+  }
+
+  grants(): AsyncIterable<GrantView> {
+    return pages(this.#connection, `${this.#path}/grants`, 'grants');
+  }
+
+  revokeGrant(id: string): Promise<GrantView> {
+    return this.#connection.call({ method: 'DELETE', path: this.#partPath('grants', id) });
+  }
+
+  /** This bus's audit trail, oldest first. With `all`, that of the whole deployment. */
+  audit({
+    all,
+    ...query
+  }: Omit<AuditQuery, 'cursor' | 'limit'> & { all?: boolean } = {}): AsyncIterable<AuditRecord> {
+    return pages(this.#connection, `${all ? '/v1' : this.#path}/audit`, 'records', {
+      ...query,
+      limit: 1000,
+    });
+  }
+
+  /** What has happened to a traced message, or to all with one correlation id. */
+  trace(query: { id: string } | { correlationId: string }): AsyncIterable<TraceRecord> {
+    return pages(this.#connection, `${this.#path}/trace`, 'records', { ...query, limit: 1000 });
   }
 
   /** Acknowledges and sends, all or nothing. */

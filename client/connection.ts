@@ -1,10 +1,11 @@
 import type { ErrorCode, ErrorDetails } from '../shared/errors.ts';
+import type { CredentialOptions, Signer } from './credentials.ts';
+import { signerFor } from './credentials.ts';
 
-export interface ConnectionOptions {
+export interface ConnectionOptions extends CredentialOptions {
   /** Default: `BUSWAY_URL`, or else the local server at its usual port. */
   url?: string;
-  /** Default: `BUSWAY_API_KEY`. */
-  apiKey?: string;
+
   /** How long to keep trying while the broker cannot be reached, or is unavailable. Default 30 s. */
   retryMs?: number;
 }
@@ -71,33 +72,35 @@ export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   });
 }
 
+const GATEWAY_CODES: Record<number, ErrorCode> = {
+  401: 'Unauthenticated',
+  403: 'Forbidden',
+  413: 'TooLarge',
+  414: 'TooLarge',
+};
+
 function problemIn(response: Response, text: string): Problem {
   if (response.headers.get('content-type')?.includes('problem+json')) return JSON.parse(text);
   // The gateway in front of the broker has answered for it.
   const { status } = response;
-  const code =
-    status === 413 || status === 414 ? 'TooLarge' : status < 429 ? 'InvalidRequest' : 'Unavailable';
+  const code = GATEWAY_CODES[status] ?? (status < 429 ? 'InvalidRequest' : 'Unavailable');
   const detail = `${response.url} answered ${status}: ${text.slice(0, 200)}`;
   return { code, status: status === 500 ? 503 : status, detail };
 }
 
 export class Connection {
   readonly #url: string;
-  readonly #apiKey: string;
+  readonly #sign: Signer;
   readonly #retryMs: number;
 
-  constructor({ url, apiKey = process.env.BUSWAY_API_KEY, retryMs = 30_000 }: ConnectionOptions) {
+  constructor({ url, retryMs = 30_000, ...credentials }: ConnectionOptions) {
     this.#url = (url || process.env.BUSWAY_URL || DEFAULT_URL).replace(/\/+$/, '');
     if (!/^https?:\/\//i.test(this.#url) || !URL.canParse(this.#url)) {
       throw new TypeError(
         `The broker's URL must start with http:// or https://, but is "${this.#url}".`,
       );
     }
-    this.#apiKey = apiKey?.trim() ?? '';
-    // Checked here, because fetch would put a key that it cannot send into its error.
-    if (!/^[!-~]+$/.test(this.#apiKey)) {
-      throw new TypeError('An API key is needed: set BUSWAY_API_KEY, or pass apiKey.');
-    }
+    this.#sign = signerFor(this.#url, credentials);
     this.#retryMs = retryMs;
   }
 
@@ -124,19 +127,23 @@ export class Connection {
       Object.entries(values).flatMap(([name, value]): [string, string][] =>
         value === undefined ? [] : [[name, String(value)]],
       );
-    const search = String(new URLSearchParams(defined(query)));
+    // Not "+" for a space, which a signature and API Gateway may read differently.
+    const search = String(new URLSearchParams(defined(query))).replaceAll('+', '%20');
     const isBytes = body instanceof Uint8Array;
-    const hangUp = new AbortController();
-    const request = new Request(this.#url + path + (search && `?${search}`), {
+    const contentType = body && (isBytes ? 'application/octet-stream' : 'application/json');
+    const unsigned = {
       method,
-      headers: defined({
-        authorization: `Bearer ${this.#apiKey}`,
-        'content-type': body && (isBytes ? 'application/octet-stream' : 'application/json'),
-        ...headers,
-      }),
+      url: new URL(this.#url + path + (search && `?${search}`)),
+      headers: Object.fromEntries(defined({ 'content-type': contentType, ...headers })),
       body: isBytes || typeof body === 'string' ? body : body && JSON.stringify(body),
+    };
+    const request = new Request(unsigned.url, {
+      method,
+      headers: await this.#sign(unsigned),
+      body: unsigned.body,
       redirect: 'error',
     });
+    const hangUp = new AbortController();
     const timer = setTimeout(() => hangUp.abort(), TIMEOUT_MS);
     try {
       const response = await fetch(request, { signal: hangUp.signal });

@@ -5,6 +5,7 @@ import type {
   QueueSettings,
   SubscriptionSettings,
   SubscriptionView,
+  TopicAccess,
 } from '../shared/destinations/schemas.ts';
 import { limits } from '../shared/limits.ts';
 import type { SendAnswer } from '../shared/messages/schemas.ts';
@@ -123,6 +124,7 @@ export class Subscription extends Source<SubscriptionView, SubscriptionSettings>
 
 export type TopicSpaceSettings = QueueSettings &
   Omit<Placement, 'temporary'> &
+  TopicAccess &
   Omit<Connections, 'push'> & { topicSyntax: TopicSyntax };
 
 /** `browse`, `stats` and `purge` act on publications that have not yet reached the subscriptions. */

@@ -1,3 +1,12 @@
+export type { Role } from '../shared/access/role-names.ts';
+export type {
+  DeploymentView,
+  Grant,
+  GrantView,
+  KeyView,
+  UserView,
+} from '../shared/access/schemas.ts';
+export type { AuditRecord } from '../shared/audit/schemas.ts';
 export type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
 export type { BusSettings, BusView, EngineSettings, EngineView } from '../shared/buses/schemas.ts';
 export type { ChannelSettings, ChannelView } from '../shared/channels/schemas.ts';
@@ -18,11 +27,13 @@ export type { MediationSettings, MediationView } from '../shared/mediations/sche
 export type { Property } from '../shared/messages/properties.ts';
 export type { Reliability } from '../shared/messages/reliability.ts';
 export type { PointView } from '../shared/points/schemas.ts';
+export type { TraceRecord } from '../shared/trace/schemas.ts';
 export type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
 export { Busway, type BuswayOptions } from './busway.ts';
 export type { Channel, ListenOptions } from './channel.ts';
 export { BuswayError } from './connection.ts';
 export type { ConsumeOptions } from './consume.ts';
+export type { CredentialOptions } from './credentials.ts';
 export type {
   Queue,
   RequestOptions,
@@ -38,3 +49,4 @@ export type { Changes, Resource } from './resource.ts';
 export type { BulkOptions, BulkResult, ReceiveOptions } from './source.ts';
 export type { Engine, MediationPoint, QueuePoint } from './topology.ts';
 export type { Transaction } from './transaction.ts';
+export type { User } from './user.ts';

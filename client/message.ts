@@ -24,6 +24,7 @@ export interface ReplyOptions extends SendOptions {
 class Delivery {
   declare readonly id: string;
   declare readonly correlationId?: string;
+  declare readonly traceparent?: string;
   declare readonly replyTo?: Named;
   declare readonly reverseRoutingPath?: Named[];
   declare readonly receipt?: string;
@@ -79,6 +80,7 @@ class Delivery {
       throw new TypeError('The message has no replyTo, and no reverseRoutingPath.');
     const reply = {
       correlationId: this.correlationId ?? this.id,
+      traceparent: this.traceparent,
       forwardRoutingPath: rest.length > 0 ? rest : undefined,
       ...toFields(init),
     };

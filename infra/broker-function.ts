@@ -13,6 +13,8 @@ import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
 import type { Environment } from '../shared/aws/environment.ts';
 import { DESTINATIONS } from '../shared/destinations/catalog.ts';
+import type { AuthenticationProps } from './authentication.ts';
+import { throughServices } from './encryption.ts';
 import { type FunctionName, permissionsOf } from './permissions.ts';
 import type { BuswayState } from './state.ts';
 
@@ -24,6 +26,7 @@ export interface Deployment {
   blobThresholdBytes: number;
   memorySize: number;
   logRetention: RetentionDays;
+  authentication?: AuthenticationProps;
 }
 
 /** One of the broker's functions, with a role and a log group of its own. */
@@ -36,7 +39,8 @@ export class BrokerFunction extends Construct {
       scope,
       name.replace(/(?:^|-)(.)/g, (_, first) => first.toUpperCase()),
     );
-    const { state, eventBus, turnQueuePrefix } = deployment;
+    const { state, eventBus, turnQueuePrefix, authentication } = deployment;
+    const { encryptionKey } = state;
     const { account, region, urlSuffix } = Stack.of(this);
     const environment: Environment = {
       BUSWAY_DESTINATIONS_TABLE: state.destinationsTable.tableName,
@@ -45,9 +49,12 @@ export class BrokerFunction extends Construct {
       BUSWAY_EVENT_BUS: eventBus.eventBusName,
       BUSWAY_TURN_QUEUE_URL_PREFIX: `https://sqs.${region}.${urlSuffix}/${account}/${turnQueuePrefix}`,
       BUSWAY_BLOB_THRESHOLD_BYTES: String(deployment.blobThresholdBytes),
+      ...(authentication && { BUSWAY_AUTHENTICATION: Stack.of(this).toJsonString(authentication) }),
+      ...(encryptionKey && { BUSWAY_KEY_ARN: encryptionKey.keyArn }),
     };
     const logGroup = new LogGroup(this, 'Logs', {
       retention: deployment.logRetention,
+      encryptionKey,
       removalPolicy: state.retain ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY,
     });
     this.#role = new Role(this, 'Role', {
@@ -98,6 +105,15 @@ export class BrokerFunction extends Construct {
   #grant(name: FunctionName, { state, eventBus, turnQueuePrefix }: Deployment): void {
     const permissions = permissionsOf[name];
     const destinations = state.destinationsTable.tableArn;
+    if (state.encryptionKey) {
+      const services = ['dynamodb', ...(name === 'setup' ? ['secretsmanager'] : ['s3', 'sqs'])];
+      this.allow(
+        'kms',
+        ['Decrypt', 'GenerateDataKey'],
+        state.encryptionKey.keyArn,
+        throughServices(this, services),
+      );
+    }
     this.allow('dynamodb', permissions.destinationsTable, destinations);
     if (permissions.createsQueues) {
       const keys = { 'dynamodb:LeadingKeys': [`${DESTINATIONS}*`] };

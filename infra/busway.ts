@@ -1,15 +1,23 @@
 import { createHash } from 'node:crypto';
 import { CustomResource, Duration, Names, Stack, Validations } from 'aws-cdk-lib';
-import { HttpApi, type HttpMethod } from 'aws-cdk-lib/aws-apigatewayv2';
+import {
+  HttpApi,
+  type HttpMethod,
+  HttpNoneAuthorizer,
+  type IHttpRouteAuthorizer,
+} from 'aws-cdk-lib/aws-apigatewayv2';
 import { HttpLambdaIntegration } from 'aws-cdk-lib/aws-apigatewayv2-integrations';
 import { EventBus, Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
+import type { Route } from '../functions/http/route.ts';
 import { routesOf } from '../functions/routes/all.ts';
 import { DEFAULT_BLOB_THRESHOLD_BYTES } from '../shared/broker.ts';
 import { EVENT_SOURCE, type WakeUp } from '../shared/ports/events.ts';
+import type { AuthenticationProps } from './authentication.ts';
+import { authorizerFor, checkAuthentication } from './authentication.ts';
 import { BrokerFunction, type Deployment } from './broker-function.ts';
 import type { FunctionName } from './permissions.ts';
 import { BuswayState } from './state.ts';
@@ -35,6 +43,8 @@ export interface BuswayProps {
    * @default "1"
    */
   administratorKeyVersion?: string;
+  /** How callers are known. @default API keys */
+  authentication?: AuthenticationProps;
   /** What transports may reach, and what feeds them. @default nothing */
   transports?: TransportProps;
 }
@@ -61,9 +71,11 @@ export class Busway extends Construct {
 
   constructor(scope: Construct, id: string, props: BuswayProps = {}) {
     super(scope, id);
-    this.node.addValidation({ validate: () => checkProps(props) });
+    this.node.addValidation({
+      validate: () => [...checkProps(props), ...checkAuthentication(props.authentication)],
+    });
     this.state = props.state ?? new BuswayState(this, 'State');
-    this.eventBus = new EventBus(this, 'Events');
+    this.eventBus = new EventBus(this, 'Events', { kmsKey: this.state.encryptionKey });
     // FIFO queues belong with the state, so their names depend on nothing else.
     const identity = Stack.of(this.state).stackName + Names.uniqueId(this.state);
     const deployment: Deployment = {
@@ -73,6 +85,7 @@ export class Busway extends Construct {
       blobThresholdBytes: props.blobThresholdBytes ?? DEFAULT_BLOB_THRESHOLD_BYTES,
       memorySize: props.memorySize ?? 512,
       logRetention: props.logRetention ?? RetentionDays.ONE_MONTH,
+      authentication: props.authentication,
     };
 
     const push = this.#addWorker('push', ['PushReady', 'RelayReady'], deployment);
@@ -91,29 +104,47 @@ export class Busway extends Construct {
       sweep: this.#addSweep(deployment),
       setup: this.#addSetup(deployment, props.administratorKeyVersion ?? '1'),
     };
-    this.api = this.#addApi();
+    this.api = this.#addApi(authorizerFor(props.authentication));
     connectTransports(props.transports ?? {}, {
       admin: this.functions.admin,
       push: push.worker,
       importer,
+      encryptionKey: this.state.encryptionKey,
     });
   }
 
-  #addApi(): HttpApi {
+  #addApi(defaultAuthorizer?: IHttpRouteAuthorizer): HttpApi {
     const integrate = (name: keyof typeof routesOf) =>
       new HttpLambdaIntegration(name, this.functions[name], {
         // The permission for a whole API needs a method and a path, which the default route lacks.
         scopePermissionToRoute: name === 'admin',
       });
+    const integrations = {
+      send: integrate('send'),
+      receive: integrate('receive'),
+      settle: integrate('settle'),
+      admin: integrate('admin'),
+    };
     // The administration function takes every other path, so that a wrong one gets a problem document.
     const api = new HttpApi(this, 'Api', {
       apiName: Names.uniqueId(this),
-      defaultIntegration: integrate('admin'),
+      defaultIntegration: integrations.admin,
+      defaultAuthorizer,
     });
-    for (const name of ['send', 'receive', 'settle'] as const) {
-      const integration = integrate(name);
-      for (const { method, path } of routesOf[name])
-        api.addRoutes({ path, methods: [method as HttpMethod], integration });
+    for (const [name, routes] of Object.entries(routesOf) as [keyof typeof routesOf, Route[]][]) {
+      for (const { method, path, access, takesKeys } of routes) {
+        const authorizer =
+          defaultAuthorizer && (access === 'anyone' || takesKeys)
+            ? new HttpNoneAuthorizer()
+            : undefined;
+        if (name === 'admin' && !authorizer) continue;
+        api.addRoutes({
+          path,
+          methods: [method as HttpMethod],
+          integration: integrations[name],
+          authorizer,
+        });
+      }
     }
     Validations.of(api).acknowledge(
       {

@@ -1,8 +1,11 @@
 import { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { BuswayProps } from './busway.ts';
-import type { BuswayStateProps } from './state.ts';
 
-export type EnvironmentSettings = Required<BuswayStateProps> & Omit<BuswayProps, 'state'>;
+export type EnvironmentSettings = Omit<BuswayProps, 'state'> & {
+  retain: boolean;
+  /** Makes a KMS key in the state's stack, and encrypts all with it. */
+  customerManagedKey?: boolean;
+};
 
 /** Chosen with `cdk deploy --all -c env=NAME`. Add others here. */
 export const environments = new Map<string, EnvironmentSettings>([

@@ -1,3 +1,4 @@
+export type { AuthenticationProps } from './authentication.ts';
 export { Busway, type BuswayProps } from './busway.ts';
 export { BuswayState, type BuswayStateProps } from './state.ts';
 export type { ImportProps, TransportProps } from './transports.ts';

@@ -1,11 +1,17 @@
-import { type App, CfnOutput, Stack } from 'aws-cdk-lib';
+import { type App, CfnOutput, RemovalPolicy, Stack } from 'aws-cdk-lib';
+import { Key } from 'aws-cdk-lib/aws-kms';
 import { Busway } from './busway.ts';
+import type { EnvironmentSettings } from './environments.ts';
 import { environments } from './environments.ts';
 import { BuswayState } from './state.ts';
 import type { TransportProps } from './transports.ts';
 
 /** The two stacks of the environment that the app's context names. */
-export function addStacks(app: App, transportsIn?: (stack: Stack) => TransportProps): void {
+export function addStacks(
+  app: App,
+  overrides: Partial<EnvironmentSettings> = {},
+  transportsIn?: (stack: Stack) => TransportProps,
+): void {
   const name = String(app.node.tryGetContext('env'));
   const settings = environments.get(name);
   if (!settings) {
@@ -13,13 +19,17 @@ export function addStacks(app: App, transportsIn?: (stack: Stack) => TransportPr
       `Name an environment: -c env=${[...environments.keys()].join(', or -c env=')}.`,
     );
   }
-  const { retain, ...props } = settings;
+  const { retain, customerManagedKey, ...props } = { ...settings, ...overrides };
 
   const stateful = new Stack(app, `Busway-${name}-State`, {
     description: "Busway's messages, settings and first key",
     terminationProtection: retain,
   });
-  const state = new BuswayState(stateful, 'State', { retain });
+  const removalPolicy = retain ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY;
+  const encryptionKey = customerManagedKey
+    ? new Key(stateful, 'Key', { enableKeyRotation: true, removalPolicy })
+    : undefined;
+  const state = new BuswayState(stateful, 'State', { retain, encryptionKey });
   new CfnOutput(stateful, 'AdministratorKeySecret', { value: state.administratorKey.secretArn });
 
   const stateless = new Stack(app, `Busway-${name}-Broker`, {

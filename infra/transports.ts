@@ -1,6 +1,7 @@
 import { Duration, Stack, Validations } from 'aws-cdk-lib';
 import { type EventPattern, type IEventBus, Rule } from 'aws-cdk-lib/aws-events';
 import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
+import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
@@ -25,8 +26,13 @@ export type ImportProps = { transport: string; bus?: string } & (
 );
 
 /** A queue in between keeps events while the broker refuses them, and then sets them aside. */
-function bufferOf(scope: Construct, eventBus: IEventBus, eventPattern: EventPattern): IQueue {
-  const kept = { enforceSSL: true, retentionPeriod: Duration.days(14) };
+function bufferOf(
+  scope: Construct,
+  eventBus: IEventBus,
+  eventPattern: EventPattern,
+  encryptionMasterKey?: IKey,
+): IQueue {
+  const kept = { encryptionMasterKey, enforceSSL: true, retentionPeriod: Duration.days(14) };
   const refused = new Queue(scope, 'Refused', kept);
   Validations.of(refused).acknowledge({
     id: 'AwsSolutions-SQS3',
@@ -48,7 +54,13 @@ export function connectTransports(
     admin,
     push,
     importer,
-  }: { admin: LambdaFunction; push: BrokerFunction; importer: BrokerFunction },
+    encryptionKey,
+  }: {
+    admin: LambdaFunction;
+    push: BrokerFunction;
+    importer: BrokerFunction;
+    encryptionKey?: IKey;
+  },
 ): void {
   const targets = [
     ...functions.map(({ functionArn }) => ['lambda', 'InvokeFunction', functionArn] as const),
@@ -73,7 +85,12 @@ export function connectTransports(
     const queue =
       'queue' in source
         ? source.queue
-        : bufferOf(new Construct(importer, id), source.eventBus, source.eventPattern);
+        : bufferOf(
+            new Construct(importer, id),
+            source.eventBus,
+            source.eventPattern,
+            encryptionKey,
+          );
     importer.allow(
       'sqs',
       ['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],

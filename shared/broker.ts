@@ -1,3 +1,4 @@
+import type { Authentication } from './access/callers.ts';
 import type { Blobs } from './ports/blobs.ts';
 import type { Clock } from './ports/clock.ts';
 import type { Events } from './ports/events.ts';
@@ -16,6 +17,7 @@ export interface Broker {
   events: Events;
   outbound: Outbound;
   clock: Clock;
+  authentication: Authentication;
   /** Whether other processes cache the configuration too, so that a change must wait for them. */
   distributed: boolean;
   /** A compressed payload above this size goes to the blob store. */

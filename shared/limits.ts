@@ -28,6 +28,11 @@ export const limits = {
   delayMs: 366 * DAY_MS,
   lifetimeMs: 36_600 * DAY_MS,
   hops: 20,
+  /** Of one user: its own, and those of its token. */
+  groups: 100,
+  keys: 20,
+  /** The settings of one thing. An item holds 400 KB. */
+  recordBytes: 256 * KIB,
   /** One commit must be able to delete a bus with all their system queues. */
   engines: 32,
   /** Of each kind: policies, transports, channels, bridges and mediations. */

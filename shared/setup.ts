@@ -1,4 +1,6 @@
+import { THE_BROKER } from './access/callers.ts';
 import { installAdministratorKey } from './access/keys.ts';
+import { auditDone } from './audit/trail.ts';
 import type { Broker } from './broker.ts';
 import { DEFAULT_BUS } from './buses/catalog.ts';
 import { createBus } from './buses/manage.ts';
@@ -9,7 +11,7 @@ import { jobWrite } from './storage/due-work.ts';
 /** Runs at every deployment and every embedded start, and changes only what is missing or new. */
 export async function setUp(broker: Broker, administratorKey: string): Promise<void> {
   const now = broker.clock.now();
-  await Promise.all([
+  const [wasReplaced] = await Promise.all([
     installAdministratorKey(broker, administratorKey),
     createBus(broker, DEFAULT_BUS, {}),
     // These two jobs put themselves back in the list, so they must enter it only once.
@@ -19,4 +21,5 @@ export async function setUp(broker: Broker, administratorKey: string): Promise<v
       jobWrite({ type: 'collect', from: '', fullPassAt: now + DAY_MS }, now + broker.graceMs),
     ]),
   ]);
+  if (wasReplaced) await auditDone(broker, { user: THE_BROKER, action: 'replaceFirstKey' });
 }

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { Argument } from 'commander';
+import type { GrantView, UserView } from '../../shared/access/schemas.ts';
 import type { EngineView } from '../../shared/buses/schemas.ts';
 import type {
   AliasView,
@@ -66,6 +67,22 @@ const listings = {
       [address, remoteBus].filter(Boolean).join(' '),
       state,
       reason,
+    ],
+  },
+  users: {
+    head: ['NAME', 'GROUPS', 'DESCRIPTION'],
+    row: ({ name, groups, description }: UserView) => [name, groups.join(', '), description],
+  },
+  grants: {
+    head: ['ID', 'TO', 'ROLE', 'DESTINATION', 'WITHIN'],
+    row: ({ id, user, group, role, destination, subscription, topic }: GrantView) => [
+      id,
+      user === undefined ? `group ${group}` : `user ${user}`,
+      role,
+      destination ?? '(the bus)',
+      topic === undefined
+        ? subscription && `subscription ${subscription}`
+        : `topic ${topic || '(the root)'}`,
     ],
   },
   mediations: bySettings,

@@ -64,6 +64,8 @@ const messageCommand = (program: Command, name: string, description: string) =>
     .option('--group-id <id>', 'the order group')
     .option('--type <type>', 'JMSType')
     .option('--content-type <type>')
+    .option('--trace <on|body>', 'trace this message wherever it goes')
+    .option('--traceparent <context>', 'W3C trace context')
     .option('--reply-to <queue>')
     .option('--forward-routing-path <names>', 'where it goes on to; commas between them', (text) =>
       readList('--forward-routing-path', text),

@@ -9,6 +9,7 @@ interface ServeOptions {
   host: string;
   data: string;
   allowHost?: string[];
+  allowAnonymous?: boolean;
   json?: boolean;
 }
 
@@ -17,7 +18,14 @@ const SHORTEST_EXPOSED_KEY = 20;
 const shellWord = (text: string) =>
   /^[\w./-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
-async function serve({ port, host, data, allowHost, json }: ServeOptions): Promise<void> {
+async function serve({
+  port,
+  host,
+  data,
+  allowHost,
+  allowAnonymous,
+  json,
+}: ServeOptions): Promise<void> {
   const given = process.env.BUSWAY_API_KEY?.trim();
   if (given && given.length < SHORTEST_EXPOSED_KEY && !/^(127\.[\d.]+|::1|localhost)$/.test(host)) {
     throw new Error(
@@ -40,6 +48,7 @@ async function serve({ port, host, data, allowHost, json }: ServeOptions): Promi
     port,
     folder: data,
     allowedHosts: allowHost,
+    allowAnonymous,
     administratorKey,
   });
   writeLocal(data, 'url', url);
@@ -67,6 +76,7 @@ export function addServe(program: Command): void {
       'a host that transports may reach, or *.DOMAIN; may be repeated',
       collect,
     )
+    .option('--allow-anonymous', 'let callers without a key use destinations that are not secure')
     .option('--json', 'print JSON')
     .action(serve);
 }

@@ -4,7 +4,7 @@ import { withBroker } from '../context.ts';
 import { table } from '../output.ts';
 import { KINDS, readSettings, readTarget } from './targets.ts';
 
-function describe(view: object): string {
+export function describe(view: object): string {
   const { sources = {}, overrides = [], ...settings } = view as Partial<DestinationView>;
   const rows = Object.entries(settings).map(([name, value]) => {
     const source = sources[name];

@@ -17,6 +17,7 @@ const METHODS = {
   bridge: 'bridge',
   mediation: 'mediation',
   link: 'link',
+  user: 'user',
 } as const;
 
 export const KINDS = [...Object.keys(METHODS), 'subscription'];
@@ -72,6 +73,7 @@ const LISTS = [
   'queuePoints',
   'mediationPoints',
   'defaultForwardRoutingPath',
+  'groups',
 ];
 
 function readJson(name: string, text: string) {

@@ -23,6 +23,8 @@ export interface EmbeddedOptions {
   administratorKey(): string;
   /** The hosts that transports may reach. */
   allowedHosts?: string[];
+  /** Lets callers without a key use the destinations that are not `secure`. */
+  allowAnonymous?: boolean;
   clock?: Clock;
 }
 
@@ -46,6 +48,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
       publish: async (event) => background.wake(broker, event),
     },
     options.allowedHosts,
+    options.allowAnonymous,
   );
 
   const server = new HttpServer(httpHandler(broker, allRoutes));

@@ -9,7 +9,10 @@ import { limits, SECOND_MS } from '../../shared/limits.ts';
 
 const DRAIN_MS = 30 * SECOND_MS;
 
-function toEvent({ method = '', url = '/', headers }: IncomingMessage, bytes: Buffer): HttpEvent {
+function toEvent(
+  { method = '', url = '/', headers, socket }: IncomingMessage,
+  bytes: Buffer,
+): HttpEvent {
   const queryAt = url.indexOf('?');
   // As API Gateway does, so that the same bodies fit the same limit.
   const isBase64Encoded = headers['content-type'] === 'application/octet-stream' || !isUtf8(bytes);
@@ -17,7 +20,13 @@ function toEvent({ method = '', url = '/', headers }: IncomingMessage, bytes: Bu
     version: '2.0',
     rawQueryString: queryAt < 0 ? '' : url.slice(queryAt + 1),
     headers: headers as HttpEvent['headers'],
-    requestContext: { http: { method, path: queryAt < 0 ? url : url.slice(0, queryAt) } },
+    requestContext: {
+      http: {
+        method,
+        path: queryAt < 0 ? url : url.slice(0, queryAt),
+        sourceIp: socket.remoteAddress,
+      },
+    },
     body: bytes.toString(isBase64Encoded ? 'base64' : 'utf8'),
     isBase64Encoded,
   };

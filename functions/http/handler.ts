@@ -1,9 +1,14 @@
 import middy from '@middy/core';
 import httpRouter from '@middy/http-router';
-import { authenticate, type Caller } from '../../shared/access/keys.ts';
+import type { Caller } from '../../shared/access/callers.ts';
+import { discreetly } from '../../shared/access/discretion.ts';
+import { checkAccess } from '../../shared/access/door.ts';
+import { auditSparingly } from '../../shared/audit/trail.ts';
 import type { Broker } from '../../shared/broker.ts';
-import { BrokerError, quoted } from '../../shared/errors.ts';
-import { type HttpEvent, readRequest } from './request.ts';
+import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
+import { entryFor } from './audited.ts';
+import { identify } from './identify.ts';
+import { type HttpEvent, readInput, readParams } from './request.ts';
 import { type HttpResponse, jsonResponse, problemResponse } from './response.ts';
 import type { Request, Route } from './route.ts';
 
@@ -23,30 +28,46 @@ interface Exchange {
 }
 
 /** Runs before routing, so that no route, present or future, is open unless it says so. */
-function requireKey(broker: Broker, routes: Route[]) {
-  const open = new Set(
-    routes.filter((route) => route.open).map(({ method, path }) => `${method} ${path}`),
-  );
+function requireCaller(broker: Broker, routes: Route[]) {
+  const [open, keyed] = [
+    routes.filter(({ access }) => access === 'anyone'),
+    routes.filter(({ takesKeys }) => takesKeys),
+  ];
   return {
     async before({ event, context }: Exchange): Promise<void> {
-      const { method, path } = event.requestContext.http;
-      if (open.has(`${method} ${path}`)) return;
-      const key = /^Bearer +(\S+)$/i.exec(event.headers.authorization ?? '')?.[1];
-      if (!key) {
-        throw new BrokerError(
-          'Unauthenticated',
-          'Send an API key, as "Authorization: Bearer KEY".',
-        );
-      }
-      context.caller = await authenticate(broker, key);
+      const { http } = event.requestContext;
+      const isAsked = (route: Route) => route.method === http.method && fits(route, http.path);
+      if (open.some(isAsked)) return;
+      context.caller = await identify(
+        broker,
+        event,
+        broker.authentication.method !== 'apiKey' && keyed.some(isAsked),
+      );
     },
   };
 }
 
+function fits(route: Route, path: string): boolean {
+  const [template, segments] = [route.path.split('/'), path.replace(/\/$/, '').split('/')];
+  return (
+    template.length === segments.length &&
+    template.every((part, i) => part[0] === '{' || part === segments[i])
+  );
+}
+
 function answerWithProblem(broker: Broker) {
   return {
-    onError(exchange: Exchange): void {
+    async onError(exchange: Exchange): Promise<void> {
       const { error } = exchange;
+      if (hasCode(error, 'Unauthenticated')) {
+        const { sourceIp } = exchange.event.requestContext.http;
+        await auditSparingly(broker, {
+          action: 'authenticate',
+          outcome: 'refused',
+          code: error.code,
+          sourceIp,
+        });
+      }
       const isKnown = error instanceof BrokerError;
       if (!isKnown || error.cause) broker.warn('A request failed', error);
       exchange.response = problemResponse(
@@ -59,13 +80,7 @@ function answerWithProblem(broker: Broker) {
 }
 
 function notFound(routes: Route[], { method, path }: { method: string; path: string }): never {
-  const segments = path.replace(/\/$/, '').split('/');
-  const fits = (template: string[]) =>
-    template.length === segments.length &&
-    template.every((part, i) => part[0] === '{' || part === segments[i]);
-  const methods = routes
-    .filter((route) => fits(route.path.split('/')))
-    .map((route) => route.method);
+  const methods = routes.filter((route) => fits(route, path)).map((route) => route.method);
   const remedy =
     methods.length > 0
       ? `That path takes ${methods.join(', ')}.`
@@ -75,22 +90,37 @@ function notFound(routes: Route[], { method, path }: { method: string; path: str
 
 /** Serves `routes`. `known` are all that the API has, for telling a caller what was meant. */
 export function httpHandler(broker: Broker, routes: Route[], known = routes): HttpHandler {
-  const serve =
-    (route: Route) =>
-    async (event: HttpEvent, { caller, onHangUp }: HttpContext) => {
-      const { params, query, body } = readRequest(route, event);
-      const { headers } = event;
+  const serve = (route: Route) => async (event: HttpEvent, context: HttpContext) => {
+    const { headers, requestContext } = event;
+    const caller = context.caller as Caller;
+    const known = {
+      broker,
+      caller,
+      params: readParams(event),
+      headers,
+      sourceIp: requestContext.http.sourceIp,
+    };
+    try {
+      await checkAccess(broker, caller, route.access, known.params);
       const reply = await route.handle({
-        broker,
-        caller: caller as Caller,
-        params,
-        query,
-        body,
-        headers,
-        onHangUp,
+        ...known,
+        ...readInput(route, event),
+        onHangUp: context.onHangUp,
       });
       return jsonResponse({ status: route.statuses?.[0], ...reply });
-    };
+    } catch (error) {
+      if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
+      if (error.code === 'Forbidden') {
+        const entry = entryFor(route, known);
+        await auditSparingly(
+          broker,
+          { ...entry, outcome: 'refused', code: error.code },
+          entry.resource,
+        );
+      }
+      throw await discreetly(broker, caller, known.params, error);
+    }
+  };
   // Middy's types insist on the whole of Lambda's event and context; it reads no more than ours hold.
   const router = httpRouter({
     routes: routes.map((route) => ({
@@ -105,6 +135,6 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
     timeoutEarlyResponse: () =>
       problemResponse(new BrokerError('Unavailable', 'The request ran out of time. Try again.')),
   })
-    .use([requireKey(broker, routes), answerWithProblem(broker)] as middy.MiddlewareObj[])
+    .use([requireCaller(broker, routes), answerWithProblem(broker)] as middy.MiddlewareObj[])
     .handler(router as never) as unknown as HttpHandler;
 }

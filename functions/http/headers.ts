@@ -1,5 +1,7 @@
 import type { Preconditions, Versioned } from '../../shared/configuration/edits.ts';
 import { limits } from '../../shared/limits.ts';
+import { traceContextIn } from '../../shared/messages/schemas.ts';
+import type { Envelope } from '../../shared/messages/send.ts';
 import { text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import type { Reply, Request } from './route.ts';
@@ -8,7 +10,7 @@ type Headers = Request['headers'];
 
 const keySchema = text(limits.nameLength);
 
-export function idempotencyKey(headers: Headers): string | undefined {
+function idempotencyKey(headers: Headers): string | undefined {
   const key = headers['idempotency-key'];
   return key === undefined ? undefined : parse(keySchema, key, 'Idempotency-Key');
 }
@@ -21,3 +23,8 @@ export const preconditions = (headers: Headers): Preconditions => ({
 export function withEtag<View>({ view, etag, created }: Versioned<View>): Reply<View> {
   return { answer: view, status: created ? 201 : 200, headers: { etag } };
 }
+
+export const envelopeIn = (headers: Headers): Envelope => ({
+  key: idempotencyKey(headers),
+  traceContext: traceContextIn(headers),
+});

@@ -52,7 +52,7 @@ function parametersOf({ path, query, headers = [] }: Route) {
 }
 
 function operationOf(route: Route) {
-  const { operationId, summary, open, body, answer, statuses = [200] } = route;
+  const { operationId, summary, access, body, answer, statuses = [200] } = route;
   const success = {
     description: 'Success.',
     content: { 'application/json': { schema: jsonSchema(answer, 'output') } },
@@ -64,7 +64,8 @@ function operationOf(route: Route) {
   return {
     operationId,
     summary,
-    security: open && [],
+    security: access === 'anyone' ? [] : undefined,
+    'x-access': access,
     parameters: parametersOf(route),
     requestBody: content && { content },
     responses: {

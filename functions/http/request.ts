@@ -12,7 +12,14 @@ export interface HttpEvent {
   version: string;
   rawQueryString: string;
   headers: Record<string, string | undefined>;
-  requestContext: { http: { method: string; path: string } };
+  requestContext: {
+    http: { method: string; path: string; sourceIp?: string };
+    /** API Gateway's own word on who is calling. The embedded server never has one. */
+    authorizer?: {
+      iam?: { userArn?: string };
+      jwt?: { claims: Record<string, string | undefined> };
+    };
+  };
   pathParameters?: Record<string, string | undefined>;
   body?: string;
   isBase64Encoded: boolean;
@@ -90,13 +97,13 @@ function readBody(route: Route, event: HttpEvent): unknown {
   return parse(route.body ?? NO_FIELDS, parseJson(readText(event).trim() || '{}'), 'The body');
 }
 
-export function readRequest(
-  route: Route,
-  event: HttpEvent,
-): Pick<Request, 'params' | 'query' | 'body'> {
+export function readParams({ pathParameters = {} }: HttpEvent): Record<string, string> {
   const params: Record<string, string> = {};
-  for (const [parameter, segment = ''] of Object.entries(event.pathParameters ?? {})) {
+  for (const [parameter, segment = ''] of Object.entries(pathParameters))
     params[parameter] = readName(parameter, segment);
-  }
-  return { params, query: readQuery(route, event), body: readBody(route, event) };
+  return params;
+}
+
+export function readInput(route: Route, event: HttpEvent): Pick<Request, 'query' | 'body'> {
+  return { query: readQuery(route, event), body: readBody(route, event) };
 }

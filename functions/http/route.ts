@@ -1,5 +1,6 @@
 import type * as z from 'zod/mini';
-import type { Caller } from '../../shared/access/keys.ts';
+import type { Caller } from '../../shared/access/callers.ts';
+import type { Access } from '../../shared/access/door.ts';
 import type { Broker } from '../../shared/broker.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -17,6 +18,7 @@ export interface Request<Path = string, Query = unknown, Body = unknown> {
   body: Body;
   /** By lower-case name. */
   headers: Record<string, string | undefined>;
+  sourceIp?: string;
   onHangUp?: (callback: () => void) => void;
 }
 
@@ -37,8 +39,14 @@ export interface Route<
   path: Path;
   operationId: string;
   summary: string;
-  /** Only the health check is open. */
-  open?: true;
+  /** Checked before the request is read any further. */
+  access: Access;
+  /** Takes an API key even where callers use IAM or a token, as another broker's link must. */
+  takesKeys?: true;
+  /** For the audit trail: what it is about to change. */
+  before?(request: Request<Path, Query, Body>): Promise<object | undefined>;
+  /** It can switch the audit trail off or on, so it is recorded either way. */
+  hasAuditSwitch?: true;
   query?: z.ZodMiniType<Query>;
   /** `bytes` takes any body, as a Buffer. */
   body?: z.ZodMiniType<Body> | 'bytes';

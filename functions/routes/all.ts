@@ -1,9 +1,12 @@
 import * as z from 'zod/mini';
+import { audited } from '../http/audited.ts';
 import { openApiDocument } from '../http/openapi.ts';
 import { type Route, route } from '../http/route.ts';
+import { accessRoutes } from './access.ts';
 import { busRoutes } from './buses.ts';
 import { destinationRoutes } from './destinations.ts';
 import { inspectRoutes } from './inspect.ts';
+import { journalRoutes } from './journals.ts';
 import { busPartRoutes } from './parts.ts';
 import { receiveRoutes } from './receive.ts';
 import { sendRoutes } from './send.ts';
@@ -17,7 +20,7 @@ const aboutRoutes = [
     path: '/health',
     operationId: 'health',
     summary: 'Check that the broker answers',
-    open: true,
+    access: 'anyone',
     answer: z.object({ status: z.literal('ok') }),
     handle: async () => ({ answer: { status: 'ok' as const } }),
   }),
@@ -25,6 +28,7 @@ const aboutRoutes = [
     method: 'GET',
     path: '/v1/openapi.json',
     operationId: 'openApi',
+    access: 'authenticated',
     summary: 'Get this document',
     answer: z.record(z.string(), z.unknown()),
     handle: async () => ({ answer: openApiDocument(allRoutes) }),
@@ -43,8 +47,10 @@ export const routesOf = {
     ...busRoutes,
     ...busPartRoutes,
     ...topologyRoutes,
+    ...accessRoutes,
+    ...journalRoutes,
     ...aboutRoutes,
-  ],
+  ].map(audited),
 };
 
 export const allRoutes: Route[] = Object.values(routesOf).flat();

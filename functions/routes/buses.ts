@@ -12,14 +12,19 @@ export const busRoutes = [
     method: 'GET',
     path: '/v1/buses',
     operationId: 'listBuses',
+    access: 'authenticated',
     summary: 'List the buses',
     query: fields(paging),
     answer: busList,
-    handle: async ({ broker, query }) => ({ answer: await listBuses(broker, query) }),
+    handle: async ({ broker, caller, query }) => ({
+      answer: await listBuses(broker, caller, query),
+    }),
   }),
   ...settingsRoutes({
     path: BUS,
     noun: 'Bus',
+    access: { show: 'connector', save: 'overseer', remove: 'administrator' },
+    hasAuditSwitch: true,
     view: busView,
     edit: busEdit,
     split: ({ name, uuid, engines, ...settings }, { bus }) => ({
@@ -28,14 +33,14 @@ export const busRoutes = [
       actual: { name: bus },
     }),
     show: ({ broker, params }) => showBus(broker, params.bus),
-    async save({ broker, params, body }, edit) {
+    async save({ broker, caller, params, body }, edit) {
       const { engines = [{ name: DEFAULT_ENGINE }] } =
         (await readBus(broker, params.bus))?.value ?? {};
       checkUnchanged(
         { engines: body.engines?.join() },
         { engines: engines.map(({ name }) => name).join() },
       );
-      return saveBus(broker, params.bus, edit);
+      return saveBus(broker, caller, params.bus, edit);
     },
     disposals: ['discard'],
     remove: ({ broker, params }, { messages, ...preconditions }) =>

@@ -1,4 +1,4 @@
-import { requireDestination } from '../../shared/destinations/locate.ts';
+import { locate, requireDestination } from '../../shared/destinations/locate.ts';
 import { deleteDestination } from '../../shared/destinations/remove.ts';
 import { saveDestination } from '../../shared/destinations/save.ts';
 import {
@@ -16,16 +16,18 @@ export const destinationRoutes = [
     method: 'GET',
     path: `${BUS}/destinations`,
     operationId: 'listDestinations',
+    access: 'connector',
     summary: 'List the destinations of a bus, by name',
     query: fields(paging),
     answer: destinationList,
-    handle: async ({ broker, params, query }) => ({
-      answer: await listDestinations(broker, params.bus, query),
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await listDestinations(broker, caller, params.bus, query),
     }),
   }),
   ...settingsRoutes({
     path: DESTINATION,
     noun: 'Destination',
+    access: { show: 'user', save: 'editor', remove: 'keeper' },
     view: anyDestinationView,
     edit: destinationEdit,
     split: ({ name, type, uuid, sources, overrides, effective, ...settings }, { destination }) => ({
@@ -33,13 +35,13 @@ export const destinationRoutes = [
       given: { name },
       actual: { name: destination },
     }),
+    exists: async ({ broker, params }) => (await locate(broker, params)).read,
     show: async ({ broker, params }) =>
       versionedDestination(broker, (await requireDestination(broker, params)).queue),
     async save({ broker, caller, params, body }, edit) {
-      const { queue, created } = await saveDestination(broker, params, edit, {
+      const { queue, created } = await saveDestination(broker, caller, params, edit, {
         type: body.type,
         uuid: body.uuid,
-        user: caller.user,
       });
       return { ...(await versionedDestination(broker, queue)), created };
     },

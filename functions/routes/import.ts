@@ -36,12 +36,14 @@ export const importRoute = route({
   method: 'POST',
   path: `${BUS}/transports/{transport}/events`,
   operationId: 'importEvents',
+  access: 'sender',
   summary: 'Import CloudEvents, in structured, batch or binary mode',
   body: 'bytes',
   answer: importAnswer,
-  async handle({ broker, params, headers, body }) {
+  async handle({ broker, caller, params, headers, body }) {
     const arrivals = arrivalsIn(headers, body);
-    if (arrivals.length > 0) await importArrivals(broker, params.bus, params.transport, arrivals);
+    if (arrivals.length > 0)
+      await importArrivals(broker, caller, params.bus, params.transport, arrivals);
     return { answer: { imported: arrivals.length } };
   },
 });

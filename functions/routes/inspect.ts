@@ -16,10 +16,13 @@ const bulkRoute = (verb: 'purge' | 'redrive', summary: string, operation: typeof
     method: 'POST',
     path: `${DESTINATION}/${verb}`,
     operationId: verb,
+    access: 'admin',
     summary,
     body: bulkRequest,
     answer: bulkAnswer,
-    handle: async ({ broker, params, body }) => ({ answer: await operation(broker, params, body) }),
+    handle: async ({ broker, caller, params, body }) => ({
+      answer: await operation(broker, caller, params, body),
+    }),
   });
 
 export const inspectRoutes = alsoOnSubscriptions([
@@ -27,6 +30,7 @@ export const inspectRoutes = alsoOnSubscriptions([
     method: 'GET',
     path: `${DESTINATION}/messages`,
     operationId: 'browse',
+    access: 'browser',
     summary: 'Look at messages without taking them',
     query: browseQuery,
     answer: browseAnswer,
@@ -36,6 +40,7 @@ export const inspectRoutes = alsoOnSubscriptions([
     method: 'GET',
     path: `${DESTINATION}/stats`,
     operationId: 'stats',
+    access: 'browser',
     summary: 'Count what a queue holds, and what it has discarded',
     answer: statsAnswer,
     handle: async ({ broker, params }) => ({ answer: await stats(broker, params) }),

@@ -12,7 +12,7 @@ import { mediationEdit, mediationView } from '../../shared/mediations/schemas.ts
 import { transportEdit, transportView } from '../../shared/transports/schemas.ts';
 import { transports } from '../../shared/transports/transports.ts';
 import { BUS, route } from '../http/route.ts';
-import { settingsRoutes } from './settings.ts';
+import { only, settingsRoutes } from './settings.ts';
 
 function partRoutes<Settings extends object, View>(
   parts: ReturnType<typeof partsOf<Settings, View>>,
@@ -27,6 +27,7 @@ function partRoutes<Settings extends object, View>(
       method: 'GET',
       path: `${BUS}/${field}` as const,
       operationId: `list${field.replace(/^./, (first) => first.toUpperCase())}`,
+      access: 'admin',
       summary: `List the ${field} of a bus`,
       answer: z.object({ [field]: z.array(view) }),
       handle: async ({ broker, params }) => ({
@@ -36,6 +37,7 @@ function partRoutes<Settings extends object, View>(
     ...settingsRoutes({
       path,
       noun,
+      access: only('admin'),
       view,
       edit,
       split: ({ [nameField]: given, ...settings }, { name }) => ({

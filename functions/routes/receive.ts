@@ -4,7 +4,7 @@ import { receive } from '../../shared/delivery/receive.ts';
 import { receiveAnswer, receiveRequest } from '../../shared/delivery/schemas.ts';
 import { request } from '../../shared/requests/request.ts';
 import { replyAnswer, requestBody } from '../../shared/requests/schemas.ts';
-import { idempotencyKey } from '../http/headers.ts';
+import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, BUS, DESTINATION, route } from '../http/route.ts';
 
 const queueRoutes = alsoOnSubscriptions([
@@ -12,6 +12,7 @@ const queueRoutes = alsoOnSubscriptions([
     method: 'POST',
     path: `${DESTINATION}/receive`,
     operationId: 'receive',
+    access: 'receiver',
     summary: 'Lease the next messages, waiting for one if asked',
     body: receiveRequest,
     answer: receiveAnswer,
@@ -27,23 +28,25 @@ export const receiveRoutes = [
     method: 'POST',
     path: `${DESTINATION}/request`,
     operationId: 'request',
+    access: 'sender',
     summary: 'Send a message, and wait for its reply',
     headers: ['Idempotency-Key'],
     body: requestBody,
     answer: replyAnswer,
     handle: async ({ broker, caller, params, body, headers, onHangUp }) => ({
-      answer: await request(broker, caller, params, body, idempotencyKey(headers), onHangUp),
+      answer: await request(broker, caller, params, body, envelopeIn(headers), onHangUp),
     }),
   }),
   route({
     method: 'GET',
     path: `${BUS}/channels/{name}/messages`,
     operationId: 'listen',
+    access: 'receiver',
     summary: "Read a channel from the listener's own cursor",
     query: listenQuery,
     answer: listenAnswer,
-    handle: async ({ broker, params, query, onHangUp }) => ({
-      answer: await listen(broker, params.bus, params.name, query, onHangUp),
+    handle: async ({ broker, caller, params, query, onHangUp }) => ({
+      answer: await listen(broker, caller, params.bus, params.name, query, onHangUp),
     }),
   }),
 ];

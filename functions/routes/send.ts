@@ -13,7 +13,7 @@ import {
 import { send } from '../../shared/messages/send.ts';
 import { text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
-import { idempotencyKey } from '../http/headers.ts';
+import { envelopeIn } from '../http/headers.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
 import { importRoute } from './import.ts';
 
@@ -39,6 +39,8 @@ export const sendRoutes = [
     method: 'POST',
     path: `${BUS}/links/{name}/messages`,
     operationId: 'transmit',
+    takesKeys: true,
+    access: 'sender',
     summary: "Take messages from a remote broker's link, which this bus knows by this name",
     body: transmission,
     answer: transmissionAnswer,
@@ -51,19 +53,21 @@ export const sendRoutes = [
     method: 'POST',
     path: `${DESTINATION}/messages`,
     operationId: 'send',
+    access: 'sender',
     summary: 'Send a batch of messages, all or nothing',
     headers: ['Idempotency-Key'],
     body: sendRequest,
     answer: sendAnswer,
     statuses: [201],
     handle: async ({ broker, caller, params, body, headers }) => ({
-      answer: await send(broker, caller, params, body, idempotencyKey(headers)),
+      answer: await send(broker, caller, params, body, envelopeIn(headers)),
     }),
   }),
   route({
     method: 'POST',
     path: `${DESTINATION}/messages/raw`,
     operationId: 'sendRaw',
+    access: 'sender',
     summary: "Send the request's body, byte for byte, as one message",
     headers: ['Idempotency-Key'],
     query: rawSendQuery,
@@ -84,7 +88,7 @@ export const sendRoutes = [
         caller,
         params,
         { messages, producer, after, engine },
-        idempotencyKey(headers),
+        envelopeIn(headers),
       );
       return { answer: { id: sent.messages[0]?.id as string, discarded: sent.discarded } };
     },
@@ -93,12 +97,13 @@ export const sendRoutes = [
     method: 'POST',
     path: `${BUS}/transactions`,
     operationId: 'transact',
+    access: 'connector',
     summary: 'Acknowledge and send across destinations, all or nothing',
     headers: ['Idempotency-Key'],
     body: transactionRequest,
     answer: transactionAnswer,
     handle: async ({ broker, caller, params, body, headers }) => ({
-      answer: await transact(broker, caller, params.bus, body, idempotencyKey(headers)),
+      answer: await transact(broker, caller, params.bus, body, envelopeIn(headers)),
     }),
   }),
 ];

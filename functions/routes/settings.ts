@@ -1,4 +1,5 @@
 import type * as z from 'zod/mini';
+import type { Access } from '../../shared/access/door.ts';
 import type { Preconditions } from '../../shared/configuration/edits.ts';
 import { checkUnchanged, type Edit, type Versioned } from '../../shared/configuration/edits.ts';
 import type { Disposal } from '../../shared/destinations/tombstone.ts';
@@ -10,6 +11,8 @@ interface Resource<Path extends string, View, Body> {
   path: Path;
   /** As in an operation's id: `Destination`. */
   noun: string;
+  access: Record<'show' | 'save' | 'remove', Access>;
+  hasAuditSwitch?: true;
   view: z.ZodMiniType<View>;
   edit: z.ZodMiniType<Body>;
   /** Parts a body into its settings, and the read-only fields that must agree with the path. */
@@ -17,24 +20,34 @@ interface Resource<Path extends string, View, Body> {
     body: Body,
     params: Request<Path>['params'],
   ): { settings: object; given: object; actual: object };
+  /** Spares `show` its search for a near name, where there may be many. */
+  exists?(request: Request<Path>): Promise<unknown>;
   show(request: Request<Path>): Promise<Versioned<View>>;
   save(request: Request<Path, unknown, Body>, edit: Edit<object>): Promise<Versioned<View>>;
   /** What may be done with the messages that it holds when it is deleted. */
   disposals?: [Disposal, ...Disposal[]];
-  remove(request: Request<Path>, deletion: Preconditions & { messages?: Disposal }): Promise<View>;
+  remove?(request: Request<Path>, deletion: Preconditions & { messages?: Disposal }): Promise<View>;
 }
+
+export const only = (access: Access) => ({ show: access, save: access, remove: access });
 
 /** `GET`, `PUT`, `PATCH` and `DELETE`, which work alike on everything that has settings. */
 export function settingsRoutes<Path extends string, View, Body>(
   resource: Resource<Path, View, Body>,
 ) {
-  const { path, noun, view, disposals } = resource;
+  const { path, noun, view, disposals, access, hasAuditSwitch, exists, remove } = resource;
   const named = `${/^[AEIOU]/.test(noun) ? 'an' : 'a'} ${noun.toLowerCase()}`;
   const saving = (method: 'PUT' | 'PATCH', verb: string, summary: string) =>
     route({
       method,
       path,
       operationId: verb + noun,
+      access: access.save,
+      hasAuditSwitch,
+      before: async (request) =>
+        !exists || (await exists(request))
+          ? ((await resource.show(request)).view as object)
+          : undefined,
       summary,
       headers: ['If-Match', 'If-None-Match'],
       body: resource.edit,
@@ -52,33 +65,40 @@ export function settingsRoutes<Path extends string, View, Body>(
       method: 'GET',
       path,
       operationId: `show${noun}`,
+      access: access.show,
       summary: `Show the settings of ${named}`,
       answer: view,
       handle: async (request) => withEtag(await resource.show(request)),
     }),
     saving('PUT', 'put', `Set all the settings of ${named}`),
     saving('PATCH', 'modify', `Change some settings of ${named}; null clears one`),
-    route({
-      method: 'DELETE',
-      path,
-      operationId: `delete${noun}`,
-      summary: `Delete ${named}`,
-      headers: ['If-Match'],
-      query:
-        disposals &&
-        fields({
-          messages: optional(
-            'What to do with any that it holds. `move` puts them on an exception destination.',
-            choice(disposals),
-          ),
-        }),
-      answer: view,
-      handle: async (request) => ({
-        answer: await resource.remove(request, {
-          ...preconditions(request.headers),
-          ...request.query,
-        }),
-      }),
-    }),
+    ...(remove
+      ? [
+          route({
+            method: 'DELETE',
+            path,
+            operationId: `delete${noun}`,
+            access: access.remove,
+            hasAuditSwitch,
+            summary: `Delete ${named}`,
+            headers: ['If-Match'],
+            query:
+              disposals &&
+              fields({
+                messages: optional(
+                  'What to do with any that it holds. `move` puts them on an exception destination.',
+                  choice(disposals),
+                ),
+              }),
+            answer: view,
+            handle: async (request) => ({
+              answer: await remove(request, {
+                ...preconditions(request.headers),
+                ...request.query,
+              }),
+            }),
+          }),
+        ]
+      : []),
   ];
 }

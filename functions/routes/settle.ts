@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import type { Caller } from '../../shared/access/callers.ts';
 import { detach } from '../../shared/delivery/exclusive.ts';
 import {
   ackRequest,
@@ -15,17 +16,18 @@ function settlementRoute<Body extends { receipts: string[] }>(
   verb: 'ack' | 'nack' | 'release' | 'extend',
   summary: string,
   schema: z.ZodMiniType<Body>,
-  settlementOf: (body: Body) => Settlement,
+  settlementOf: (body: Body, caller: Caller) => Settlement,
 ) {
   return route({
     method: 'POST',
     path: `${DESTINATION}/${verb}`,
     operationId: verb,
+    access: 'receiver',
     summary,
     body: schema,
     answer: settleAnswer,
-    async handle({ broker, params, body }) {
-      const lost = await settleAt(broker, params, body.receipts, settlementOf(body));
+    async handle({ broker, caller, params, body }) {
+      const lost = await settleAt(broker, params, body.receipts, settlementOf(body, caller));
       if (lost.length > 0) throw leaseLost(lost, 'Any others took effect.');
       return { answer: { lost } };
     },
@@ -33,18 +35,15 @@ function settlementRoute<Body extends { receipts: string[] }>(
 }
 
 export const settleRoutes = alsoOnSubscriptions([
-  settlementRoute('ack', 'Remove messages that have been processed', ackRequest, () => ({
+  settlementRoute('ack', 'Remove messages that have been processed', ackRequest, (_, { user }) => ({
     kind: 'ack',
+    user,
   })),
   settlementRoute(
     'nack',
     'Count a failed delivery, and give messages back',
     nackRequest,
-    ({ delayMs, reason }) => ({
-      kind: 'nack',
-      delayMs,
-      reason,
-    }),
+    ({ delayMs, reason }, { user }) => ({ kind: 'nack', user, delayMs, reason }),
   ),
   settlementRoute(
     'release',
@@ -65,6 +64,7 @@ export const settleRoutes = alsoOnSubscriptions([
     method: 'DELETE',
     path: `${DESTINATION}/consumers/{consumer}`,
     operationId: 'detach',
+    access: 'receiver',
     summary: 'Detach a consumer, so that another can take an exclusive queue at once',
     answer: z.object({}),
     async handle({ broker, caller, params }) {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { requireDestination } from '../../shared/destinations/locate.ts';
+import { locate, requireDestination } from '../../shared/destinations/locate.ts';
 import { deleteDestination } from '../../shared/destinations/remove.ts';
 import { saveDestination } from '../../shared/destinations/save.ts';
 import {
@@ -19,17 +19,19 @@ export const subscriptionRoutes = [
     method: 'GET',
     path: `${DESTINATION}/subscriptions`,
     operationId: 'listSubscriptions',
+    access: 'user',
     summary: 'List the subscriptions of a topic space, by name',
     query: fields(paging),
     answer: subscriptionList,
-    handle: async ({ broker, params, query }) => ({
-      answer: await listSubscriptions(broker, params, query),
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await listSubscriptions(broker, caller, params, query),
     }),
   }),
   route({
     method: 'DELETE',
     path: `${DESTINATION}/retained`,
     operationId: 'clearRetained',
+    access: 'admin',
     summary: 'Forget the publication that a topic has retained',
     query: fields({ topic: optional('Default: the root.', text(limits.topicLength, 0)) }),
     answer: z.object({ count: z.int() }),
@@ -40,6 +42,7 @@ export const subscriptionRoutes = [
   ...settingsRoutes({
     path: SUBSCRIPTION,
     noun: 'Subscription',
+    access: { show: 'user', save: 'editor', remove: 'keeper' },
     view: subscriptionView,
     edit: subscriptionEdit,
     split: ({ name, uuid, owner, sources, overrides, ...settings }, { subscription }) => ({
@@ -47,11 +50,11 @@ export const subscriptionRoutes = [
       given: { name },
       actual: { name: subscription },
     }),
+    exists: async ({ broker, params }) => (await locate(broker, params)).read,
     show: async ({ broker, params }) =>
       versionedSubscription((await requireDestination(broker, params)).queue),
     async save({ broker, caller, params, body }, edit) {
-      const { queue, created } = await saveDestination(broker, params, edit, {
-        user: caller.user,
+      const { queue, created } = await saveDestination(broker, caller, params, edit, {
         uuid: body.uuid,
       });
       return { ...versionedSubscription(queue), created };

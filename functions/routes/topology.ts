@@ -5,10 +5,15 @@ import { engineEdit, engineView } from '../../shared/buses/schemas.ts';
 import { systemQueueName } from '../../shared/destinations/catalog.ts';
 import { deleteLink, listLinks, saveLink, showLink } from '../../shared/links/manage.ts';
 import { linkEdit, linkView } from '../../shared/links/schemas.ts';
-import { gatePoint, listPoints, switchMediationPoint } from '../../shared/points/manage.ts';
+import {
+  gatePoint,
+  listPoints,
+  showPoint,
+  switchMediationPoint,
+} from '../../shared/points/manage.ts';
 import { pointEdit, pointList, pointView } from '../../shared/points/schemas.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
-import { settingsRoutes } from './settings.ts';
+import { only, settingsRoutes } from './settings.ts';
 
 const ENGINE = `${BUS}/engines/{engine}` as const;
 const MEDIATION_POINT = `${DESTINATION}/mediation-points/{engine}` as const;
@@ -18,6 +23,7 @@ const engineRoutes = [
     method: 'GET',
     path: `${BUS}/engines`,
     operationId: 'listEngines',
+    access: 'connector',
     summary: 'List the engines of a bus',
     answer: z.object({ engines: z.array(engineView) }),
     handle: async ({ broker, params }) => ({
@@ -27,6 +33,7 @@ const engineRoutes = [
   ...settingsRoutes({
     path: ENGINE,
     noun: 'Engine',
+    access: { ...only('admin'), show: 'connector' },
     view: engineView,
     edit: engineEdit,
     split: ({ name, exceptionDestination, state, ...settings }, { engine }) => ({
@@ -45,6 +52,9 @@ const engineRoutes = [
       method: 'POST',
       path: `${ENGINE}/${verb}`,
       operationId: `${verb}Engine`,
+      access: 'admin',
+      before: async ({ broker, params }) =>
+        (await showEngine(broker, params.bus, params.engine)).view,
       summary:
         verb === 'stop'
           ? "Take an engine's points out of service, and discard what is not persistent"
@@ -62,6 +72,7 @@ const pointRoutes = [
     method: 'GET',
     path: `${DESTINATION}/points`,
     operationId: 'listPoints',
+    access: 'user',
     summary: 'List the queue, publication and mediation points of a destination',
     answer: pointList,
     handle: async ({ broker, params }) => ({
@@ -73,6 +84,8 @@ const pointRoutes = [
       method: 'PATCH',
       path: role ? MEDIATION_POINT : (`${DESTINATION}/points/{engine}` as const),
       operationId: role ? 'modifyMediationPoint' : 'modifyQueuePoint',
+      access: 'keeper',
+      before: ({ broker, params }) => showPoint(broker, { ...params, role }),
       summary: `Open or close a ${role ?? 'queue'} point to new messages`,
       body: pointEdit,
       answer: pointView,
@@ -86,6 +99,8 @@ const pointRoutes = [
       method: 'POST',
       path: `${MEDIATION_POINT}/${verb}`,
       operationId: `${verb}MediationPoint`,
+      access: 'keeper',
+      before: ({ broker, params }) => showPoint(broker, { ...params, role: 'mediation' }),
       summary:
         verb === 'stop'
           ? 'Let messages wait on a mediation point'
@@ -107,6 +122,7 @@ const linkRoutes = [
     method: 'GET',
     path: `${BUS}/links`,
     operationId: 'listLinks',
+    access: 'admin',
     summary: 'List the links of a bus',
     answer: z.object({ links: z.array(linkView) }),
     handle: async ({ broker, params }) => ({
@@ -116,6 +132,7 @@ const linkRoutes = [
   ...settingsRoutes({
     path: `${BUS}/links/{name}`,
     noun: 'Link',
+    access: only('admin'),
     view: linkView,
     edit: linkEdit,
     split: ({ name, queue, state, reason, ...settings }, params) => ({
@@ -124,7 +141,8 @@ const linkRoutes = [
       actual: params,
     }),
     show: ({ broker, params }) => showLink(broker, params.bus, params.name),
-    save: ({ broker, params }, edit) => saveLink(broker, params.bus, params.name, edit),
+    save: ({ broker, caller, params }, edit) =>
+      saveLink(broker, caller, params.bus, params.name, edit),
     disposals: ['discard', 'move'],
     remove: ({ broker, params }, deletion) => deleteLink(broker, params.bus, params.name, deletion),
   }),

@@ -1,46 +1,156 @@
 import { randomBytes } from 'node:crypto';
 import type { Broker } from '../broker.ts';
-import { cached, outlastCaches } from '../configuration/cache.ts';
-import { BrokerError } from '../errors.ts';
-import type { Key, Write } from '../ports/store.ts';
-import { untilWon } from '../storage/change.ts';
+import { stamped } from '../configuration/cache.ts';
+import type { Edit } from '../configuration/edits.ts';
+import { applyEdit } from '../configuration/edits.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { limits } from '../limits.ts';
+import { isoTime } from '../messages/show.ts';
+import type { Key } from '../ports/store.ts';
 import { documentItem, readDocument, replaceDocument } from '../storage/documents.ts';
+import { randomToken } from '../storage/ids.ts';
 import { digest } from '../storage/layout.ts';
+import type { Caller } from './callers.ts';
+import { FIRST_ADMINISTRATOR } from './callers.ts';
+import { deploymentOf, reviseAccess } from './deployment.ts';
+import type { KeySettings, KeyView } from './schemas.ts';
+import type { UserRecord } from './users.ts';
+import { checkAuditorsChange, requireUser, userWrite } from './users.ts';
 
-export interface Caller {
+interface KeyRecord {
   user: string;
+  id?: string;
+  expiresAt?: string;
 }
 
 // Keys are long and random, so a fast hash protects them as well as a slow one would.
-const recordOf = (key: string): Key => ({ pk: `key#${digest(key, 64)}`, sk: '-' });
+const recordOf = (key: string) => `key#${digest(key, 64)}`;
+const keyAt = (record: string): Key => ({ pk: record, sk: '-' });
 
 const FIRST_KEY: Key = { pk: 'deployment', sk: 'administratorKey' };
 
 export const generateKey = () => `bw_${randomBytes(32).toString('base64url')}`;
 
-export async function authenticate(broker: Broker, key: string): Promise<Caller> {
-  const record = recordOf(key);
-  const found = await cached(broker, record.pk, () => readDocument<Caller>(broker.catalog, record));
+async function holderOf(broker: Broker, record: string): Promise<Caller> {
+  const { stamp } = await deploymentOf(broker);
+  const found = await stamped(broker, `${stamp}/${record}`, () =>
+    readDocument<KeyRecord>(broker.catalog, keyAt(record)),
+  );
   if (!found) throw new BrokerError('Unauthenticated', 'This API key is not known to the broker.');
-  return found.value;
+  const { user, id = 'first', expiresAt } = found.value;
+  if (expiresAt && Date.parse(expiresAt) <= broker.clock.now()) {
+    throw new BrokerError(
+      'Unauthenticated',
+      'This API key has expired. An administrator can make another.',
+    );
+  }
+  return { user, key: { id, record } };
 }
 
-/** Makes this the first administrator's key. The one before it stops working. */
-export async function installAdministratorKey(broker: Broker, key: string): Promise<void> {
+export const authenticate = (broker: Broker, key: string) => holderOf(broker, recordOf(key));
+
+/** For a request that waits: its key may be revoked meanwhile. */
+export async function checkStillKnown(broker: Broker, { key }: Caller): Promise<void> {
+  if (key) await holderOf(broker, key.record);
+}
+
+/** Makes this the first administrator's key. The one before it stops working. Returns whether there was one. */
+export async function installAdministratorKey(broker: Broker, key: string): Promise<boolean> {
   if (!/^[!-~]+$/.test(key)) {
     throw new Error("The administrator's key must be printable ASCII, without spaces.");
   }
-  const record = recordOf(key);
-  await untilWon(broker, async () => {
+  const record = keyAt(recordOf(key));
+  if ((await readDocument<Key>(broker.catalog, FIRST_KEY))?.value.pk === record.pk) return false;
+  return reviseAccess(broker, async (writes) => {
     const previous = await readDocument<Key>(broker.catalog, FIRST_KEY);
-    if (previous?.value.pk === record.pk) return true;
-    const writes: Write[] = [
-      replaceDocument(FIRST_KEY, previous, record),
-      { put: documentItem(record, { user: 'admin' } satisfies Caller) },
-      ...(previous ? [{ delete: previous.value }] : []),
-    ];
-    if (!(await broker.catalog.commit(writes))) return undefined;
-    if (previous) await outlastCaches(broker);
-    return true;
+    writes.push(replaceDocument(FIRST_KEY, previous, record), {
+      put: documentItem(record, { user: FIRST_ADMINISTRATOR } satisfies KeyRecord),
+    });
+    if (previous && previous.value.pk !== record.pk) writes.push({ delete: previous.value });
+    return previous !== undefined;
   });
 }
+
+type OwnKey = UserRecord['keys'][number];
+
+const viewOf = ({ record, ...view }: OwnKey): KeyView => view;
+
+export const listKeys = async (broker: Broker, user: string) =>
+  (await requireUser(broker, user)).keys.map(viewOf);
+
+function requireKey({ name, keys }: UserRecord, id: string): OwnKey {
+  const key = keys.find((one) => one.id === id);
+  if (key) return key;
+  // What was given may be the key itself, which must not be repeated.
+  throw new BrokerError('KeyNotFound', `${quoted(name)} has no key with that id. List its keys.`);
+}
+
+export const showKey = async (broker: Broker, user: string, id: string) =>
+  viewOf(requireKey(await requireUser(broker, user), id));
+
+/** `revise` returns the key that it has added, changed or taken out. */
+function reviseKeys(
+  broker: Broker,
+  caller: Caller,
+  name: string,
+  revise: (user: UserRecord) => OwnKey,
+) {
+  return reviseAccess(broker, async (writes) => {
+    const user = await requireUser(broker, name);
+    await checkAuditorsChange(broker, caller, user);
+    const key = revise(user);
+    const { id, expiresAt, record } = key;
+    const stored = documentItem(keyAt(record), { user: name, id, expiresAt } satisfies KeyRecord);
+    writes.push(
+      userWrite(user),
+      user.keys.includes(key) ? { put: stored } : { delete: keyAt(record) },
+    );
+    return viewOf(key);
+  });
+}
+
+export async function createKey(
+  broker: Broker,
+  caller: Caller,
+  name: string,
+  settings: Edit<KeySettings>['settings'],
+) {
+  const key = generateKey();
+  const view = await reviseKeys(broker, caller, name, (user) => {
+    if (user.keys.length >= limits.keys) {
+      throw new BrokerError(
+        'TooLarge',
+        `A user has at most ${limits.keys} keys. Revoke one first.`,
+      );
+    }
+    const own = {
+      id: randomToken(),
+      createdAt: isoTime(broker.clock.now()),
+      record: recordOf(key),
+    };
+    user.keys.push({ ...applyEdit<KeySettings>({}, { settings, merge: false }), ...own });
+    return user.keys.at(-1) as OwnKey;
+  });
+  return { ...view, key };
+}
+
+export const modifyKey = (
+  broker: Broker,
+  caller: Caller,
+  name: string,
+  id: string,
+  settings: Edit<KeySettings>['settings'],
+) =>
+  reviseKeys(broker, caller, name, (user) => {
+    const before = requireKey(user, id);
+    const after = applyEdit<OwnKey>(before, { settings, merge: true });
+    user.keys = user.keys.map((key) => (key === before ? after : key));
+    return after;
+  });
+
+export const revokeKey = (broker: Broker, caller: Caller, name: string, id: string) =>
+  reviseKeys(broker, caller, name, (user) => {
+    const key = requireKey(user, id);
+    user.keys = user.keys.filter((other) => other !== key);
+    return key;
+  });

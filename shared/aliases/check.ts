@@ -26,7 +26,13 @@ export async function requireTarget(
   const passed = new Set(aliases.map(({ uuid }) => uuid));
   let found = await follow(broker, bus, named, aliases);
   for (let home = bus; ; ) {
-    if ('missing' in found) throw invalid(`${field}: ${await explainDeadEnd(broker, home, found)}`);
+    if ('missing' in found) {
+      // The other names on another bus are not this one's administrator's to see.
+      const isFar = home !== bus && found.missing !== 'end';
+      throw invalid(
+        `${field}: ${isFar ? 'The other bus has no destination of that name.' : await explainDeadEnd(broker, home, found)}`,
+      );
+    }
     if (found.record.type === 'link' && !found.foreign) throw invalid(`${field}: That is a link.`);
     if (!found.foreign || found.record.settings.address) return found;
     const { destination } = found.foreign;

@@ -15,7 +15,11 @@ export function awsBroker(environment = process.env as unknown as Environment): 
   );
   const turns = lazily(
     async () =>
-      new (await import('./sqs-turns.ts')).SqsTurns(environment.BUSWAY_TURN_QUEUE_URL_PREFIX),
+      new (await import('./sqs-turns.ts')).SqsTurns(
+        environment.BUSWAY_TURN_QUEUE_URL_PREFIX,
+        undefined,
+        environment.BUSWAY_KEY_ARN,
+      ),
   );
   const events = lazily(
     async () =>
@@ -40,6 +44,7 @@ export function awsBroker(environment = process.env as unknown as Environment): 
     events: { publish: async (event) => (await events()).publish(event) },
     outbound: awsOutbound(environment),
     clock: systemClock,
+    authentication: JSON.parse(environment.BUSWAY_AUTHENTICATION ?? '{"method":"apiKey"}'),
     distributed: true,
     blobThresholdBytes: Number(environment.BUSWAY_BLOB_THRESHOLD_BYTES),
     graceMs: HOUR_MS,

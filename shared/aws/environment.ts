@@ -6,6 +6,10 @@ export interface Environment {
   BUSWAY_EVENT_BUS: string;
   BUSWAY_TURN_QUEUE_URL_PREFIX: string;
   BUSWAY_BLOB_THRESHOLD_BYTES: string;
+  /** An `Authentication`, in JSON. Default: API keys. */
+  BUSWAY_AUTHENTICATION?: string;
+  /** The customer-managed key, for the queues that are made at run time. */
+  BUSWAY_KEY_ARN?: string;
   /** Separated by commas. Only the functions that check or call a target have these. */
   BUSWAY_ALLOWED_HOSTS?: string;
   BUSWAY_TARGET_ARNS?: string;

@@ -26,9 +26,9 @@ export function awsOutbound({
       target.type === 'http'
         ? http.deliver(target, events, options)
         : (await targets()).deliver(target, events),
-    call: async (target, id, json) =>
+    call: async (target, id, json, timeoutMs) =>
       target.type === 'http'
-        ? http.call(target, id, json)
-        : (await targets()).invoke(target.address, json),
+        ? http.call(target, id, json, timeoutMs)
+        : (await targets()).invoke(target.address, json, timeoutMs),
   };
 }

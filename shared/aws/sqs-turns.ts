@@ -21,9 +21,11 @@ export class SqsTurns implements Turns {
   readonly #client: SQSClient;
   readonly #urlPrefix: string;
   readonly #namePrefix: string;
+  readonly #keyArn?: string;
 
   /** `urlPrefix` is a queue URL up to the part of the name that differs between queues. */
-  constructor(urlPrefix: string, config?: SQSClientConfig) {
+  constructor(urlPrefix: string, config?: SQSClientConfig, keyArn?: string) {
+    this.#keyArn = keyArn;
     this.#client = new SQSClient({
       ...clientConfig(4000),
       useQueueUrlAsEndpoint: false,
@@ -39,10 +41,13 @@ export class SqsTurns implements Turns {
       DeduplicationScope: 'messageGroup',
       FifoThroughputLimit: 'perMessageGroupId',
       MessageRetentionPeriod: String((14 * DAY_MS) / SECOND_MS),
-      SqsManagedSseEnabled: 'true',
+      ...(this.#keyArn ? { KmsMasterKeyId: this.#keyArn } : { SqsManagedSseEnabled: 'true' }),
     };
     const QueueName = `${this.#namePrefix}${queue}.fifo`;
-    await this.#client.send(new CreateQueueCommand({ QueueName, Attributes })).catch(rethrow);
+    await this.#client.send(new CreateQueueCommand({ QueueName, Attributes })).catch((error) => {
+      // It was made under another key. It holds no message's contents, and works as it is.
+      if (!isNamed(error, 'QueueNameExists')) rethrow(error);
+    });
   }
 
   destroy(queue: string): Promise<void> {

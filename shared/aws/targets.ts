@@ -11,6 +11,7 @@ import {
   outcomeIn,
   TARGET_TIMEOUT_MS,
   type Target,
+  TimedOut,
 } from '../ports/outbound.ts';
 import { clientConfig, isNamed } from './sdk.ts';
 
@@ -56,10 +57,12 @@ export class AwsTargets {
     );
   }
 
-  async invoke(FunctionName: string, json: string): Promise<string> {
+  async invoke(FunctionName: string, json: string, timeoutMs = TARGET_TIMEOUT_MS): Promise<string> {
+    const abortSignal = AbortSignal.timeout(timeoutMs);
     const { FunctionError, Payload } = await this.#lambda
-      .send(new InvokeCommand({ FunctionName, Payload: json }))
+      .send(new InvokeCommand({ FunctionName, Payload: json }), { abortSignal })
       .catch((cause) => {
+        if (abortSignal.aborted) throw new TimedOut('The function did not answer in time.');
         throw isNamed(cause, 'RequestTooLargeException')
           ? cause
           : new NotReached(cause.message, { cause });

@@ -28,6 +28,8 @@ export interface BusRecord {
   channels?: Part<ChannelSettings>[];
   bridges?: Part<BridgeSettings>[];
   mediations?: Part<MediationSettings>[];
+  /** Changes with every grant, so that handlers need not read those again until then. */
+  grantsStamp?: string;
   /** The number of the engine that was added last. */
   lastEngine?: number;
   /** Set while the bus is being deleted. */
@@ -98,4 +100,13 @@ export async function requireBus(broker: Broker, name: string): Promise<Document
   const bus = await readBus(broker, name);
   if (!bus) throw await busNotFound(broker, name);
   return bus;
+}
+
+export async function* allBuses({ catalog }: Broker): AsyncGenerator<BusRecord> {
+  let cursor: string | undefined;
+  do {
+    const page = await readPage<BusRecord>(catalog, BUSES, { cursor });
+    yield* page.records;
+    cursor = page.cursor;
+  } while (cursor);
 }

@@ -6,7 +6,6 @@ import {
   etagOf,
   type Versioned,
 } from '../configuration/edits.ts';
-import { readPage } from '../configuration/pages.ts';
 import { destinationKey, systemQueueName } from '../destinations/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
@@ -14,7 +13,7 @@ import type { Write } from '../ports/store.ts';
 import { documentItem } from '../storage/documents.ts';
 import { jobWrite, wakeSweep } from '../storage/due-work.ts';
 import {
-  BUSES,
+  allBuses,
   type BusRecord,
   type Engine,
   findEngine,
@@ -111,16 +110,11 @@ export async function switchEngine(
 
 /** From now on no nonpersistent message from before is delivered. The sweep deletes and counts them. */
 export async function restartEngines(broker: Broker): Promise<void> {
-  let cursor: string | undefined;
-  do {
-    const page = await readPage<BusRecord>(broker.catalog, BUSES, { cursor });
-    for (const { name } of page.records) {
-      await reviseBus(broker, name, (bus) => {
-        for (const engine of bus.engines) engine.epoch++;
-        return bus;
-      });
-    }
-    cursor = page.cursor;
-  } while (cursor);
+  for await (const { name } of allBuses(broker)) {
+    await reviseBus(broker, name, (bus) => {
+      for (const engine of bus.engines) engine.epoch++;
+      return bus;
+    });
+  }
   await broker.store.write(jobWrite({ type: 'patrol', deep: true }, 0));
 }

@@ -1,9 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import type { Caller } from '../access/callers.ts';
+import { demandToAdminister } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
 import { outlastCaches } from '../configuration/cache.ts';
 import {
   applyEdit,
   checkPreconditions,
+  differences,
   type Edit,
   etagOf,
   type Versioned,
@@ -13,8 +17,8 @@ import type { DestinationRecord } from '../destinations/catalog.ts';
 import { destinationKey, newDestination, systemQueueName } from '../destinations/catalog.ts';
 import { quoted } from '../errors.ts';
 import type { Write } from '../ports/store.ts';
-import { untilWon } from '../storage/change.ts';
 import { documentItem, replaceDocument } from '../storage/documents.ts';
+import { untilWon } from '../storage/until-won.ts';
 import type { Paging } from '../validation/fields.ts';
 import type { Engine } from './catalog.ts';
 import {
@@ -30,7 +34,14 @@ import {
 import type { BusSettings, BusView } from './schemas.ts';
 
 export function versionedBus({ name, uuid, settings, engines }: BusRecord): Versioned<BusView> {
-  const view = { name, uuid, description: '', ...settings, engines: engines.map((e) => e.name) };
+  const view = {
+    name,
+    uuid,
+    description: '',
+    audit: true,
+    ...settings,
+    engines: engines.map((e) => e.name),
+  };
   return { view, etag: etagOf(uuid, settings) };
 }
 
@@ -38,8 +49,10 @@ export async function showBus(broker: Broker, name: string) {
   return versionedBus((await requireBus(broker, name)).value);
 }
 
-export async function listBuses(broker: Broker, paging: Paging) {
-  const { records, cursor } = await readPage<BusRecord>(broker.catalog, BUSES, paging);
+export async function listBuses(broker: Broker, caller: Caller, paging: Paging) {
+  const isShown = async (bus: BusRecord) =>
+    (await rightsOf(broker, caller, bus)).onBus('connector');
+  const { records, cursor } = await readPage(broker.catalog, BUSES, paging, isShown);
   return { buses: records.map((bus) => versionedBus(bus).view), cursor };
 }
 
@@ -90,6 +103,7 @@ export async function reviseBus(
 
 export async function saveBus(
   broker: Broker,
+  caller: Caller,
   name: string,
   edit: Edit<BusSettings>,
 ): Promise<Versioned<BusView>> {
@@ -97,12 +111,22 @@ export async function saveBus(
   if (!(await readBus(broker, name))) {
     if (edit.merge) throw await busNotFound(broker, name);
     checkPreconditions(edit, undefined, subject);
-    const created = await createBus(broker, name, applyEdit(undefined, edit));
+    const settings = applyEdit<BusSettings>(undefined, edit);
+    demandToAdminister(
+      await rightsOf(broker, caller),
+      settings.audit === false ? ['name', 'audit'] : ['name'],
+    );
+    const created = await createBus(broker, name, settings);
     if (created) return { ...versionedBus(created), created: true };
   }
-  const bus = await reviseBus(broker, name, (bus) => {
+  const bus = await reviseBus(broker, name, async (bus) => {
     checkPreconditions(edit, versionedBus(bus).etag, subject);
-    return { ...bus, settings: applyEdit(bus.settings, edit) };
+    const after = { ...bus, settings: applyEdit(bus.settings, edit) };
+    demandToAdminister(
+      await rightsOf(broker, caller, bus),
+      differences(versionedBus(bus).view, versionedBus(after).view),
+    );
+    return after;
   });
   return versionedBus(bus);
 }

@@ -14,9 +14,6 @@ import { didYouMean } from '../validation/nearest.ts';
 import { type BusRecord, type Part, type PartField, requireBus } from './catalog.ts';
 import { reviseBus } from './manage.ts';
 
-/** The bus's record is one item, and DynamoDB's limit for one is 400 KB. */
-const BUS_BYTES = 256 * 1024;
-
 /** Policies, transports, channels, bridges and mediations are all small named things in the bus's own record. */
 export interface PartKind<Settings extends object, View> {
   field: PartField;
@@ -80,11 +77,11 @@ export function partsOf<Settings extends object, View>(kind: PartKind<Settings, 
       const revised = { ...bus, [kind.field]: parts.sort((a, b) => (a.name < b.name ? -1 : 1)) };
       if (
         parts.length > limits.busParts ||
-        Buffer.byteLength(JSON.stringify(revised)) > BUS_BYTES
+        Buffer.byteLength(JSON.stringify(revised)) > limits.recordBytes
       ) {
         throw new BrokerError(
           'TooLarge',
-          `A bus has at most ${limits.busParts} ${kind.field}, and ${BUS_BYTES} bytes of settings.`,
+          `A bus has at most ${limits.busParts} ${kind.field}, and ${limits.recordBytes} bytes of settings.`,
         );
       }
       return revised;

@@ -4,7 +4,13 @@ import { described, editable, integer, nextPage, text } from '../validation/fiel
 
 const description = described('Free text, for administrators.', text(limits.headerLength, 0));
 
-const busSettings = { description };
+const busSettings = {
+  description,
+  audit: described(
+    'Whether what happens on it is audited. Only an audit administrator changes this.',
+    z.boolean(),
+  ),
+};
 
 const engineSettings = {
   description,

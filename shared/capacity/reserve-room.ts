@@ -24,17 +24,28 @@ export interface RoomOptions {
 
 export const MEASURES = ['messages', 'bytes'] as const;
 
+export class DestinationFull extends BrokerError {
+  /** How many of the messages, from the first, there is room for. */
+  readonly fitting: number;
+
+  constructor(message: string, fitting: number) {
+    super('DestinationFull', message);
+    this.fitting = fitting;
+  }
+}
+
 export function destinationFull(
   { queue }: Point,
   measure: keyof Load,
   held: number,
   arriving: number,
+  fitting = 0,
 ) {
   const setting = measure === 'messages' ? 'maxMessages' : 'maxBytes';
-  return new BrokerError(
-    'DestinationFull',
+  return new DestinationFull(
     `${quoted(queue.name)} holds ${held} ${measure}, and ${arriving} more would pass its ` +
       `${setting} of ${queue.settings[setting]}. Wait for consumers, or raise the limit.`,
+    fitting,
   );
 }
 
@@ -79,7 +90,12 @@ export async function reserveRoom(
     const neverFits = !neverRefuse && messages.some(({ size }) => size > limit.bytes);
     if (settings.overflowPolicy !== 'discardOld' || spareOld || neverFits) {
       const passed = neverFits ? 'bytes' : measure;
-      throw destinationFull(point, passed, held(passed), arriving[passed]);
+      let bytes = held('bytes');
+      const fitting = messages.findIndex(({ size }, index) => {
+        bytes += size;
+        return bytes > limit.bytes || held('messages') + index >= limit.messages;
+      });
+      throw destinationFull(point, passed, held(passed), arriving[passed], fitting);
     }
     const discarded = await discardOldest(change, point, ledger, excess());
     if (discarded === undefined) return reservation;

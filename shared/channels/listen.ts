@@ -1,19 +1,20 @@
+import type { Caller } from '../access/callers.ts';
+import { deniedTopics } from '../access/demands.ts';
+import { checkStillKnown } from '../access/keys.ts';
+import { rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
 import { openBus } from '../buses/catalog.ts';
 import { partsOf } from '../buses/parts.ts';
 import { type Wait, waitFor } from '../delivery/waiting-room.ts';
 import { systemQueueName } from '../destinations/catalog.ts';
-import { openQueue } from '../destinations/open.ts';
+import { findOwn, openQueue } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
+import type { StoredMessage } from '../messages/message.ts';
 import { Allowance, showMessage } from '../messages/show.ts';
-import {
-  compileFilter,
-  Effort,
-  EVERYTHING,
-  type Filter,
-  matchingMessages,
-} from '../selectors/filter.ts';
+import { compileFilter, Effort, EVERYTHING, matchingMessages } from '../selectors/filter.ts';
 import { type Chunk, deathOf } from '../storage/chunk.ts';
 import { randomToken } from '../storage/ids.ts';
 import { idOf } from '../storage/layout.ts';
@@ -44,7 +45,7 @@ async function readOn(
   channel: Channel,
   heard: Heard,
   limit: number,
-  filter: Filter,
+  isWanted: (message: StoredMessage) => Promise<boolean>,
 ) {
   const tail = (await readTail(broker, channel))?.value.count ?? 0;
   if (tail <= heard.count) return;
@@ -65,7 +66,7 @@ async function readOn(
     for (const slot of chunk.waiting.slice(heard.count - first)) {
       const message = messages.get(slot);
       if (!message) heard.missed++;
-      else if (filter.matches(message)) {
+      else if (await isWanted(message)) {
         if (!allowance.admit(message.size)) return;
         const { deliveryCount, ...shown } = showMessage(message);
         heard.messages.push(shown);
@@ -79,9 +80,21 @@ async function readOn(
   heard.count = tail;
 }
 
+/** A listener hears what it could subscribe to. */
+async function readableTo(broker: Broker, caller: Caller, bus: BusRecord) {
+  const rights = await rightsOf(broker, caller, bus);
+  return async ({ publisher: name, content }: StoredMessage): Promise<boolean> => {
+    if (rights.onBus('admin')) return true;
+    const space = await findOwn(broker, bus, name);
+    if (space?.record.type !== 'topicSpace' || !may(rights, 'receiver', space)) return false;
+    return (await deniedTopics(broker, rights, 'receiver', space, [content.topic])).size === 0;
+  };
+}
+
 /** Reads a channel from the listener's own cursor. It writes nothing. */
 export async function listen(
   broker: Broker,
+  caller: Caller,
   busName: string,
   name: string,
   query: ListenQuery,
@@ -102,7 +115,16 @@ export async function listen(
   const heard: Heard = { messages: [], missed: 0, count: start };
   // Listeners do not compete, so each has a line of its own.
   await waitFor(broker, channel, { line: randomToken(), waitMs, onHangUp }, async () => {
-    await readOn(broker, host, channel, heard, limit, filter);
+    await checkStillKnown(broker, caller);
+    const mayRead = await readableTo(broker, caller, await openBus(broker, busName));
+    await readOn(
+      broker,
+      host,
+      channel,
+      heard,
+      limit,
+      async (one) => filter.matches(one) && mayRead(one),
+    );
     return heard.messages.length > 0 || heard.missed > 0 || undefined;
   });
   return {

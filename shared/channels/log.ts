@@ -75,6 +75,7 @@ export async function append(
   const keptUntil = now + retentionMs;
   const kept = publications.map((one) => ({
     ...one,
+    publisher: space.name,
     expiresAt: Math.min(one.expiresAt || keptUntil, keptUntil),
   }));
   const log = logOf(channel, space);

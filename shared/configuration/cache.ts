@@ -24,6 +24,20 @@ export function cached<T>(broker: Broker, name: string, read: () => Promise<T>):
   return value;
 }
 
+const stampedEntries = remembered(() => new LRUCache<string, Promise<unknown>>({ max: 5000 }));
+
+/** What was read under a name that holds a stamp, which every change to it replaces. So it needs no reading again. */
+export function stamped<T>(broker: Broker, name: string, read: () => Promise<T>): Promise<T> {
+  const cache = stampedEntries(broker);
+  const known = cache.get(name);
+  if (known) return known as Promise<T>;
+  const value = read();
+  cache.set(name, value);
+  const forget = () => cache.delete(name);
+  value.then((found) => found ?? forget(), forget);
+  return value;
+}
+
 /** How long other handlers may go on using configuration that has changed. */
 export const stalenessMs = ({ distributed }: Broker) => (distributed ? CACHE_MS : 0);
 

@@ -1,9 +1,11 @@
+import type { Caller } from '../access/callers.ts';
 import { type Broker, tolerate } from '../broker.ts';
 import { messageAt } from '../messages/message.ts';
 import { showMessage } from '../messages/show.ts';
 import { deathOf } from '../storage/chunk.ts';
 import { scheduleVisit } from '../storage/due-work.ts';
 import { loadContents } from '../storage/payloads.ts';
+import { isTraced, Tracer } from '../trace/tracer.ts';
 import { isLastAttempt } from './failures.ts';
 import { type Claim, receiptsFor } from './receipts.ts';
 import type { ReceivedMessage } from './schemas.ts';
@@ -23,6 +25,7 @@ async function watchLastAttempts(broker: Broker, claims: Claim[]): Promise<void>
 /** Turns leased slots into the messages of an answer. */
 export async function deliver(
   broker: Broker,
+  { user }: Caller,
   claims: Claim[],
   autoAck: boolean,
 ): Promise<ReceivedMessage[]> {
@@ -37,19 +40,24 @@ export async function deliver(
   const now = broker.clock.now();
   const messages: ReceivedMessage[] = [];
   const expired: string[] = [];
+  const tracer = new Tracer(broker);
   for (const [index, claim] of claims.entries()) {
     const { chunk, lease } = claim;
     const loaded = contents[index];
     if (!loaded) continue;
     const receiptOf = receiptsFor(claim);
+    const isWatched = isTraced(chunk);
     for (const slot of lease.deadlines.keys()) {
       if (deathOf(chunk, slot, now)) {
         expired.push(receiptOf(slot));
         continue;
       }
-      messages.push(showMessage(messageAt(chunk, loaded, slot), receiptOf(slot)));
+      const message = messageAt(chunk, loaded, slot);
+      if (isWatched) tracer.note(queue, [message], { event: 'delivered', user });
+      messages.push(showMessage(message, receiptOf(slot)));
     }
   }
+  await tracer.write();
 
   const hollow = receiptsOf(claims.filter((_, index) => !contents[index]));
   if (hollow.length > 0) await settle(broker, queue, hollow, { kind: 'drop' });
@@ -59,6 +67,6 @@ export async function deliver(
     return messages;
   }
   const receipts = messages.map(({ receipt = '' }) => receipt);
-  const lost = new Set(await settle(broker, queue, receipts, { kind: 'ack' }));
+  const lost = new Set(await settle(broker, queue, receipts, { kind: 'ack', user }));
   return messages.flatMap(({ receipt = '', ...message }) => (lost.has(receipt) ? [] : message));
 }

@@ -1,3 +1,4 @@
+import { grouped } from '../collections.ts';
 import { systemQueueName } from '../destinations/catalog.ts';
 import { findNamed, findOwn, openNamed } from '../destinations/open.ts';
 import { addressOf, type Partition, type Queue } from '../destinations/queue.ts';
@@ -104,10 +105,22 @@ export class Departures {
 /** The system exception destination takes whatever the chosen one will not. */
 async function enqueueExceptions(
   change: Change,
-  { bus, point, settings }: Queue,
+  origin: Queue,
   messages: Message[],
 ): Promise<void> {
-  const { broker } = change;
+  const { broker, tracer } = change;
+  const { bus, point, settings } = origin;
+  async function moveTo(target: Queue): Promise<void> {
+    await enqueue(change, target, messages, { isLasting: true });
+    for (const [detail, some] of grouped(messages, ({ content }) => content.exception?.detail)) {
+      tracer.note(origin, some, {
+        event: 'moved',
+        to: target.foreign ?? target.record.name,
+        detail,
+      });
+      tracer.note(target, some, { event: 'arrived', detail });
+    }
+  }
   const named = settings.exceptionDestination;
   const chosen = named ? await findNamed(broker, bus, named) : undefined;
   // Two queues may be each other's exception destination, and another bus may route a message back.
@@ -117,8 +130,7 @@ async function enqueueExceptions(
   );
   if (chosen && chosen.record.type !== 'topicSpace' && !circling) {
     try {
-      await enqueue(change, chosen, messages);
-      return;
+      return await moveTo(chosen);
     } catch (error) {
       if (!hasCode(error, ...REFUSALS)) throw error;
     }
@@ -126,7 +138,7 @@ async function enqueueExceptions(
   const own = await findOwn(broker, bus, systemQueueName(point.engine));
   const isUsable = own && (point.engine.closedUntil ?? 0) <= broker.clock.now();
   const system = isUsable ? own : await openNamed(broker, bus, systemQueueName(bus.engines[0]));
-  await enqueue(change, system, messages);
+  await moveTo(system);
 }
 
 /** Stages messages that are in no chunk on the exception destination of the place that last had them. */
@@ -138,7 +150,11 @@ export async function divert(
 ): Promise<void> {
   const now = change.broker.clock.now();
   const kept = messages.filter(({ reliability }) => reliability !== BEST_EFFORT);
-  change.countDiscards(origin.point, messages.length - kept.length, 'failed');
+  change.drop(
+    origin.point,
+    messages.filter(({ reliability }) => reliability === BEST_EFFORT),
+    'failed',
+  );
   const exceptions = kept.map((one) => asException(one, addressOf(origin), { ...fault, now }));
   if (exceptions.length > 0) await enqueueExceptions(change, origin.point.queue, exceptions);
 }

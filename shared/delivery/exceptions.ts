@@ -8,6 +8,8 @@ const reasons = {
   InvalidRequest: [1, "The topic is not valid in the destination's syntax."],
   DestinationNotFound: [15, 'The destination does not exist.'],
   SendNotAllowed: [17, 'The destination was not taking messages.'],
+  Forbidden: [18, 'Its sender may not send there.'],
+  TopicForbidden: [20, 'Its sender may not publish on that topic.'],
   DestinationFull: [25, 'The destination was full.'],
   ReliabilityTooHigh: [33, "The reliability is above the destination's maximum."],
   AliasTargetMissing: [28, "The alias's target does not exist."],

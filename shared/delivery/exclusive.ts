@@ -1,12 +1,13 @@
-import type { Caller } from '../access/keys.ts';
+import type { Caller } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { openQueue } from '../destinations/open.ts';
 import type { Address, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import type { Attributes, Condition, Write } from '../ports/store.ts';
-import { type Change, untilWon } from '../storage/change.ts';
+import type { Change } from '../storage/change.ts';
 import { randomToken } from '../storage/ids.ts';
 import { stateKey } from '../storage/layout.ts';
+import { untilWon } from '../storage/until-won.ts';
 import { endPresence, showPresence } from './presence.ts';
 import { dismissWaiters, wakeWaiters } from './waiting-room.ts';
 

@@ -22,6 +22,7 @@ export interface Failure {
   /** Replaces the destination's redelivery delay. */
   delayMs?: number;
   cause?: string;
+  user?: string;
 }
 
 const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, maxFailedDeliveries);
@@ -50,7 +51,7 @@ export async function fail(
   departures: Departures,
   chunk: Chunk,
   slot: number,
-  { at, delayMs, cause }: Failure,
+  { at, delayMs, cause, user }: Failure,
 ): Promise<Hold | undefined> {
   const { change } = departures;
   const { partition, position } = chunk;
@@ -59,6 +60,7 @@ export async function fail(
   const draft = change.edit(chunk);
   const leaves = isLastAttempt(draft, slot);
   const failures = failuresOf(draft, slot) + 1;
+  change.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
   draft.failures.set(slot, failures);
   releaseSlots(draft, [slot]);
 
@@ -97,8 +99,10 @@ export async function bury(departures: Departures, chunk: Chunk, slots: number[]
     if (!message) continue;
     const asked = message.content.properties?.[PRESERVE];
     const isKept = settings.onExpiry === 'exception' || (asked && valueOfProperty(asked) === true);
-    if (isKept) await departures.toException(chunk, [slot], 'Expired');
-    else discarded.push(slot);
+    if (isKept) {
+      change.tracer.noteSlots(chunk, [slot], { event: 'expired' });
+      await departures.toException(chunk, [slot], 'Expired');
+    } else discarded.push(slot);
   }
   change.discard(chunk, discarded, 'expired');
 }

@@ -8,14 +8,19 @@ import type { Address } from '../destinations/queue.ts';
 import { addressOf, type Partition, type Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { CHUNK_SLOTS, type Chunk, type Lease } from '../storage/chunk.ts';
+import { isTraced } from '../trace/tracer.ts';
 import type { ReceivedMessage } from './schemas.ts';
 
 // A receipt holds all that is needed to settle without a read:
 //
-//   point.partition.position.token.size.sole.generation.offset.tag
+//   point.partition.position.token.size.flags.generation.offset.tag
 //
-// `size` is how many slots the lease had, and `sole` whether the chunk had no others left. One that came
+// `size` is how many slots the lease had, and the flags whether the chunk had no others left, and is traced.
+// One that came
 // through an alias starts with its queue's name, sealed, so that it outlives a change of target.
+
+const SOLE = 1;
+const TRACED = 2;
 
 /** Slots that have just been leased. */
 export interface Claim {
@@ -32,6 +37,7 @@ export interface Holding {
   token: string;
   size: number;
   sole: boolean;
+  traced: boolean;
   generation: number;
   /** By offset from the lease's base. */
   receipts: Map<number, string>;
@@ -41,14 +47,15 @@ export interface Holding {
 export function receiptsFor({ chunk, lease }: Claim): (slot: number) => string {
   const { partition, position, waiting, leases } = chunk;
   const { token, base, deadlines, generation } = lease;
-  const sole = Number(waiting.length === 0 && leases.length === 1);
+  const flags =
+    (waiting.length === 0 && leases.length === 1 ? SOLE : 0) | (isTraced(chunk) ? TRACED : 0);
   const head = [
     partition.point.number,
     partition.number,
     position,
     token,
     deadlines.size,
-    sole,
+    flags,
     generation,
   ].join('.');
   const tag = tagsFor(partition.point.queue, head, Math.max(...deadlines.keys()) - base + 1);
@@ -116,7 +123,7 @@ export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
         named.find(([offset, given]) => !sameTags(given, tag(offset)))?.[2] ?? '',
       );
     }
-    const [point, number, position = '', token = '', size, sole, generation] = head.split('.');
+    const [point, number, position = '', token = '', size, flags, generation] = head.split('.');
     const { partitions = [] } =
       queue.point.queue.points.find((one) => one.number === Number(point)) ?? {};
     return {
@@ -124,7 +131,8 @@ export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
       position,
       token,
       size: Number(size),
-      sole: sole === '1',
+      sole: Boolean(Number(flags) & SOLE),
+      traced: Boolean(Number(flags) & TRACED),
       generation: Number(generation),
       receipts: new Map(named.map(([offset, , receipt]) => [offset, receipt])),
     };

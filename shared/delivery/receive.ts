@@ -1,4 +1,5 @@
-import type { Caller } from '../access/keys.ts';
+import type { Caller } from '../access/callers.ts';
+import { demand } from '../access/demands.ts';
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
 import { requireEngine } from '../buses/catalog.ts';
@@ -54,7 +55,7 @@ export function checkReceivable(
 }
 
 /** Empty while all that the queue has is held for want of an open point. */
-function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
+export function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
   const named = pointsNamed(queue, request);
   const points = pointsInService(queue, named);
   if (points.length > 0) return points;
@@ -81,7 +82,7 @@ export async function receive(
 ): Promise<ReceiveAnswer> {
   const { max = 1, waitMs = 0, leaseMs = DEFAULT_LEASE_MS, ack = [], autoAck = false } = request;
   const filter = compileFilter(request);
-  let queue = await openOrCreateQueue(broker, address);
+  let queue = await openOrCreateQueue(broker, caller, address);
   const consumer = request.consumer && consumerOf(caller, request.consumer);
   checkReceivable(queue, consumer);
   if (request.engine !== undefined) requireEngine(queue.bus, request.engine);
@@ -89,7 +90,8 @@ export async function receive(
   let place = request.cursor
     ? openCursor<GatherPlace>(queue, 'receive', request.cursor)
     : undefined;
-  const lost = ack.length > 0 ? await settleAt(broker, address, ack, { kind: 'ack' }) : [];
+  const lost =
+    ack.length > 0 ? await settleAt(broker, address, ack, { kind: 'ack', user: caller.user }) : [];
 
   const { receiveExclusive, consumerTimeoutMs } = queue.settings;
   const isTimed = receiveExclusive || isTransient(queue);
@@ -109,6 +111,7 @@ export async function receive(
   };
   const found = await waitFor(broker, queue, wait, async (attempt) => {
     queue = await openQueue(broker, address);
+    await demand(broker, caller, 'receiver', queue);
     checkReceivable(queue, consumer);
     await showPresence(broker, queue);
     const [first, ...rest] = pointsToRead(queue, request);
@@ -130,7 +133,7 @@ export async function receive(
     });
     place = undefined;
     attempt.restMs = restMs;
-    const messages = await deliver(broker, claims, autoAck);
+    const messages = await deliver(broker, caller, claims, autoAck);
     if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;

@@ -118,6 +118,7 @@ export async function settle(
     settlement.kind === 'ack' &&
     queue.limitedSince === undefined &&
     holding.generation === 0 &&
+    !holding.traced &&
     holding.partition?.order === 'priority';
 
   const gone: Chunk[] = [];

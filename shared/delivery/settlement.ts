@@ -4,8 +4,8 @@ import type { Departures } from './departures.ts';
 import { fail } from './failures.ts';
 
 export type Settlement =
-  | { kind: 'ack' }
-  | { kind: 'nack'; delayMs?: number; reason?: string }
+  | { kind: 'ack'; user: string }
+  | { kind: 'nack'; user: string; delayMs?: number; reason?: string }
   /** Gives a message back without counting a failure. */
   | { kind: 'release' }
   | { kind: 'extend'; leaseMs: number }
@@ -26,6 +26,7 @@ export async function settleSlots(
   const draft = change.edit(chunk);
   switch (settlement.kind) {
     case 'ack':
+      change.tracer.noteSlots(chunk, slots, { event: 'acknowledged', user: settlement.user });
       removeSlots(draft, slots);
       break;
     case 'release':
@@ -42,7 +43,12 @@ export async function settleSlots(
       }
       break;
     case 'nack': {
-      const failure = { at: now, delayMs: settlement.delayMs, cause: settlement.reason };
+      const failure = {
+        at: now,
+        delayMs: settlement.delayMs,
+        cause: settlement.reason,
+        user: settlement.user,
+      };
       const result: { done: number; hold?: Hold } = { done: 0 };
       for (const slot of slots) {
         if (!departures.hasRoom) break;

@@ -1,7 +1,8 @@
 import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
-import { Change, untilWon } from '../storage/change.ts';
+import { Change } from '../storage/change.ts';
 import { type Chunk, deathOf, isEmpty } from '../storage/chunk.ts';
+import { untilWon } from '../storage/until-won.ts';
 import { EVERYWHERE, locateChunk, readWindow, type Window } from '../storage/walk.ts';
 import { Departures } from './departures.ts';
 import { bury, type Failure, fail } from './failures.ts';

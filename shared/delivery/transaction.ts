@@ -1,4 +1,6 @@
-import type { Caller } from '../access/keys.ts';
+import type { Caller } from '../access/callers.ts';
+import { principalOf } from '../access/callers.ts';
+import { demandAt } from '../access/demands.ts';
 import type { Broker } from '../broker.ts';
 import { openBus } from '../buses/catalog.ts';
 import { whenThereIsRoom } from '../capacity/flow-control.ts';
@@ -12,7 +14,8 @@ import { accept, checkSizes } from '../messages/accept.ts';
 import type { Enqueued } from '../messages/enqueue.ts';
 import { once } from '../messages/idempotency.ts';
 import type { SendAnswer } from '../messages/schemas.ts';
-import { answerFor } from '../messages/send.ts';
+import type { Envelope } from '../messages/send.ts';
+import { answerFor, inContext } from '../messages/send.ts';
 import { submit } from '../messages/submit.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
 import type { Named } from '../routing/paths.ts';
@@ -48,6 +51,7 @@ type Acknowledgement = NonNullable<TransactionRequest['ack']>[number];
 
 async function stageAcknowledgements(
   change: Change,
+  { user }: Caller,
   bus: string,
   acks: [Acknowledgement, ...Acknowledgement[]][],
 ) {
@@ -78,6 +82,7 @@ async function stageAcknowledgements(
     await showPresence(change.broker, queue);
     const staged = await stageSettlement(new Departures(change), openReceipts(queue, receipts), {
       kind: 'ack',
+      user,
     });
     lost.push(...staged.lost);
   }
@@ -87,19 +92,25 @@ async function stageAcknowledgements(
 /** Acknowledges and sends, all or nothing. What is for another bus is committed to its link. */
 export async function transact(
   broker: Broker,
-  { user }: Caller,
+  caller: Caller,
   bus: string,
   request: TransactionRequest,
-  key?: string,
+  { key, traceContext }: Envelope,
 ): Promise<TransactionAnswer> {
   const { ack = [], send = [], engine } = request;
   const acks = byDestination(bus, ack, ({ receipts }) => receipts.length, 'receipts');
   const sends = byDestination(bus, send, ({ messages }) => messages.length, 'messages');
   checkSizes(send.flatMap(({ messages }) => messages));
-  const scope = [user, (await openBus(broker, bus)).uuid];
+  const home = await openBus(broker, bus);
+  const scope = [caller.user, home.uuid];
+  for (const [{ destination, subscription }] of acks)
+    await demandAt(broker, caller, 'receiver', home, destination, subscription);
+  for (const [{ destination }] of sends)
+    await demandAt(broker, caller, 'sender', home, destination);
   async function open(named: Named): Promise<Queue> {
     const destination = relativeTo(bus, named);
-    if (typeof destination === 'string') return openOrCreateQueue(broker, { bus, destination });
+    if (typeof destination === 'string')
+      return openOrCreateQueue(broker, caller, { bus, destination });
     return openNamed(broker, await openBus(broker, bus), destination);
   }
   const openTargets = () => Promise.all(sends.map(([{ destination }]) => open(destination)));
@@ -108,15 +119,17 @@ export async function transact(
     const targets = await openTargets();
     const readFirst = targets.some(({ settings }) => settings.overflowPolicy === 'discardOld');
     return once(broker, { key, scope, content: request, readFirst }, async (change) => {
-      await stageAcknowledgements(change, bus, acks);
+      await stageAcknowledgements(change, caller, bus, acks);
       const results: Enqueued[] = [];
       for (const [index, queue] of targets.entries()) {
         const messages = sends[index]?.flatMap((entry) => entry.messages) ?? [];
-        results.push(
-          await submit(change, queue, accept(queue, messages, user, broker.clock.now()), {
-            engine,
-          }),
+        const accepted = accept(
+          queue,
+          inContext(messages, traceContext),
+          principalOf(caller),
+          broker.clock.now(),
         );
+        results.push(await submit(change, caller, queue, accepted, { engine }));
       }
       return results;
     });

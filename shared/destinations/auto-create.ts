@@ -1,3 +1,5 @@
+import type { Caller } from '../access/callers.ts';
+import { auditDone } from '../audit/trail.ts';
 import type { Broker } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
 import { replaceDocument } from '../storage/documents.ts';
@@ -7,7 +9,11 @@ import { isWildcard, matchingPolicies } from './policies.ts';
 import type { Address, Queue } from './queue.ts';
 
 /** Opens a queue to send or receive. A policy with `autoCreate` makes one that is missing. */
-export async function openOrCreateQueue(broker: Broker, address: Address): Promise<Queue> {
+export async function openOrCreateQueue(
+  broker: Broker,
+  { user }: Caller,
+  address: Address,
+): Promise<Queue> {
   const queue = await findQueue(broker, address);
   if (queue) return queue;
   const name = address.destination;
@@ -23,7 +29,16 @@ export async function openOrCreateQueue(broker: Broker, address: Address): Promi
   ) {
     // Losing to another first user is as good as winning.
     const record = newDestination(name, {});
-    await broker.catalog.write(replaceDocument(destinationKey(bus, name), undefined, record));
+    const { ok } = await broker.catalog.write(
+      replaceDocument(destinationKey(bus, name), undefined, record),
+    );
+    if (ok)
+      await auditDone(broker, {
+        user,
+        action: 'autoCreate',
+        bus: bus.name,
+        resource: { destination: name },
+      });
   }
   return openQueue(broker, address);
 }

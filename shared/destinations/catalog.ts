@@ -15,6 +15,7 @@ import type {
   Placement,
   QueueSettings,
   SubscriptionTerms,
+  TopicAccess,
 } from './schemas.ts';
 
 const PAGE = 250;
@@ -30,13 +31,18 @@ export interface DestinationRecord {
     QueueSettings &
       SubscriptionTerms &
       Placement &
+      TopicAccess &
       AliasTerms &
       LinkTerms &
       Connections & { topicSyntax: TopicSyntax; bridge: { topic?: string } }
   >;
-  /** A subscription's user, and the time from which it gets publications. */
+  /** The principal who made a subscription or a temporary queue, and when. */
   owner?: string;
   createdAt?: number;
+  /** A subscription that an administrator made. It gets every topic, and only grants say who reads it. */
+  isAdministered?: boolean;
+  /** The name that its owner subscribed through. */
+  via?: string;
   /** Oldest first. Each change of order starts one, with partitions of its own. */
   generations: [Generation, ...Generation[]];
   /** Oldest first. A topic space lists only its mediation points: the others follow the engines. */

@@ -6,12 +6,18 @@ import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { levelOf, reliabilities } from '../messages/reliability.ts';
 import { relativeTo } from '../routing/paths.ts';
-import { parseTopicPattern } from '../topics/syntax.ts';
+import { parseTopicPattern, topicLevels } from '../topics/syntax.ts';
 import { didYouMean } from '../validation/nearest.ts';
 import { type DestinationRecord, isAlias, isSystemName, REPLY_QUEUES } from './catalog.ts';
 import { isWildcard } from './policies.ts';
 import type { QueueSettings } from './schemas.ts';
-import { aliasOverrides, aliasTermNames } from './schemas.ts';
+import {
+  aliasAccess,
+  aliasOverrides,
+  aliasTermNames,
+  queueSettings,
+  topicAccessDefaults,
+} from './schemas.ts';
 
 const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
@@ -31,9 +37,15 @@ export function checkName(name: string): void {
   }
 }
 
-const TOPICS = ['topicSyntax', 'channel', 'export', 'topicPolicies'];
+const TOPICS = [
+  'topicSyntax',
+  'channel',
+  'export',
+  'topicPolicies',
+  ...Object.keys(topicAccessDefaults),
+];
 
-const ofAnAlias = ['description', ...aliasOverrides, ...aliasTermNames];
+const ofAnAlias = ['description', ...aliasOverrides, ...aliasAccess, ...aliasTermNames];
 
 const types = {
   queue: { noun: 'A queue', lacks: [...TOPICS, ...aliasTermNames] },
@@ -51,7 +63,7 @@ const types = {
   alias: { noun: 'An alias', has: ofAnAlias },
   foreign: {
     noun: 'A foreign destination',
-    has: ofAnAlias.filter((name) => !/^target$|Points$|^receiveAllowed$/.test(name)),
+    has: ofAnAlias.filter((name) => !/^target$|Points$|^receiveAllowed$|^delegate/.test(name)),
   },
 } as Record<string, { noun: string; has?: string[]; lacks?: string[] }>;
 
@@ -63,7 +75,9 @@ export function checkType(
   const { noun, has, lacks } = types[type] ?? {};
   // What a view shows as off may be sent back.
   const isWrong = ([name, value]: [string, unknown]) =>
-    has ? !has.includes(name) : lacks?.includes(name) && value && String(value) !== '';
+    has
+      ? !has.includes(name)
+      : lacks?.includes(name) && (!(name in queueSettings) || (value && String(value) !== ''));
   const [wrong] = Object.entries(settings).find(isWrong) ?? [];
   if (wrong) throw invalid(`${wrong}: ${noun} does not have this setting.`);
 }
@@ -142,6 +156,8 @@ export function checkConnections(
         `${field}: The bus ${quoted(bus.name)} has no ${noun} named ${quoted(missing)}.`,
       );
   }
+  for (const { topic } of settings.topicRoleCuts ?? [])
+    if (topic) topicLevels(settings.topicSyntax ?? 'sib', topic);
   for (const { topic } of settings.topicPolicies ?? [])
     parseTopicPattern(settings.topicSyntax ?? 'sib', topic);
 }

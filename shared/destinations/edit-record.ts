@@ -1,12 +1,16 @@
+import { userOf } from '../access/callers.ts';
 import { checkAlias, settleScopes } from '../aliases/check.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
 import { stalenessMs } from '../configuration/cache.ts';
 import type { Edit } from '../configuration/edits.ts';
 import { applyEdit, checkUnchanged } from '../configuration/edits.ts';
+import { BrokerError } from '../errors.ts';
+import { limits } from '../limits.ts';
 import { checkLink } from '../links/terms.ts';
 import { planPoints } from '../points/plan.ts';
 import { checkTerms } from '../topics/subscriptions.ts';
+import { picked } from '../validation/fields.ts';
 import type { DestinationRecord, Generation } from './catalog.ts';
 import { isAlias, newDestination, orderOf } from './catalog.ts';
 import { checkConnections, checkPlacement, checkSettings, checkType } from './check-settings.ts';
@@ -15,10 +19,8 @@ import type { Location } from './locate.ts';
 
 export type Settings = DestinationRecord['settings'];
 
-/** What a request says besides settings. The last two are as they were shown, if it says them. */
-export interface Identity {
-  /** Who is asking, and so owns a new subscription or temporary queue. */
-  user?: string;
+/** Who is asking, and so owns what is new; and the type and the uuid, if the request says them. */
+export interface Identity extends Pick<DestinationRecord, 'owner' | 'isAdministered' | 'via'> {
   type?: DestinationRecord['type'] | null;
   uuid?: string | null;
 }
@@ -89,12 +91,24 @@ export async function editedRecord(
   const asked = orderOf({ ...space?.settings, ...settings });
   // A topic space's order is its subscriptions'. Its outbox has none of its own.
   const order = type === 'topicSpace' ? 'priority' : asked;
-  const origin = space || settings.temporary ? { owner: identity.user, createdAt: now } : {};
+  const origin =
+    space || settings.temporary
+      ? { ...picked(identity, ['owner', 'isAdministered', 'via']), createdAt: now }
+      : {};
   const record: DestinationRecord = {
     ...(before ?? { ...newDestination(key.sk, settings, type, order), ...origin }),
     settings,
     limitedSince: limitedSinceAfter(before, settings, now),
   };
+  // The groups of its token may have changed.
+  if (identity.owner && userOf(identity.owner) === userOf(record.owner ?? ''))
+    record.owner = identity.owner;
+  if (Buffer.byteLength(JSON.stringify(settings)) > limits.recordBytes) {
+    throw new BrokerError(
+      'TooLarge',
+      `The settings of a destination take at most ${limits.recordBytes} bytes.`,
+    );
+  }
   const last = record.generations.at(-1) as Generation;
   if (last.order !== order) {
     record.generations = [

@@ -2,6 +2,8 @@ import type { BusRecord, Engine } from '../buses/catalog.ts';
 import { engineDefaults } from '../buses/schemas.ts';
 import { MINUTE_MS } from '../limits.ts';
 import { levelOf, type Reliability } from '../messages/reliability.ts';
+import type { TraceLevel } from '../trace/levels.ts';
+import { traceLevels } from '../trace/levels.ts';
 import { type DestinationRecord, isSystemName, orderOf, systemQueueName } from './catalog.ts';
 import { matchingPolicies } from './policies.ts';
 import { type DestinationView, type QueueSettings, subscriptionInherits } from './schemas.ts';
@@ -40,6 +42,9 @@ const defaultsOn = (engine: Engine): QueueSettings => ({
   flowControlBytes: 0,
   expirationMs: 0,
   onExpiry: 'discard',
+  secure: true,
+  inheritDefaultRoles: true,
+  trace: 'off',
   maintainStrictMessageOrder: false,
   orderScope: 'destination',
   indexCorrelationId: false,
@@ -61,12 +66,14 @@ const LIMITS = ['maxMessages', 'maxBytes', 'flowControlBytes'] as const;
 const UNSET_AT_ZERO = new Set<Name>([...LIMITS, 'expirationMs', 'redeliveryDelayMs']);
 
 /** Flags that a destination cannot switch off once a policy has switched them on. */
-const STICKY = new Set<Name>(['receiveExclusive', 'persistRedeliveryCount']);
+const STICKY = new Set<Name>(['receiveExclusive', 'persistRedeliveryCount', 'secure']);
 
 /** Among policies, the lowest rank wins. Where ranks are equal, the longest pattern does. */
 function rank(name: Name, value: Value, byDefault: Value): number {
   if (typeof value === 'number') return value;
   if (name === 'overflowPolicy') return value === 'rejectIncoming' ? 0 : 1;
+  if (name === 'secure') return Number(!value);
+  if (name === 'trace') return -traceLevels.indexOf(value as TraceLevel);
   if (name === 'maxReliability') return levelOf(value as Reliability);
   if (name === 'reliability') return -levelOf(value as Reliability);
   return Number(value === byDefault);

@@ -24,7 +24,7 @@ import { homeOf, requireTopicSpace, resolveCached } from './queue.ts';
 // Finds destinations through the cache, for traffic. Aliases are followed.
 
 /** Where a name led, if not to a destination. */
-interface DeadEnd {
+export interface DeadEnd {
   missing: 'destination' | 'link' | 'end';
   name: string;
   aliases: DestinationRecord[];
@@ -84,7 +84,7 @@ export async function openNamed(broker: Broker, bus: BusRecord, named: Named): P
   const [alias] = found.aliases;
   throw new BrokerError(
     'DestinationNotFound',
-    alias
+    alias && found.missing !== 'link'
       ? `The target of ${quoted(alias.name)} no longer exists. An administrator can repoint it.`
       : await explainDeadEnd(broker, bus, found),
   );

@@ -5,7 +5,7 @@ import type { QueueSettings } from './schemas.ts';
 export type Policy = Part<Partial<QueueSettings> & { autoCreate?: boolean }>;
 
 /** Elements are separated by dots: `*` is any one of them, and a final `>` is one or more. */
-function matches(pattern: string, name: string): boolean {
+export function matchesPattern(pattern: string, name: string): boolean {
   const wanted = pattern.split('.');
   const elements = name.split('.');
   const isOpen = wanted.at(-1) === '>';
@@ -18,6 +18,6 @@ export const isWildcard = (element: string) => element === '*' || element === '>
 /** Longest pattern first. */
 export function matchingPolicies(bus: BusRecord, name: string): Policy[] {
   return bus.policies
-    .filter((policy) => matches(policy.name, name))
+    .filter((policy) => matchesPattern(policy.name, name))
     .sort((a, b) => b.name.length - a.name.length);
 }

@@ -1,3 +1,10 @@
+import type { Caller } from '../access/callers.ts';
+import { principalOf, THE_BROKER } from '../access/callers.ts';
+import { demandToChange } from '../access/changes.ts';
+import { demand } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
+import { seenThrough } from '../aliases/view.ts';
 import { type Broker, tolerate } from '../broker.ts';
 import { outlastCaches, stalenessMs } from '../configuration/cache.ts';
 import { checkPreconditions, type Edit, etagOf } from '../configuration/edits.ts';
@@ -8,9 +15,11 @@ import { SECOND_MS } from '../limits.ts';
 import { turnQueueOf } from '../ordering/turns.ts';
 import { isRelayed } from '../points/choose.ts';
 import { sleep } from '../ports/clock.ts';
-import { Change, untilWon } from '../storage/change.ts';
+import { clearSetback } from '../relay/passage.ts';
+import { Change } from '../storage/change.ts';
 import { replaceDocument } from '../storage/documents.ts';
 import { jobWrite, referenceTo, wakeToPush, wakeToRelay } from '../storage/due-work.ts';
+import { untilWon } from '../storage/until-won.ts';
 import { replayRetained } from '../topics/retained.ts';
 import { markerWrite, subscriptionRecords } from '../topics/subscribers.ts';
 import { EXPORT_PREFIX, importerKey } from '../transports/marks.ts';
@@ -20,6 +29,7 @@ import type { Identity, Settings } from './edit-record.ts';
 import { editedRecord } from './edit-record.ts';
 import type { Location } from './locate.ts';
 import { locate } from './locate.ts';
+import { openNamed } from './open.ts';
 import { type Address, allPoints, type Queue } from './queue.ts';
 
 /** Longer work is finished by the sweep. */
@@ -147,7 +157,7 @@ export async function reorderSubscriptions(
 const EXPORTER = { shared: true, maintainStrictMessageOrder: true, maxFailedDeliveries: 15 };
 
 /** Adds the subscription behind each export that has none. One whose export has ended is left to drain. */
-async function addExporters(broker: Broker, space: Queue, user: string): Promise<Saved[]> {
+async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
   const added: Saved[] = [];
   for (const transport of exportsOf(space.record.settings)) {
     const address = { ...referenceTo(space), subscription: EXPORT_PREFIX + transport };
@@ -156,7 +166,11 @@ async function addExporters(broker: Broker, space: Queue, user: string): Promise
       await write(
         broker,
         address,
-        byEdit(broker, { settings: { ...EXPORTER, push: { transport } }, merge: false }, { user }),
+        byEdit(
+          broker,
+          { settings: { ...EXPORTER, push: { transport } }, merge: false },
+          { owner: THE_BROKER, isAdministered: true },
+        ),
       ),
     );
   }
@@ -167,32 +181,54 @@ async function addExporters(broker: Broker, space: Queue, user: string): Promise
 async function wakeDrains(broker: Broker, queue: Queue): Promise<void> {
   const change = new Change(broker);
   if (queue.record.settings.push) await wakeToPush(change, queue);
-  if (allPoints(queue).some(isRelayed)) await wakeToRelay(change, queue);
+  for (const point of allPoints(queue).filter(isRelayed)) {
+    await clearSetback(broker, point, { starts: !queue.record.settings.mediation });
+    await wakeToRelay(change, queue);
+  }
   await change.commit();
 }
 
 /** Creates or changes a destination or a subscription, as a caller asks. */
 export function saveDestination(
   broker: Broker,
+  caller: Caller,
   address: Address,
   edit: Edit<Settings>,
-  identity: Identity,
+  given: Pick<Identity, 'type' | 'uuid'>,
 ) {
   if (address.subscription === undefined) checkName(address.destination);
   else if (isSystemName(address.subscription) && !edit.merge) checkName(address.subscription);
-  return reviseDestination(broker, address, byEdit(broker, edit, identity), identity.user);
+  return reviseDestination(broker, address, async (location) => {
+    const { bus, space, read } = location;
+    const rights = await rightsOf(broker, caller, bus);
+    if (space && read) {
+      // It may have been made, by another, since the caller was let in.
+      const { aliases = [] } = await openNamed(broker, bus, address.destination);
+      await demand(broker, caller, 'admin', seenThrough(aliases, location.resolve(read.value)));
+    }
+    await demandToChange(
+      broker,
+      caller,
+      location,
+      edit,
+      space ? 'subscription' : (given.type ?? 'queue'),
+    );
+    const isAdministered = space && may(rights, 'admin', space);
+    const identity = {
+      ...given,
+      owner: principalOf(caller),
+      isAdministered,
+      via: space && address.destination,
+    };
+    return byEdit(broker, edit, identity)(location);
+  });
 }
 
 /** Changes a record, and answers once the change is in force. */
-export async function reviseDestination(
-  broker: Broker,
-  address: Address,
-  revise: Revision,
-  user = '',
-) {
+export async function reviseDestination(broker: Broker, address: Address, revise: Revision) {
   const { before, after } = await write(broker, address, revise);
   // A new queue is found at once, but the fan-out must first hear of a new subscription.
-  const exporters = await addExporters(broker, after, user);
+  const exporters = await addExporters(broker, after);
   const isImported = after.record.settings.import !== undefined;
   if (before || after.space || isImported || exporters.length > 0)
     await putInForce(broker, [{ before, after }, ...exporters]);

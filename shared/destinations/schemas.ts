@@ -1,9 +1,10 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
-import { properties } from '../messages/properties.ts';
+import { contextProperties } from '../messages/properties.ts';
 import { reliabilities } from '../messages/reliability.ts';
 import { destinationName, routingPath } from '../messages/schemas.ts';
 import { topicSyntaxes } from '../topics/syntax.ts';
+import { traceLevels } from '../trace/levels.ts';
 import { push, transportNames } from '../transports/schemas.ts';
 import {
   choice,
@@ -69,6 +70,12 @@ const inheritable = {
     integer(0, limits.lifetimeMs),
   ),
   onExpiry: described('Where an expired message goes.', choice(['discard', 'exception'])),
+  secure: flag('If false, any caller on the bus may send, receive and browse.'),
+  inheritDefaultRoles: flag("Whether the bus's default roles count here."),
+  trace: described(
+    'Records what happens to each message here. `body` adds the start of its body.',
+    choice(traceLevels),
+  ),
 };
 
 const description = described('Free text, for administrators.', text(limits.headerLength, 0));
@@ -133,6 +140,29 @@ const connections = {
   ),
 };
 
+/** Only a topic space has these. */
+const topicAccess = {
+  topicAccessCheckRequired: flag(
+    'Whether callers also need their role on the topic. Default true.',
+  ),
+  auditAllowed: flag(
+    'Whether those checks are audited. Default true. Only an audit administrator changes it.',
+  ),
+  topicRoleCuts: described(
+    'The topics that do not inherit a role from above.',
+    z
+      .array(fields({ topic: text(limits.topicLength, 0), role: choice(['sender', 'receiver']) }))
+      .check(z.maxLength(limits.busParts)),
+  ),
+};
+
+export const topicAccessDefaults = {
+  topicAccessCheckRequired: true,
+  auditAllowed: true,
+  topicRoleCuts: [],
+};
+export const accessDefaults = { ...topicAccessDefaults, delegateAuthorizationCheckToTarget: true };
+
 const engineNames = z.array(name).check(z.minLength(1), z.maxLength(limits.engines));
 
 /** Where its points are, and what happens on the way to them. */
@@ -145,7 +175,7 @@ const placement = {
   ),
   contextProperties: described(
     "For its mediation's handlers. These win over the mediation's own.",
-    properties,
+    contextProperties,
   ),
   temporary: flag(
     'Whether the queue is deleted once no consumer has come for `consumerTimeoutMs`. Fixed at creation.',
@@ -161,6 +191,9 @@ const aliasTerms = {
   useAllQueuePoints: flag('Setting this empties `queuePoints`.'),
   mediationPoints: described('The only mediation points that are used.', pointNames),
   useAllMediationPoints: flag('Setting this empties `mediationPoints`.'),
+  delegateAuthorizationCheckToTarget: flag(
+    "Whether the target's roles count, as by default, or the alias's own.",
+  ),
 };
 
 export const aliasTermNames = Object.keys(aliasTerms) as (keyof typeof aliasTerms)[];
@@ -176,7 +209,11 @@ export const aliasOverrides = [
   'defaultForwardRoutingPath',
   'replyDestination',
   'replyDestinationBus',
+  'trace',
 ] as const;
+
+/** These count where an alias checks its own roles, and are not inherited. */
+export const aliasAccess = ['secure', 'inheritDefaultRoles'] as const;
 
 const overridden = z.partial(z.object(picked(queueSettings, aliasOverrides)));
 
@@ -185,7 +222,7 @@ const aliasView = z.object({
   type: z.enum(['alias', 'foreign']),
   uuid: z.string(),
   description,
-  ...z.partial(z.object(aliasTerms)).shape,
+  ...z.partial(z.object({ ...aliasTerms, ...picked(queueSettings, aliasAccess) })).shape,
   ...overridden.shape,
   effective: optional('What callers get, with all that is inherited. Not in lists.', overridden),
 });
@@ -194,7 +231,7 @@ const destinationView = z.object({
   name: z.string(),
   type: z.enum(['queue', 'topicSpace', 'link']),
   uuid: z.string(),
-  ...z.partial(z.object({ topicSyntax, ...connections, ...placement })).shape,
+  ...z.partial(z.object({ topicSyntax, ...topicAccess, ...connections, ...placement })).shape,
   engines: placement.engines,
   ...queueSettings,
   sources: described(
@@ -216,6 +253,7 @@ export const destinationEdit = editable(
       choice(['queue', 'topicSpace', 'alias', 'foreign']),
     ),
     topicSyntax,
+    ...topicAccess,
     ...connections,
     ...placement,
     ...aliasTerms,
@@ -240,6 +278,8 @@ const {
   defaultForwardRoutingPath,
   replyDestination,
   replyDestinationBus,
+  secure,
+  inheritDefaultRoles,
   ...subscriptionInherits
 } = queueSettings;
 
@@ -308,6 +348,7 @@ export type DestinationView = z.output<typeof destinationView>;
 export type AliasView = z.output<typeof aliasView>;
 export type AliasTerms = Pick<AliasView, keyof typeof aliasTerms>;
 export type AliasSettings = Omit<AliasView, 'name' | 'type' | 'uuid' | 'effective'>;
+export type TopicAccess = Pick<DestinationView, keyof typeof topicAccess>;
 export type Placement = Pick<DestinationView, keyof typeof placement>;
 export type TopicPolicy = z.output<typeof topicPolicy>;
 export type Connections = Pick<DestinationView, keyof typeof connections>;

@@ -1,3 +1,6 @@
+import type { Caller } from '../access/callers.ts';
+import { rightsOf } from '../access/rights.ts';
+import { may, mayUse } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { requireBus } from '../buses/catalog.ts';
 import type { Versioned } from '../configuration/edits.ts';
@@ -12,7 +15,7 @@ import { findNamed } from './open.ts';
 import type { Queue } from './queue.ts';
 import { resolveQueue } from './queue.ts';
 import type { AliasView, DestinationView } from './schemas.ts';
-import { aliasOverrides } from './schemas.ts';
+import { aliasOverrides, topicAccessDefaults } from './schemas.ts';
 
 function queueView(queue: Queue): DestinationView {
   const { name, uuid, bus, record, settings, sources, overrides } = queue;
@@ -26,6 +29,10 @@ function queueView(queue: Queue): DestinationView {
     engines: engines ?? [queue.point.engine.name],
     topicSyntax: isSpace ? syntaxOf(queue) : undefined,
     ...settings,
+    ...(isSpace && {
+      ...topicAccessDefaults,
+      ...picked(own, ['topicAccessCheckRequired', 'auditAllowed', 'topicRoleCuts']),
+    }),
     ...picked(own, ['push', 'import', 'export', 'channel', 'topicPolicies']),
     ...picked(own, ['mediation', 'mediationEngines', 'contextProperties', 'temporary']),
     sources,
@@ -40,6 +47,7 @@ function aliasView({ name, type, uuid, settings }: DestinationRecord): AliasView
     useAllQueuePoints: queuePoints.length === 0,
     mediationPoints,
     useAllMediationPoints: mediationPoints.length === 0,
+    delegateAuthorizationCheckToTarget: settings.delegateAuthorizationCheckToTarget ?? true,
   };
   return {
     name,
@@ -67,9 +75,22 @@ export async function versionedDestination(
   };
 }
 
-export async function listDestinations(broker: Broker, busName: string, paging: Paging) {
+/** Only those on which the caller has some role. */
+export async function listDestinations(
+  broker: Broker,
+  caller: Caller,
+  busName: string,
+  paging: Paging,
+) {
   const { value: bus } = await requireBus(broker, busName);
-  const page = await readPage<DestinationRecord>(broker.catalog, destinationsOf(bus), paging);
+  const rights = await rightsOf(broker, caller, bus);
+  async function isShown(record: DestinationRecord): Promise<boolean> {
+    if (rights.onBus('admin')) return true;
+    const own = resolveQueue(bus, record, 0);
+    const target = isAlias(record) ? await findNamed(broker, bus, record.name) : own;
+    return may(rights, 'admin', own) || mayUse(rights, target ?? own);
+  }
+  const page = await readPage(broker.catalog, destinationsOf(bus), paging, isShown);
   const destinations = page.records.map((record) => viewOf(resolveQueue(bus, record, 0)));
   return { destinations, cursor: page.cursor };
 }

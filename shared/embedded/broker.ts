@@ -20,6 +20,7 @@ export function embeddedBroker(
   clock: Clock,
   events: Events,
   allowedHosts: string[] = [],
+  allowAnonymous = false,
 ): EmbeddedBroker {
   const database = new Database(join(folder, 'busway.db'));
   return {
@@ -30,6 +31,7 @@ export function embeddedBroker(
     events,
     outbound: webhooks(allowedHosts),
     clock,
+    authentication: { method: 'apiKey', allowAnonymous },
     distributed: false,
     blobThresholdBytes: DEFAULT_BLOB_THRESHOLD_BYTES,
     graceMs: 5 * MINUTE_MS,

@@ -1,3 +1,4 @@
+import type { Caller } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { openLocal } from '../destinations/open.ts';
 import type { Address } from '../destinations/queue.ts';
@@ -10,6 +11,7 @@ import type { BulkAnswer, BulkRequest } from './schemas.ts';
 /** Discards the chosen messages. Those in flight stay with their consumers. */
 export async function purge(
   broker: Broker,
+  { user }: Caller,
   address: Address,
   request: BulkRequest,
 ): Promise<BulkAnswer> {
@@ -23,7 +25,7 @@ export async function purge(
       function discard(change: Change, chunk: Chunk): number {
         const slots =
           wanted.get(chunk.position)?.filter((slot) => chunk.waiting.includes(slot)) ?? [];
-        change.discard(chunk, slots, 'purged');
+        change.discard(chunk, slots, 'purged', user);
         return slots.length;
       }
       outcome.count += dryRun

@@ -1,7 +1,13 @@
+import type { Caller } from '../access/callers.ts';
+import { principalOf } from '../access/callers.ts';
+import { deniedTopics } from '../access/demands.ts';
+import { type Rights, rightsOf } from '../access/rights.ts';
+import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { Transfers } from '../delivery/transfers.ts';
 import { findNamed, findQueue, openLocal } from '../destinations/open.ts';
 import type { Address, Queue } from '../destinations/queue.ts';
+import { addressOf } from '../destinations/queue.ts';
 import { type BrokerError, hasCode, quoted } from '../errors.ts';
 import { checkGates, enqueue, REFUSALS } from '../messages/enqueue.ts';
 import { type Message, type StoredMessage, sizeOf } from '../messages/message.ts';
@@ -14,11 +20,19 @@ import { type Chosen, inBulk, type Outcome, skip } from './bulk.ts';
 import type { BulkAnswer, BulkRequest } from './schemas.ts';
 
 /** The message as it was sent, with a clean record. Its origin's `expirationMs` starts anew. */
-function restored(message: StoredMessage, { settings }: Queue, now: number): Message {
+function restored(message: StoredMessage, now: number): Message {
   const { exception, ...rest } = message.content;
   const content = { ...rest, forwardRoutingPath: exception?.forwardRoutingPath };
-  const expiresAt = settings.expirationMs && now + settings.expirationMs;
-  return { ...message, content, size: sizeOf(content), expiresAt, failures: 0, hops: 0 };
+
+  return {
+    ...message,
+    content,
+    size: sizeOf(content),
+    expiresAt: 0,
+    arrivedAt: now,
+    failures: 0,
+    hops: 0,
+  };
 }
 
 /** Where a message goes back to. One that never arrived there is routed and mediated anew. */
@@ -30,13 +44,17 @@ interface Origin {
 
 class Redrive {
   readonly #broker: Broker;
+  readonly #rights: Rights;
+  readonly #principal: string;
   readonly #queue: Queue;
   /** By address: the origin, or why nothing can go there. */
   readonly #origins = new Map<string, Origin | string>();
   /** Halved after a refusal, to fill what room an origin has left, and after a lost race. */
   #batchSize = Number.POSITIVE_INFINITY;
 
-  constructor(broker: Broker, queue: Queue) {
+  constructor(broker: Broker, caller: Caller, rights: Rights, queue: Queue) {
+    this.#rights = rights;
+    this.#principal = principalOf(caller);
     this.#broker = broker;
     this.#queue = queue;
   }
@@ -60,7 +78,10 @@ class Redrive {
         else {
           count++;
           removeSlots(change.edit(chunk), [slot]);
-          transfers.add(origin, restored(message, origin.queue, now));
+          transfers.add(origin, {
+            ...restored(message, now),
+            authority: this.#principal,
+          });
         }
       }
     }
@@ -77,6 +98,20 @@ class Redrive {
     const queue = subscription
       ? await findQueue(this.#broker, { bus: home.name, destination, subscription })
       : await findNamed(this.#broker, home, { bus: bus ?? home.name, destination });
+    const named = { bus: bus ?? home.name, destination };
+    // Nobody sends to a subscription, so there it takes the right to administer.
+    if (
+      !(await mayAt(
+        this.#broker,
+        this.#rights,
+        subscription ? 'admin' : 'sender',
+        home,
+        named,
+        subscription,
+      ))
+    ) {
+      return 'You may not send to its origin.';
+    }
     if (!queue) return `${quoted(subscription ?? destination)} no longer exists.`;
     const isPublished = queue.record.type === 'topicSpace' && !inTransit;
     return isPublished
@@ -92,6 +127,17 @@ class Redrive {
     );
     const origin = this.#origins.get(key) ?? (await this.#find(key, exception));
     this.#origins.set(key, origin);
+    const isPublication = typeof origin !== 'string' && origin.queue.record.type === 'topicSpace';
+    if (
+      isPublication &&
+      (
+        await deniedTopics(this.#broker, this.#rights, 'sender', origin.queue, [
+          message.content.topic,
+        ])
+      ).size > 0
+    ) {
+      return 'You may not publish on its topic.';
+    }
     try {
       if (typeof origin !== 'string') checkGates(origin.queue, [message]);
       return origin;
@@ -106,6 +152,14 @@ class Redrive {
     try {
       for (const [origin, messages] of transfers.byTarget) {
         last = origin;
+        const { user } = this.#rights;
+        change.tracer.note(this.#queue, messages, {
+          event: 'moved',
+          to: origin.queue.foreign ?? addressOf(origin.queue).destination,
+          detail: 'redrive',
+          user,
+        });
+        change.tracer.note(origin.queue, messages, { event: 'arrived', user });
         await (origin.inTransit ? admit : enqueue)(change, origin.queue, messages, {
           spareOld: true,
         });
@@ -131,11 +185,12 @@ class Redrive {
 /** Returns the chosen messages of an exception destination to where they came from. */
 export async function redrive(
   broker: Broker,
+  caller: Caller,
   address: Address,
   request: BulkRequest,
 ): Promise<BulkAnswer> {
   const queue = await openLocal(broker, address);
-  const work = new Redrive(broker, queue);
+  const work = new Redrive(broker, caller, await rightsOf(broker, caller, queue.bus), queue);
   return inBulk(broker, queue, request, {
     name: 'redrive',
     needsContents: true,

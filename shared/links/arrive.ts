@@ -1,9 +1,13 @@
-import type { Caller } from '../access/keys.ts';
+import type { Caller } from '../access/callers.ts';
+import { callerFrom } from '../access/callers.ts';
+import { rightsOf } from '../access/rights.ts';
+import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
 import { openBus } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
 import { divert } from '../delivery/departures.ts';
+import type { ExceptionCode } from '../delivery/exceptions.ts';
 import { linkQueueName, systemQueueName } from '../destinations/catalog.ts';
 import { findOwn, openNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
@@ -13,6 +17,7 @@ import type { StoredMessage } from '../messages/message.ts';
 import { edited, sizeOf } from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
 import { inHalves } from '../relay/passage.ts';
+import { reversePathOf } from '../routing/paths.ts';
 import { forward } from '../routing/route.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
@@ -34,6 +39,21 @@ async function gatewayOf(broker: Broker, bus: BusRecord, from: string): Promise<
   );
 }
 
+/** A reply address beyond the bus that it came from takes the sender role here, as on any send. */
+async function mayAskForReply(
+  broker: Broker,
+  bus: BusRecord,
+  from: string,
+  { content, sender, authority }: StoredMessage,
+) {
+  for (const hop of reversePathOf(content) ?? []) {
+    if (typeof hop !== 'string' && hop.bus === from) continue;
+    const rights = await rightsOf(broker, callerFrom(authority ?? sender), bus);
+    if (!(await mayAt(broker, rights, 'sender', bus, hop))) return false;
+  }
+  return true;
+}
+
 /** Stages what has come from another bus. It has been accepted there, so nothing is refused. */
 export async function stageCrossings(
   change: Change,
@@ -47,18 +67,25 @@ export async function stageCrossings(
 ): Promise<void> {
   const origin = await gatewayOf(change.broker, bus, from);
   for (const [destination, some] of grouped(crossings, (one) => one.destination)) {
-    const messages = some.map(({ message }) => message);
-    if (isStuck) {
-      await divert(
+    const refuse = (refused: StoredMessage[], code: ExceptionCode) =>
+      divert(
         change,
         origin,
-        messages.map((one) => edited(one, { transit: { destination } })),
-        { code: 'TooLarge' },
+        refused.map((one) => edited(one, { transit: { destination } })),
+        { code },
       );
+    const all = some.map(({ message }) => message);
+    const messages: StoredMessage[] = [];
+    const borrowing: StoredMessage[] = [];
+    for (const one of all)
+      ((await mayAskForReply(change.broker, bus, from, one)) ? messages : borrowing).push(one);
+    await refuse(borrowing, 'Forbidden');
+    if (isStuck) {
+      await refuse(messages, 'TooLarge');
       continue;
     }
     const placing = { firstId: derivedId(firstId, destination), producer: from };
-    await forward(change, messages, { origin, to: destination }, placing);
+    await forward(change, messages, { origin, to: destination, hasCrossed: true }, placing);
   }
 }
 
@@ -98,7 +125,7 @@ export async function receiveTransmission(
   checkSizes(messages.map(({ message }) => message));
   const now = broker.clock.now();
   const crossings = messages.map(
-    ({ sequence, destination, message, isText, reliability, dueAt, ...labels }) => {
+    ({ sequence, destination, message, isText, reliability, dueAt, trace = 0, ...labels }) => {
       const text = isText && {
         body: Buffer.from(message.bodyBase64 ?? '', 'base64').toString(),
         bodyBase64: undefined,
@@ -112,7 +139,7 @@ export async function receiveTransmission(
       return {
         sequence,
         destination,
-        message: { ...labels, ...own, content, sender: user, publisher: '', failures: 0 },
+        message: { ...labels, ...own, content, trace, sender: user, publisher: '', failures: 0 },
       };
     },
   );

@@ -1,8 +1,14 @@
+import type { Caller } from '../access/callers.ts';
+import { forbidden } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
-import { requireBus } from '../buses/catalog.ts';
+import { findBus, requireBus } from '../buses/catalog.ts';
 import type { Edit, Preconditions, Versioned } from '../configuration/edits.ts';
-import { etagOf } from '../configuration/edits.ts';
+import { applyEdit, etagOf } from '../configuration/edits.ts';
+import type { DestinationRecord } from '../destinations/catalog.ts';
 import { destinationsOf, linkQueueName, recordsIn } from '../destinations/catalog.ts';
+import type { Settings } from '../destinations/edit-record.ts';
+import type { Location } from '../destinations/locate.ts';
 import { locate } from '../destinations/locate.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { resolveQueue } from '../destinations/queue.ts';
@@ -10,7 +16,6 @@ import { deleteRecord } from '../destinations/remove.ts';
 import { byEdit, reviseDestination } from '../destinations/save.ts';
 import type { Disposal } from '../destinations/tombstone.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { clearSetback } from '../relay/drain.ts';
 import { readRelayState } from '../relay/passage.ts';
 import { picked } from '../validation/fields.ts';
 import { didYouMean } from '../validation/nearest.ts';
@@ -62,6 +67,7 @@ export const showLink = async (broker: Broker, bus: string, name: string) =>
 
 export async function saveLink(
   broker: Broker,
+  caller: Caller,
   bus: string,
   name: string,
   edit: Edit<LinkSettings>,
@@ -75,9 +81,21 @@ export async function saveLink(
     ...(isMoved && !apiKey && { apiKey: null }),
     maintainStrictMessageOrder: true,
   };
-  const revision = byEdit(broker, { ...edit, settings }, { type: 'link' });
+  async function revision(location: Location): Promise<DestinationRecord> {
+    const stored = location.read?.value.settings;
+    const localBusOf = ({ address, remoteBus = name }: Settings) =>
+      address ? undefined : remoteBus;
+    const local = localBusOf(applyEdit<Settings>(stored, { ...edit, settings }));
+    // What that bus will not have ends on its exception destination, so it takes its consent.
+    if (local !== undefined && local !== (stored && localBusOf(stored))) {
+      const rights = await rightsOf(broker, caller, await findBus(broker, local));
+      if (!rights.onBus('admin'))
+        throw forbidden(rights, `the role admin on the bus ${quoted(local)} too`);
+    }
+    return byEdit(broker, { ...edit, settings }, { type: 'link' })(location);
+  }
   const { queue, created } = await reviseDestination(broker, addressOfLink(bus, name), revision);
-  await clearSetback(broker, queue.point);
+
   return { ...(await versionedLink(broker, queue)), created };
 }
 

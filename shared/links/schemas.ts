@@ -9,6 +9,7 @@ import {
   exceptionDetails,
   messageId,
 } from '../messages/schemas.ts';
+import { traceLevels } from '../trace/levels.ts';
 import {
   batch,
   described,
@@ -84,6 +85,7 @@ const transmitted = fields({
   expiresAt: time,
   dueAt: time,
   hops: integer(0, 1000),
+  trace: z.optional(integer(0, traceLevels.length - 1)),
 });
 
 export const transmission = fields({

@@ -9,6 +9,7 @@ import type { Waiting } from '../relay/passage.ts';
 import { pass, released, Setback } from '../relay/passage.ts';
 import type { Named } from '../routing/paths.ts';
 import { qualified } from '../routing/paths.ts';
+import type { Change } from '../storage/change.ts';
 import { hex } from '../storage/ids.ts';
 import { picked } from '../validation/fields.ts';
 import { nameToPath } from '../validation/path-names.ts';
@@ -56,7 +57,7 @@ function toWire(link: Queue, item: Waiting, now: number): Transmission['messages
     isText: body !== undefined,
     reliability: reliabilities[message.reliability] as Reliability,
     dueAt: message.dueAt ?? 0,
-    ...picked(message, ['priority', 'sentAt', 'expiresAt', 'hops']),
+    ...picked(message, ['priority', 'sentAt', 'expiresAt', 'hops', 'trace']),
   };
 }
 
@@ -89,18 +90,26 @@ async function toRemote(
   }
 }
 
+const noteCrossing = ({ tracer }: Change, link: Queue, items: Waiting[]) =>
+  tracer.note(
+    link,
+    items.map(({ message }) => message),
+    { event: 'routed', detail: 'across the link' },
+  );
+
 /** Within a deployment a message crosses in one commit. A remote broker stores it first, and knows a repeat. */
 export async function transmit(broker: Broker, point: Point, items: Waiting[]): Promise<void> {
   const link = point.queue;
   const { address } = link.record.settings;
   if (address) {
     await toRemote(broker, link, address, items);
-    return pass(broker, point, items, async () => {});
+    return pass(broker, point, items, async (change, left) => noteCrossing(change, link, left));
   }
   const bus = await findBus(broker, remoteBusOf(link));
   if (!bus) throw new Setback(`This deployment has no bus named ${quoted(remoteBusOf(link))}.`);
   await inCommits(items, (some, isStuck) =>
     pass(broker, point, some, (change, left, firstId) => {
+      noteCrossing(change, link, left);
       const crossings = left.map((item) => asCrossing(link, item, broker.clock.now()));
       return stageCrossings(change, { bus, from: knownAsOf(link), firstId, isStuck }, crossings);
     }),

@@ -11,9 +11,10 @@ import { refuseUnfit } from '../messages/properties.ts';
 import type { ShownMessage } from '../messages/schemas.ts';
 import { contentFields } from '../messages/schemas.ts';
 import { compact, showMessage } from '../messages/show.ts';
-import { NotReached } from '../ports/outbound.ts';
+import type { Target } from '../ports/outbound.ts';
+import { NotReached, TimedOut } from '../ports/outbound.ts';
 import type { Waiting } from '../relay/passage.ts';
-import { inHalves, Setback } from '../relay/passage.ts';
+import { Setback } from '../relay/passage.ts';
 import { reversePathOf } from '../routing/paths.ts';
 import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { digest } from '../storage/layout.ts';
@@ -95,53 +96,68 @@ function requestFor({ queue }: Point, items: Mediated[]): string {
   return Buffer.byteLength(json) > limits.encodedBytes ? write(compact) : json;
 }
 
+/** One batch's way through the handlers. */
+interface Run {
+  point: Point;
+  /** All of them share one allowance of time, so that the outcome is committed before the drain is cut off. */
+  deadline: number;
+  isAlone: boolean;
+  /** Whether one more timeout fails the message. */
+  isLastTry: boolean;
+}
+
+async function resultsFrom(
+  broker: Broker,
+  { point, deadline }: Run,
+  target: Target,
+  items: Mediated[],
+) {
+  const ids = items.map(({ message }) => message.content.id);
+  const timeoutMs = deadline - broker.clock.now();
+  if (timeoutMs <= 0) throw new TimedOut('The handlers before it have used up the time.');
+  const answer = await broker.outbound.call(
+    target,
+    digest(point.id + target.address + ids, 32),
+    requestFor(point, items),
+    timeoutMs,
+  );
+  const { results } = (parseJson(answer) ?? {}) as { results?: { id?: unknown }[] };
+  // By place, since copies of one message share their id.
+  if (Array.isArray(results) && ids.every((id, index) => results[index]?.id === id)) return results;
+  throw new BrokerError(
+    'InvalidRequest',
+    'Expected "results", with the id of each message, in order.',
+  );
+}
+
 async function callTransport(
   broker: Broker,
-  point: Point,
+  run: Run,
   name: string,
   items: Mediated[],
 ): Promise<void> {
-  const target = reachableTarget(broker, point.queue.bus, name);
+  const target = reachableTarget(broker, run.point.queue.bus, name);
   if (target?.type !== 'http' && target?.type !== 'lambda') {
     throw new Setback(
       `The transport ${quoted(name)} is missing, or out of this deployment's reach.`,
     );
   }
-  const call = async (some: Mediated[]) => {
-    const id = digest(point.id + name + some.map(({ message }) => message.content.id).join(), 32);
-    const answer = await broker.outbound
-      .call(target, id, requestFor(point, some))
-      .catch((error) => {
-        throw error instanceof NotReached
-          ? new Setback(`The transport ${quoted(name)} did not answer: ${error.message}`)
-          : error;
-      });
-    const { results } = (parseJson(answer) ?? {}) as { results?: { id?: unknown }[] };
-    // By place, since copies of one message share their id.
-    if (
-      !Array.isArray(results) ||
-      some.some(({ message }, index) => results[index]?.id !== message.content.id)
-    ) {
-      throw new BrokerError(
-        'InvalidRequest',
-        'Expected "results", with the id of each message, in order.',
-      );
-    }
-    for (const [index, item] of some.entries())
+  try {
+    const results = await resultsFrom(broker, run, target, items);
+    for (const [index, item] of items.entries())
       revise(item, () => applyResult(item, results[index]));
-  };
-  // One message that breaks the handler must not take its batch-mates with it.
-  await inHalves(
-    items,
-    call,
-    (error) => !(error instanceof Setback),
-    async (item, error) => {
+  } catch (error) {
+    const reason = `The transport ${quoted(name)} did not answer: ${(error as Error).message}`;
+    if (error instanceof NotReached) throw new Setback(reason);
+    // One message that breaks the handler must not take its batch-mates with it.
+    if (!run.isAlone) throw new Setback(reason, 'shrink');
+    if (error instanceof TimedOut && !run.isLastTry) throw new Setback(reason, 'timeout');
+    for (const item of items)
       item.end = faultIn(
         error instanceof BrokerError ? 'MediationMalformed' : 'MediationFailed',
         error,
       );
-    },
-  );
+  }
 }
 
 function changesBy(handler: Handler, { properties }: Content): Partial<Content> {
@@ -164,13 +180,13 @@ export function selected(items: Mediated[], selector: string | undefined): Media
 
 export async function runHandler(
   broker: Broker,
-  point: Point,
+  run: Run,
   handler: Handler,
   all: Mediated[],
 ): Promise<void> {
   const items = selected(all, handler.when);
   if (items.length === 0) return;
-  if (handler.type === 'transport') return callTransport(broker, point, handler.transport, items);
+  if (handler.type === 'transport') return callTransport(broker, run, handler.transport, items);
   const kept = handler.type === 'filter' ? new Set(selected(items, handler.selector)) : undefined;
   for (const item of items) {
     if (!kept) revise(item, () => edited(item.current, changesBy(handler, item.current.content)));

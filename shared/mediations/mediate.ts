@@ -10,7 +10,8 @@ import { REFUSALS } from '../messages/enqueue.ts';
 import { identified } from '../messages/message.ts';
 import { BEST_EFFORT } from '../messages/reliability.ts';
 import { inUse, keepsOrder } from '../points/choose.ts';
-import type { Waiting } from '../relay/passage.ts';
+import { TARGET_TIMEOUT_MS } from '../ports/outbound.ts';
+import type { RelayState, Waiting } from '../relay/passage.ts';
 import { inHalves, pass, released, Setback } from '../relay/passage.ts';
 import { forward, proceed } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
@@ -48,7 +49,11 @@ async function stageSends(
       broker.clock.now(),
     );
     const firstId = mintId(broker);
-    const sent = identified(accepted, firstId).map((one) => ({ ...one, hops: message.hops }));
+    const sent = identified(accepted, firstId).map((one) => ({
+      ...one,
+      hops: message.hops,
+      authority: message.content.transit?.authority,
+    }));
     await forward(change, sent, { origin, to }, { firstId, producer: origin.point.id });
   }
 }
@@ -57,6 +62,11 @@ async function stageOutcomes(change: Change, point: Point, items: Mediated[], fi
   const { queue } = point;
   const now = change.broker.clock.now();
   const going = items.filter(({ end }) => !end);
+  change.tracer.note(
+    queue,
+    going.map(({ current }) => current),
+    { event: 'mediated', detail: queue.record.settings.mediation },
+  );
   const byScope = grouped(going, ({ message }) => message.content.transit?.queuePoints?.join('\n'));
   for (const [scope, some] of byScope) {
     const points = within(queue.points, scope?.split('\n'));
@@ -79,7 +89,11 @@ async function stageOutcomes(change: Change, point: Point, items: Mediated[], fi
     await proceed(change, { ...queue, points }, messages, { ...placing, flowControl: true });
   }
   for (const item of items) if (typeof item.end !== 'object') await stageSends(change, queue, item);
-  change.countDiscards(point, items.filter(({ end }) => end === 'discarded').length, 'mediation');
+  change.drop(
+    point,
+    items.flatMap(({ end, message }) => (end === 'discarded' ? message : [])),
+    'mediation',
+  );
   for (const { message, end } of items)
     if (typeof end === 'object') await divert(change, queue, [message], end);
 }
@@ -102,7 +116,7 @@ async function commit(broker: Broker, point: Point, items: Mediated[]): Promise<
       const neverFits = settings.maxBytes > 0 && item.current.size > settings.maxBytes;
       const isWaiting = hasCode(error, 'DestinationFull', 'FlowControlled') && !neverFits;
       if (isWaiting || item.end || hasCode(error, 'SendNotAllowed'))
-        throw new Setback(error.message, { stops: !isWaiting });
+        throw new Setback(error.message, isWaiting ? 'wait' : 'stop');
       await commit(broker, point, [
         { ...item, end: { code: 'MediationMalformed', cause: error.message } },
       ]);
@@ -111,12 +125,17 @@ async function commit(broker: Broker, point: Point, items: Mediated[]): Promise<
   if (typeof stuck?.end !== 'object') return;
   throw new Setback(
     `The message ${stuck.message.content.id} failed, and there is no exception destination. ${stuck.end.cause}`,
-    { stops: true },
+    'stop',
   );
 }
 
 /** Takes messages through their destination's mediation. With none left, they pass unchanged. */
-export async function mediate(broker: Broker, point: Point, waiting: Waiting[]): Promise<void> {
+export async function mediate(
+  broker: Broker,
+  point: Point,
+  waiting: Waiting[],
+  { setback }: RelayState,
+): Promise<void> {
   const { settings } = point.queue.record;
   const mediation = mediationOf(point);
   if (settings.mediation && !mediation)
@@ -126,6 +145,12 @@ export async function mediate(broker: Broker, point: Point, waiting: Waiting[]):
     (one): Mediated => ({ ...one, current: one.message, context, sends: [] }),
   );
   const chosen = selected(items, mediation?.selector);
-  for (const handler of mediation?.handlers ?? []) await runHandler(broker, point, handler, chosen);
+  const run = {
+    point,
+    deadline: broker.clock.now() + TARGET_TIMEOUT_MS,
+    isAlone: items.length === 1,
+    isLastTry: (setback?.timeouts ?? 0) + 1 >= point.queue.settings.maxFailedDeliveries,
+  };
+  for (const handler of mediation?.handlers ?? []) await runHandler(broker, run, handler, chosen);
   await commit(broker, point, items);
 }

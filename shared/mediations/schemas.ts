@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
 import type { Properties } from '../messages/properties.ts';
-import { properties } from '../messages/properties.ts';
+import { contextProperties, properties } from '../messages/properties.ts';
 import type { ShownMessage } from '../messages/schemas.ts';
 import {
   contentChecks,
@@ -75,7 +75,10 @@ const mediationSettings = {
     z.array(prepared(anyCase, handler)).check(z.maxLength(16)),
   ),
   selector: when,
-  contextProperties: described('What its handlers are told, besides each message.', properties),
+  contextProperties: described(
+    'What its handlers are told, besides each message.',
+    contextProperties,
+  ),
   batchSize: described(
     'The most messages in one call to a transport. Default 10.',
     integer(1, 100),
@@ -107,7 +110,7 @@ export const mediationResult = fields({
   message: z.optional(mediatedMessage),
   discard: z.optional(z.boolean()),
   error: z.optional(z.string()),
-  context: z.optional(properties),
+  context: z.optional(contextProperties),
   send: z.optional(
     z
       .array(fields({ destination: destinationName, message: outgoingMessage }))

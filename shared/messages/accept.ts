@@ -1,10 +1,11 @@
-import { isSystemQueue } from '../destinations/catalog.ts';
 import { type Queue, sendingPartition } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { limits, SECOND_MS } from '../limits.ts';
+import { limits } from '../limits.ts';
 import { publisherOf } from '../topics/subscribers.ts';
+import { traceLevels } from '../trace/levels.ts';
+import type { Content } from './message.ts';
 import { bodyBytes, type Message, sizeOf } from './message.ts';
-import { propertyBytes } from './properties.ts';
+import { propertyBytes, valueOfProperty } from './properties.ts';
 import { levelOf } from './reliability.ts';
 import type { OutgoingMessage } from './schemas.ts';
 
@@ -31,6 +32,14 @@ export function checkSizes(messages: OutgoingMessage[]): void {
   );
 }
 
+/** As on EMS, where the property's presence asks for a trace. */
+function askedByProperty({ properties }: Content): number {
+  const asked = properties?.JMS_TIBCO_MSG_TRACE;
+  return asked === undefined
+    ? 0
+    : traceLevels.indexOf(valueOfProperty(asked) === 'body' ? 'body' : 'on');
+}
+
 /** Applies a destination's defaults and overrides to what a producer sent. */
 export function accept(
   queue: Queue,
@@ -47,20 +56,17 @@ export function accept(
     !queue.foreign &&
     (settings.maintainStrictMessageOrder ||
       sendingPartition(queue.point, now).order !== 'priority');
-  // Each subscription applies its own.
-  const expirationMs = isPublication ? 0 : settings.expirationMs;
-  return messages.map(({ priority, reliability, timeToLiveMs, delayMs, ...content }) => {
+  // An alias holds nothing, so its own trace travels with the message.
+  const byAlias = queue.aliases?.some((alias) => alias.settings.trace)
+    ? traceLevels.indexOf(settings.trace)
+    : 0;
+  return messages.map(({ priority, reliability, timeToLiveMs, delayMs, trace, ...content }) => {
     if (delayMs && isStrict) {
       throw new BrokerError(
         'InvalidRequest',
         `${quoted(name)} keeps strict order, so a message cannot have "delayMs".`,
       );
     }
-    // The system exception destination has nowhere to pass an expired message on to.
-    const lifetimeMs = isSystemQueue(queue.record) ? 0 : expirationMs || timeToLiveMs;
-    const expiresAt = lifetimeMs ? now + lifetimeMs : 0;
-    // A message that expires while delayed comes due just afterwards, only to leave.
-    const latestDueAt = expiresAt ? expiresAt + SECOND_MS : Number.POSITIVE_INFINITY;
     const asked = settings.overrideOfQOSByProducerAllowed ? reliability : undefined;
     return {
       content,
@@ -68,11 +74,12 @@ export function accept(
       reliability: levelOf(asked ?? settings.reliability),
       size: sizeOf(content),
       sentAt: now,
-      expiresAt,
+      expiresAt: timeToLiveMs ? now + timeToLiveMs : 0,
       sender,
       publisher,
       hops: 0,
-      dueAt: delayMs ? Math.min(now + delayMs, latestDueAt) : 0,
+      trace: Math.max(byAlias, trace ? traceLevels.indexOf(trace) : askedByProperty(content)),
+      dueAt: delayMs ? now + delayMs : 0,
     };
   });
 }

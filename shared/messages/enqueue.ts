@@ -1,9 +1,11 @@
 import { forgetCount } from '../capacity/count-backlog.ts';
 import { type RoomOptions, reserveRoom } from '../capacity/reserve-room.ts';
+import { isSystemQueue } from '../destinations/catalog.ts';
 import { findQueue } from '../destinations/open.ts';
 import type { Point } from '../destinations/queue.ts';
 import { addressOf, type Partition, type Queue, sendingPartition } from '../destinations/queue.ts';
 import { BrokerError, hasCode, quoted } from '../errors.ts';
+import { SECOND_MS } from '../limits.ts';
 import { packInSequence } from '../ordering/sequence.ts';
 import type { Sender } from '../points/choose.ts';
 import { isRelayed, pointsToSendTo } from '../points/choose.ts';
@@ -11,6 +13,7 @@ import type { Change } from '../storage/change.ts';
 import { wakeToPush, wakeToRelay } from '../storage/due-work.ts';
 import { mintId } from '../storage/ids.ts';
 import { cutIntoRuns, insertChunks, pack } from '../storage/place.ts';
+import { picked } from '../validation/fields.ts';
 import type { Message } from './message.ts';
 import { edited } from './message.ts';
 import { levelOf, reliabilities } from './reliability.ts';
@@ -23,6 +26,8 @@ export interface Enqueued {
 }
 
 export interface Placing extends Sender {
+  /** What is moved to an exception destination does not expire there. */
+  isLasting?: boolean;
   after?: string;
   /** Where the messages are to sort, unless strict order puts them at the end. */
   firstId?: string;
@@ -84,6 +89,24 @@ export async function place(
   return firstId;
 }
 
+/** Applies the `expirationMs` of the place where messages are stored. A topic space's is for its subscriptions. */
+function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
+  const lifetimeMs = record.type === 'topicSpace' ? 0 : settings.expirationMs;
+  // The system exception destination has nowhere to pass an expired message on to.
+  const isLasting = isSystemQueue(record);
+  if (!lifetimeMs && !isLasting && !messages.some(({ dueAt }) => dueAt)) return messages;
+  return messages.map((message) => {
+    const { sentAt, arrivedAt = sentAt, dueAt = 0 } = message;
+    const expiresAt = isLasting ? 0 : lifetimeMs ? arrivedAt + lifetimeMs : message.expiresAt;
+    // A message that expires while delayed comes due just afterwards, only to leave.
+    return {
+      ...message,
+      expiresAt,
+      dueAt: expiresAt ? Math.min(dueAt, expiresAt + SECOND_MS) : dueAt,
+    };
+  });
+}
+
 /** A point that the broker drains takes messages at once, and notes what they will need further on. */
 function inTransit(
   { foreign, aliases = [], name, points, point }: Queue,
@@ -94,7 +117,9 @@ function inTransit(
     points.length < point.queue.points.length ? points.map((one) => one.name) : undefined;
   const addressed = foreign ?? (isScoped ? { destination: name, queuePoints: scope } : {});
   return messages.map((one) => ({
-    ...edited(one, { transit: { ...addressed, dueAt: one.dueAt || undefined } }),
+    ...edited(one, {
+      transit: { ...addressed, ...picked(one, ['dueAt', 'expiresAt', 'arrivedAt', 'authority']) },
+    }),
     dueAt: 0,
   }));
 }
@@ -110,6 +135,7 @@ export async function enqueueOn(
   const { broker } = change;
   const [point, ...others] = pointsToSendTo(broker, queue, points, options) as [Point, ...Point[]];
   let messages = isRelayed(point) ? inTransit(queue, arriving) : arriving;
+  if (!options.isLasting) messages = expiring(queue, messages);
   let chosen = point;
   let reservation = { dropped: 0, discarded: 0 };
   while (queue.limitedSince !== undefined) {

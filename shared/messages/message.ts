@@ -13,9 +13,12 @@ export interface Label {
   sentAt: number;
   /** Zero for never. */
   expiresAt: number;
+  /** A principal. */
   sender: string;
   hops: number;
-  /** The digest of a publication's `producer`, or empty. */
+  /** The index in `traceLevels` that it has asked for. */
+  trace: number;
+  /** The digest of a publication's `producer`, or empty. In a channel's log, the name of its topic space. */
   publisher: string;
   /** The digest of an indexed correlation id, or empty. */
   correlation: string;
@@ -24,7 +27,7 @@ export interface Label {
 /** What the payload holds. */
 export type Content = Omit<
   OutgoingMessage,
-  'priority' | 'reliability' | 'timeToLiveMs' | 'delayMs'
+  'priority' | 'reliability' | 'timeToLiveMs' | 'delayMs' | 'trace'
 > & {
   /** Stored only where the chunk's own id does not imply it. */
   id?: string;
@@ -42,7 +45,11 @@ interface Transit {
   destination?: string;
   /** The scope of the alias that it was sent to. */
   queuePoints?: string[];
+  authority?: string;
   dueAt?: number;
+  /** Its own, whatever the place where it waits makes of it. */
+  expiresAt?: number;
+  arrivedAt?: number;
 }
 
 /** A message outside any chunk: arriving, being looked at, or on its way elsewhere. */
@@ -50,6 +57,10 @@ export interface Message extends Omit<Label, 'correlation'> {
   content: Content;
   dueAt?: number;
   failures?: number;
+  /** When it came to this destination, if that was not by being sent there. */
+  arrivedAt?: number;
+  /** The principal whose rights its further hops need, if that is not its sender. */
+  authority?: string;
   /** The publication whose payload this copy shares. */
   source?: { chunk: Chunk; slot: number };
 }
@@ -100,6 +111,7 @@ export function messageAt(chunk: Chunk, contents: Content[], slot: number): Stor
     sender: label(chunk, 'sender', slot),
     publisher: label(chunk, 'publisher', slot),
     hops: label(chunk, 'hops', slot),
+    trace: label(chunk, 'trace', slot) || 0,
     failures: chunk.failures.get(slot) ?? 0,
   };
 }

@@ -78,6 +78,13 @@ export function refuseUnfit(input: unknown): unknown {
 
 export const properties = prepared(refuseUnfit, z.record(text(limits.nameLength), property));
 
+/** Those in settings, which no request's own limit covers. */
+export const contextProperties = properties.check(
+  z.refine((all) => propertyBytes(all) <= limits.propertyBytes, {
+    error: `The limit is ${limits.propertyBytes} bytes.`,
+  }),
+);
+
 export type Properties = z.output<typeof properties>;
 export type Property = Properties[string];
 

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
+import { traceLevels } from '../trace/levels.ts';
 import {
   batch,
   choice,
@@ -10,6 +11,7 @@ import {
   name,
   optional,
   text,
+  time,
   wellFormed,
 } from '../validation/fields.ts';
 import { properties } from './properties.ts';
@@ -46,6 +48,19 @@ const body = {
   bodyBase64: optional('A binary body.', base64),
 };
 
+const traceparent = z
+  .string()
+  .check(
+    z.regex(
+      /^(?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2}(-[!-~]{0,200})?$/,
+      { error: 'Expected a W3C traceparent.' },
+    ),
+  );
+const tracestate = z
+  .string()
+  .check(z.regex(/^[ -~]{1,512}$/, { error: 'Expected a W3C tracestate.' }));
+const trace = optional('Traces this message wherever it goes.', choice(traceLevels));
+
 const headers = {
   topic: optional('On a topic space, what the publication is about.', text(limits.topicLength, 0)),
   correlationId: optional('Ties related messages together.', correlationId),
@@ -53,6 +68,8 @@ const headers = {
   contentType: optional('The media type of the body.', text(limits.headerLength)),
   groupId: optional('The order group, under `orderScope: group`.', text(limits.headerLength)),
   replyTo: optional('Where the consumer should reply.', destinationName),
+  traceparent: optional("W3C trace context. Default: the request's header.", traceparent),
+  tracestate: optional('Goes with `traceparent`.', tracestate),
 };
 
 const reliability = optional("Default: the destination's.", choice(reliabilities));
@@ -88,6 +105,7 @@ export const outgoingMessage = fields({
   ...contentFields,
   priority: optional("9 is first. Default: the destination's `defaultPriority`.", priority),
   reliability,
+  trace,
   timeToLiveMs: optional('Expires this long after it is sent. 0 is never.', timeToLiveMs),
   delayMs: optional('Is not delivered for this long.', delayMs),
   retain: optional(
@@ -113,6 +131,7 @@ export const rawSendQuery = fields({
   properties: optional('A JSON object of typed values.', fromQuery(properties)),
   priority: optional('9 is first.', fromQuery(priority)),
   reliability,
+  trace,
   timeToLiveMs: optional('Expires this long after it is sent.', fromQuery(timeToLiveMs)),
   delayMs: optional('Is not delivered for this long.', fromQuery(delayMs)),
   retain: optional('Also keeps this publication for later subscriptions.', fromQuery(z.boolean())),
@@ -125,8 +144,6 @@ const discarded = described('How many messages were dropped to make room, or she
 export const sendAnswer = z.object({ messages: z.array(z.object({ id: messageId })), discarded });
 
 export const rawSendAnswer = z.object({ id: messageId, discarded });
-
-const time = z.iso.datetime();
 
 export const exceptionDetails = z.object({
   reason: described('The number that selectors see as JMS_IBM_ExceptionReason.', z.int()),
@@ -164,3 +181,12 @@ export type SendRequest = z.output<typeof sendRequest>;
 export type SendAnswer = z.output<typeof sendAnswer>;
 export type ExceptionDetails = z.output<typeof exceptionDetails>;
 export type ShownMessage = z.output<typeof shownMessage>;
+
+/** From headers or attributes. As the standard asks, what is not valid there is ignored. */
+export function traceContextIn(given: Record<string, unknown>) {
+  const parent =
+    given.traceparent === undefined ? undefined : traceparent.safeParse(given.traceparent).data;
+  return parent
+    ? { traceparent: parent, tracestate: tracestate.safeParse(given.tracestate).data }
+    : undefined;
+}

@@ -1,4 +1,5 @@
-import type { Caller } from '../access/keys.ts';
+import type { Caller } from '../access/callers.ts';
+import { principalOf } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { whenThereIsRoom } from '../capacity/flow-control.ts';
 import { openOrCreateQueue } from '../destinations/auto-create.ts';
@@ -11,7 +12,7 @@ import type { Enqueued } from './enqueue.ts';
 import { once } from './idempotency.ts';
 import { edited } from './message.ts';
 import { ASSURED, BEST_EFFORT } from './reliability.ts';
-import type { SendAnswer, SendRequest } from './schemas.ts';
+import type { OutgoingMessage, SendAnswer, SendRequest } from './schemas.ts';
 import { submit } from './submit.ts';
 
 export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
@@ -19,12 +20,24 @@ export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
   return { messages, discarded };
 }
 
+/** What the headers of a request say about its messages. */
+export interface Envelope {
+  key?: string;
+  /** Not part of what a repeat must match, since each attempt is a span of its own. */
+  traceContext?: Pick<OutgoingMessage, 'traceparent' | 'tracestate'>;
+}
+
+export const inContext = (messages: OutgoingMessage[], context: Envelope['traceContext']) =>
+  context
+    ? messages.map((message) => (message.traceparent ? message : { ...message, ...context }))
+    : messages;
+
 export async function send(
   broker: Broker,
-  { user }: Caller,
+  caller: Caller,
   address: Address,
   { messages, ...placing }: SendRequest,
-  key?: string,
+  { key, traceContext }: Envelope = {},
   { isRequest = false } = {},
 ): Promise<SendAnswer> {
   const { producer, after } = placing;
@@ -34,26 +47,32 @@ export async function send(
   }
   let sheddable = false;
   try {
-    const open = () => openOrCreateQueue(broker, address);
+    const open = () => openOrCreateQueue(broker, caller, address);
     const enqueued = await whenThereIsRoom(broker, [await open()], async () => {
       const queue = await open();
       const idempotency = {
         key,
-        scope: [user, queue.bus.uuid, address.destination],
+        scope: [caller.user, queue.bus.uuid, address.destination],
         content: messages,
         readFirst: queue.settings.overflowPolicy === 'discardOld',
       };
       return once(broker, idempotency, async (change) => {
-        const accepted = accept(queue, messages, user, broker.clock.now(), producer);
+        const accepted = accept(
+          queue,
+          inContext(messages, traceContext),
+          principalOf(caller),
+          broker.clock.now(),
+          producer,
+        );
         sheddable = accepted.every(({ reliability }) => reliability === BEST_EFFORT);
         change.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
-        if (!isRequest) return submit(change, queue, accepted, placing);
+        if (!isRequest) return submit(change, caller, queue, accepted, placing);
         // A replier may copy either the id or the correlation id, so they are made the same.
         const id = mintId(broker);
         const requests = accepted.map((one) =>
           edited(one, { id, correlationId: one.content.correlationId ?? id }),
         );
-        return { ...(await submit(change, queue, requests, placing)), firstId: id };
+        return { ...(await submit(change, caller, queue, requests, placing)), firstId: id };
       });
     });
     return answerFor(enqueued);

@@ -36,6 +36,8 @@ export function showMessage(message: StoredMessage, receipt?: string): ReceivedM
     replyTo: back?.length === 1 ? back[0] : undefined,
     forwardRoutingPath: content.forwardRoutingPath,
     reverseRoutingPath: content.reverseRoutingPath,
+    traceparent: content.traceparent,
+    tracestate: content.tracestate,
     retained: content.retained,
     exception: content.exception,
     deliveryCount: failures + 1,

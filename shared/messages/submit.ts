@@ -1,3 +1,5 @@
+import type { Caller } from '../access/callers.ts';
+import { demandToSend } from '../access/demands.ts';
 import { requireEngine } from '../buses/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
@@ -11,11 +13,13 @@ import type { Message } from './message.ts';
 /** Stages what a producer has sent, or refuses it. */
 export async function submit(
   change: Change,
+  caller: Caller,
   destination: Queue,
   messages: Message[],
   placing: Placing = {},
 ): Promise<Enqueued> {
   const { bus, name, record, settings, mediationPoints } = destination;
+  await demandToSend(change.broker, caller, destination, messages);
   if (placing.engine !== undefined) requireEngine(bus, placing.engine);
   if (record.type === 'topicSpace') {
     checkPublications(destination, messages);
@@ -33,5 +37,17 @@ export async function submit(
       `topic: ${quoted(name)} is a queue, not a topic space.`,
     );
   }
-  return admit(change, destination, messages, { ...placing, flowControl: true });
+  const { place } = change.tracer;
+  const enqueued = await admit(change, destination, messages, {
+    ...placing,
+    flowControl: true,
+    isDirect: true,
+  });
+  change.tracer.note(
+    destination,
+    messages,
+    { event: 'sent', user: caller.user },
+    { firstId: enqueued.firstId, place },
+  );
+  return enqueued;
 }

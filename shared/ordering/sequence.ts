@@ -1,6 +1,6 @@
 import type { Partition } from '../destinations/queue.ts';
 import { DAY_MS, SECOND_MS } from '../limits.ts';
-import { type Change, untilWon } from '../storage/change.ts';
+import type { Change } from '../storage/change.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { documentItem, readDocument, unchanged } from '../storage/documents.ts';
 import { idPrefixAt, mintId } from '../storage/ids.ts';
@@ -8,6 +8,7 @@ import { idOf, laneOf, sequenceKey, sortKey } from '../storage/layout.ts';
 import { removeLeftovers } from '../storage/leftovers.ts';
 import { sliceOf } from '../storage/payloads.ts';
 import { insertChunks, pack, type Run } from '../storage/place.ts';
+import { untilWon } from '../storage/until-won.ts';
 import { offerTurn } from './turns.ts';
 
 // Each group remembers the id of its last chunk. A new chunk commits only with a later id, and names

@@ -14,7 +14,10 @@ const isOpen = ({ engine, closed }: Point) => !engine.stopped && !closed;
 export const isRelayed = ({ role, queue }: Point) =>
   role === 'mediation' || queue.record.type === 'link';
 
-export const keepsOrder = ({ record }: Queue) => record.generations.at(-1)?.order !== 'priority';
+export const keepsOrder = ({ record, settings }: Queue) =>
+  record.type === 'topicSpace'
+    ? settings.maintainStrictMessageOrder
+    : record.generations.at(-1)?.order !== 'priority';
 
 /** Leaves out those that are draining, or are yet to start. */
 export const inUse = (points: Point[], now: number) =>
@@ -26,6 +29,8 @@ export const inUse = (points: Point[], now: number) =>
 export interface Sender {
   /** The engine that it counts as attached to. */
   engine?: string;
+  /** The engine that a message comes from, on a later hop. Its point is only preferred. */
+  nearby?: string;
   /** Binds it to one point, for as long as that is open. */
   producer?: string;
 }
@@ -51,10 +56,9 @@ export function pointsToSendTo(
   broker: Broker,
   queue: Queue,
   candidates: Point[],
-  { engine, producer }: Sender,
+  { engine, nearby = engine, producer }: Sender,
 ): Point[] {
-  const isOrderedSpace =
-    queue.record.type === 'topicSpace' && queue.settings.maintainStrictMessageOrder;
+  const isOrderedSpace = queue.record.type === 'topicSpace' && keepsOrder(queue);
   const points = inUse(candidates, broker.clock.now()).slice(0, isOrderedSpace ? 1 : undefined);
   const [first, second] = points;
   if (!first) {
@@ -74,7 +78,7 @@ export function pointsToSendTo(
     [points.filter(isOpen), points.filter(({ engine }) => !engine.stopped)].find(
       ({ length }) => length > 0,
     ) ?? points;
-  const local = usable.find((point) => point.engine.name === engine);
+  const local = usable.find((point) => point.engine.name === nearby);
   // Publications from one point keep their order, and a topic space's points are not for balancing.
   if (queue.record.type === 'topicSpace') return [local ?? (usable[0] as Point)];
   if (producer !== undefined) return [local ?? boundTo(producer, usable)];
@@ -88,8 +92,10 @@ export function pointsInService(queue: Queue, points: Point[]): Point[] {
   const serves = ({ engine, closed, stopped, until }: Point) =>
     !engine.stopped && !stopped && (!closed || isAnyOpen || until !== undefined);
   if (!keepsOrder(queue)) return points.filter(serves);
-  const gap = points.findIndex((point) => !serves(point));
-  return gap < 0 ? points : points.slice(0, gap);
+  const end = ({ until = Number.MAX_SAFE_INTEGER }: Point) => until;
+  const inOrder = points.toSorted((a, b) => end(a) - end(b));
+  const gap = inOrder.findIndex((point) => !serves(point));
+  return gap < 0 ? inOrder : inOrder.slice(0, gap);
 }
 
 /** The points that a request is about: the one that it names, or else all the queue points. */

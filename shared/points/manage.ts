@@ -9,8 +9,7 @@ import type { Address, Point } from '../destinations/queue.ts';
 import { allPoints, pointRecordsOf } from '../destinations/queue.ts';
 import { reviseDestination } from '../destinations/save.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { clearSetback } from '../relay/drain.ts';
-import { readRelayState } from '../relay/passage.ts';
+import { clearSetback, isStoppedOnError, readRelayState } from '../relay/passage.ts';
 import { setGate } from './plan.ts';
 import type { PointView } from './schemas.ts';
 
@@ -29,7 +28,7 @@ async function viewOf(broker: Broker, same: [Point, ...Point[]]): Promise<PointV
   const causes = {
     engineStopped: engine.stopped,
     stopped,
-    stoppedOnError: setback && setback.retryAt === undefined,
+    stoppedOnError: isStoppedOnError({ setback }),
     waiting: setback,
     draining: until !== undefined,
     started: true,
@@ -48,6 +47,11 @@ export async function listPoints(broker: Broker, address: Address): Promise<Poin
   const { points, mediationPoints } = await openLocal(broker, address);
   const all = grouped([...points, ...mediationPoints], ({ role, name }) => `${role}/${name}`);
   return Promise.all([...all.values()].map((same) => viewOf(broker, same)));
+}
+
+export async function showPoint(broker: Broker, { engine, role, ...address }: PointAddress) {
+  const isMeant = (point: PointView) => point.engine === engine && point.type === (role ?? 'queue');
+  return (await listPoints(broker, address)).find(isMeant) ?? {};
 }
 
 /** Changes the records of one engine's point, oldest first. */
@@ -94,7 +98,7 @@ export async function switchMediationPoint(
 ) {
   const { queue } = await requireDestination(broker, address);
   for (const point of stopped ? [] : queue.mediationPoints) {
-    if (point.engine.name === address.engine) await clearSetback(broker, point);
+    if (point.engine.name === address.engine) await clearSetback(broker, point, { starts: true });
   }
   return revisePoint(broker, address, (_, points) => {
     for (const point of points) point.stopped = stopped || undefined;

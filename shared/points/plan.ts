@@ -61,6 +61,7 @@ export function planPoints(
   // New messages must not overtake those on the mediation point, so it stays while any can come.
   const passesThrough = isStrict && settings.sendAllowed !== false;
   plan('mediation', mediation ? mediationEngines : passesThrough ? enginesOf('mediation') : []);
+  if (!mediation) record.points = record.points?.map(({ stopped, ...point }) => point);
 }
 
 /** Closing starts a new point, so that what the old one has is still delivered, and what is held is not. */

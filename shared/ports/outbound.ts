@@ -5,11 +5,14 @@ export interface Outbound {
   /** Resolves when the target has answered. A failure of the whole batch may be thrown. */
   deliver(target: Target, events: OutboundEvent[], options: { asBatch: boolean }): Promise<Outcome>;
   /** Sends JSON to an endpoint or a function, and returns its answer. `id` is the same on a repeat. */
-  call(target: Target, id: string, json: string): Promise<string>;
+  call(target: Target, id: string, json: string, timeoutMs?: number): Promise<string>;
 }
 
 /** The target was not reached, or asked for patience. So it has not judged what it was sent. */
 export class NotReached extends Error {}
+
+/** The target was reached, but took too long. What it was sent may be the cause. */
+export class TimedOut extends Error {}
 
 export interface Target {
   type: 'http' | 'lambda' | 'sqs' | 'eventBridge';

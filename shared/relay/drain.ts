@@ -5,94 +5,96 @@ import { allPoints } from '../destinations/queue.ts';
 import { limits, SECOND_MS } from '../limits.ts';
 import { LINK_BATCH, transmit } from '../links/transmit.ts';
 import { mediate, mediationBatchSize } from '../mediations/mediate.ts';
-import { isRelayed, pointsInService } from '../points/choose.ts';
+import { isRelayed, keepsOrder, pointsInService } from '../points/choose.ts';
 import { sleep } from '../ports/clock.ts';
-import { untilWon } from '../storage/change.ts';
 import { replaceDocument } from '../storage/documents.ts';
 import { underLease } from '../storage/drain-lease.ts';
 import { queueKey, stateKey } from '../storage/layout.ts';
 import { EVERYWHERE, readWindow } from '../storage/walk.ts';
 import type { RelayState } from './passage.ts';
-import { readRelayState, readWaiting, Setback } from './passage.ts';
+import { isStoppedOnError, readRelayState, readWaiting, Setback } from './passage.ts';
 
-const POLL_MS = 250;
+const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15 * SECOND_MS;
 
-function relayedPoints(queue: Queue): Point[] {
-  if (queue.record.settings.paused) return [];
-  const points = allPoints(queue).filter(isRelayed);
-  return pointsInService(queue, points);
-}
+/** A drain stays for a retry that is this near. A later one is the sweep's to wake, since waiting is billed. */
+export const LINGER_MS = 2500;
 
-const isStoppedOnError = (state: RelayState | undefined) =>
-  state?.setback && state.setback.retryAt === undefined;
+const NEVER = Number.POSITIVE_INFINITY;
 
-async function noteSetback(broker: Broker, point: Point, { message: reason, stops }: Setback) {
+async function noteSetback(broker: Broker, point: Point, { message, kind }: Setback, size: number) {
   const now = broker.clock.now();
-  const state = await readRelayState(broker, point);
-  const { since = now, count = 0 } = state?.value.setback ?? {};
-  const retryAt = stops ? undefined : now + Math.min(LONGEST_RETRY_MS, POLL_MS * 2 ** count);
+  const read = await readRelayState(broker, point);
+  const { since = now, count = 0, timeouts = 0 } = read?.value.setback ?? {};
   const setback = {
-    reason: reason.slice(0, limits.headerLength),
+    reason: message.slice(0, limits.headerLength),
     since,
     count: count + 1,
-    retryAt,
+    timeouts: timeouts + Number(kind === 'timeout'),
+    retryAt:
+      kind === 'stop' ? undefined : now + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** count),
   };
+  const changes = kind === 'shrink' ? { batchLimit: Math.floor(size / 2) } : { setback };
   await broker.store.write(
-    replaceDocument(stateKey(point, 'relay'), state, { ...state?.value, setback }),
+    replaceDocument(stateKey(point, 'relay'), read, { ...read?.value, ...changes }),
     { lazy: true },
   );
-  if (count === 0 || stops) broker.warn(`Messages wait on ${point.name}: ${setback.reason}`);
+  // The reason may quote a handler, and so a message.
+  if (kind === 'stop' || (kind !== 'shrink' && count === 0)) {
+    broker.warn(
+      `Messages wait on ${point.name} of the bus ${point.queue.bus.name}. Its state says why.`,
+    );
+  }
 }
 
-type Outcome = 'empty' | 'stopped' | 'waiting' | 'moved';
+interface Work {
+  point: Point;
+  state: RelayState;
+  /** When it may next be tried. */
+  at: number;
+}
 
-async function relayNext(broker: Broker, point: Point): Promise<Outcome> {
-  const state = (await readRelayState(broker, point))?.value;
-  if (isStoppedOnError(state)) return 'stopped';
-  if ((state?.setback?.retryAt ?? 0) > broker.clock.now()) return 'waiting';
-  const items = await readWaiting(
-    broker,
-    point,
+/** The points that have messages. Under strict order, only the first of them. */
+async function workOf(broker: Broker, queue: Queue): Promise<Work[]> {
+  const holds = async (partition: Partition) =>
+    (await readWindow(broker, partition, EVERYWHERE, { ranges: ['ready'], limit: 1 })).chunks
+      .length > 0;
+  const points = queue.record.settings.paused
+    ? []
+    : pointsInService(queue, allPoints(queue).filter(isRelayed));
+  const work: Work[] = [];
+  for (const point of points) {
+    if (!(await Promise.all(point.partitions.map(holds))).includes(true)) continue;
+    const state = (await readRelayState(broker, point))?.value ?? {};
+    work.push({
+      point,
+      state,
+      at: isStoppedOnError(state) ? NEVER : (state.setback?.retryAt ?? 0),
+    });
+    if (keepsOrder(queue)) break;
+  }
+  return work;
+}
+
+/** Infinity if nothing will pass until something changes. */
+export async function nextRelayAt(broker: Broker, reference: QueueReference): Promise<number> {
+  const queue = await findReferenced(broker, reference);
+  return Math.min(...(queue ? await workOf(broker, queue) : []).map(({ at }) => at));
+}
+
+async function relayNext(broker: Broker, { point, state }: Work): Promise<void> {
+  const max = Math.min(
     point.role ? mediationBatchSize(point) : LINK_BATCH,
+    state.batchLimit ?? NEVER,
   );
-  if (!items) return 'empty';
+  const items = await readWaiting(broker, point, max);
+  if (items.length === 0) return;
   try {
-    if (items.length > 0) await (point.role ? mediate : transmit)(broker, point, items);
+    await (point.role ? mediate(broker, point, items, state) : transmit(broker, point, items));
   } catch (error) {
     if (!(error instanceof Setback)) throw error;
-    await noteSetback(broker, point, error);
+    await noteSetback(broker, point, error, items.length);
   }
-  return 'moved';
-}
-
-/** Under strict order a point waits until those before it are empty. Otherwise they work side by side. */
-async function relayRound(broker: Broker, queue: Queue): Promise<Outcome[]> {
-  const points = relayedPoints(queue);
-  if (!queue.settings.maintainStrictMessageOrder) {
-    const outcomes = await Promise.allSettled(points.map((point) => relayNext(broker, point)));
-    return outcomes.map((outcome) => {
-      if (outcome.status === 'rejected') throw outcome.reason;
-      return outcome.value;
-    });
-  }
-  for (const point of points) {
-    const outcome = await relayNext(broker, point);
-    if (outcome !== 'empty') return [outcome];
-  }
-  return [];
-}
-
-export async function hasWorkToRelay(broker: Broker, queue: Queue): Promise<boolean> {
-  const isEmpty = async (partition: Partition) =>
-    (await readWindow(broker, partition, EVERYWHERE, { ranges: ['ready'], limit: 1 })).chunks
-      .length === 0;
-  for (const point of relayedPoints(queue)) {
-    if ((await Promise.all(point.partitions.map(isEmpty))).every(Boolean)) continue;
-    if (!isStoppedOnError((await readRelayState(broker, point))?.value)) return true;
-    if (queue.settings.maintainStrictMessageOrder) return false;
-  }
-  return false;
 }
 
 /** Drains a link, or a destination's mediation points. Returns whether time ran out first. */
@@ -101,29 +103,25 @@ export async function drainRelay(
   reference: QueueReference,
   hasTime: () => boolean,
 ): Promise<boolean> {
+  const { clock } = broker;
   async function round(): Promise<boolean> {
     const queue = hasTime() && (await findReferenced(broker, reference));
-    const outcomes = queue ? await relayRound(broker, queue) : [];
-    if (outcomes.includes('moved')) return true;
-    if (outcomes.includes('waiting')) await sleep(broker.clock, POLL_MS);
-    return outcomes.includes('waiting');
+    const work = queue ? await workOf(broker, queue) : [];
+    const waitMs = Math.min(...work.map(({ at }) => at)) - clock.now();
+    if (waitMs > LINGER_MS) return false;
+    await sleep(clock, Math.min(waitMs, FIRST_RETRY_MS));
+    // Nothing may run on after the handler has answered, so a failure waits for the other points.
+    const outcomes = await Promise.allSettled(
+      work.filter(({ at }) => at <= clock.now()).map((one) => relayNext(broker, one)),
+    );
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    return true;
   }
   while (hasTime()) {
-    const queue = await findReferenced(broker, reference);
     // This look also comes after a lease is given up, for what arrived while its event was turned away.
-    if (!queue || !(await hasWorkToRelay(broker, queue))) return false;
-    if (!(await underLease(broker, queueKey(queue, 'relay'), round, { isSlow: true })))
+    if ((await nextRelayAt(broker, reference)) > clock.now() + LINGER_MS) return false;
+    if (!(await underLease(broker, queueKey(reference, 'relay'), round, { isSlow: true })))
       return false;
   }
   return true;
-}
-
-/** Lets the relay of a point try again at once. */
-export async function clearSetback(broker: Broker, point: Point): Promise<void> {
-  await untilWon(broker, async () => {
-    const state = await readRelayState(broker, point);
-    if (!state?.value.setback) return true;
-    const cleared = replaceDocument(state.key, state, { lastId: state.value.lastId });
-    return (await broker.store.write(cleared)).ok || undefined;
-  });
 }

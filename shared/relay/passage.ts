@@ -3,6 +3,7 @@ import { grouped } from '../collections.ts';
 import { pickFrom, unbrokenChunks } from '../delivery/claim.ts';
 import { readHead } from '../delivery/head.ts';
 import type { Point } from '../destinations/queue.ts';
+import { limits } from '../limits.ts';
 import type { Content, StoredMessage } from '../messages/message.ts';
 import { edited, messageAt } from '../messages/message.ts';
 import { Allowance } from '../messages/show.ts';
@@ -14,6 +15,7 @@ import { editEach } from '../storage/edit-each.ts';
 import { mintId } from '../storage/ids.ts';
 import { stateKey } from '../storage/layout.ts';
 import { loadContents } from '../storage/payloads.ts';
+import { untilWon } from '../storage/until-won.ts';
 import { locateChunk } from '../storage/walk.ts';
 
 // The broker is the only consumer of a mediation point or a link. It takes no lease: it reads the head,
@@ -30,31 +32,46 @@ export interface Waiting {
 export interface RelayState {
   /** The id under which messages last left. The next sort after them, whatever the clocks say. */
   lastId?: string;
-  setback?: { reason: string; since: number; count: number; retryAt?: number };
+  /** Halved when a handler fails a whole batch, to find the cause, and doubled by every passage. */
+  batchLimit?: number;
+  setback?: { reason: string; since: number; count: number; timeouts: number; retryAt?: number };
 }
 
-/** Nothing can pass for now, and nothing is wrong with the messages. */
+/** Nothing can pass for now. */
 export class Setback extends Error {
-  /** Whether it lasts until an administrator starts the point again. */
-  readonly stops: boolean;
+  /** `stop` lasts until an administrator starts the point. `shrink` is tried again at once, with fewer messages. */
+  readonly kind: 'wait' | 'timeout' | 'shrink' | 'stop';
 
-  constructor(reason: string, { stops = false } = {}) {
+  constructor(reason: string, kind: Setback['kind'] = 'wait') {
     super(reason);
-    this.stops = stops;
+    this.kind = kind;
   }
 }
 
 export const readRelayState = ({ store }: Broker, point: Point) =>
   readDocument<RelayState>(store, stateKey(point, 'relay'));
 
-const CHUNKS_READ = 32;
+export const isStoppedOnError = ({ setback }: RelayState = {}) =>
+  setback !== undefined && setback.retryAt === undefined;
 
-/** The next messages of a point, in order. Undefined if it has none. */
-export async function readWaiting(
+/** Lets the relay of a point try again at once; after a stop on error, only if told to. */
+export async function clearSetback(
   broker: Broker,
   point: Point,
-  max: number,
-): Promise<Waiting[] | undefined> {
+  { starts = false } = {},
+): Promise<void> {
+  await untilWon(broker, async () => {
+    const state = await readRelayState(broker, point);
+    if (!state?.value.setback || (isStoppedOnError(state.value) && !starts)) return true;
+    const cleared = replaceDocument(state.key, state, { ...state.value, setback: undefined });
+    return (await broker.store.write(cleared)).ok || undefined;
+  });
+}
+
+const CHUNKS_READ = 32;
+
+/** The next messages of a point, in order. None while its head is being tidied. */
+export async function readWaiting(broker: Broker, point: Point, max: number): Promise<Waiting[]> {
   for (const partition of point.partitions) {
     const { chunks, stale } = await readHead(broker, partition, CHUNKS_READ);
     if (stale) return [];
@@ -80,13 +97,19 @@ export async function readWaiting(
       })),
     );
   }
-  return undefined;
+  return [];
 }
 
 /** The message as it goes on: with its delay again, and no sign of where it waited. */
 export function released(message: StoredMessage, now: number): StoredMessage {
-  const { dueAt = 0 } = message.content.transit ?? {};
-  return { ...edited(message, { transit: undefined }), dueAt: dueAt > now ? dueAt : 0 };
+  const { dueAt = 0, expiresAt = 0, arrivedAt, authority } = message.content.transit ?? {};
+  return {
+    ...edited(message, { transit: undefined }),
+    authority,
+    expiresAt,
+    arrivedAt,
+    dueAt: dueAt > now ? dueAt : 0,
+  };
 }
 
 /** Removes messages from their point, in one commit with what `stage` makes of those still there. */
@@ -113,7 +136,11 @@ export function pass<T extends Waiting>(
     }
     if (left.length === 0) return;
     const lastId = mintId(broker, state?.value.lastId);
-    change.write(replaceDocument<RelayState>(stateKey(point, 'relay'), state, { lastId }));
+    const doubled = 2 * (state?.value.batchLimit ?? limits.batchMessages);
+    const batchLimit = doubled < limits.batchMessages ? doubled : undefined;
+    change.write(
+      replaceDocument<RelayState>(stateKey(point, 'relay'), state, { lastId, batchLimit }),
+    );
     await stage(change, left, lastId);
   });
 }

@@ -1,9 +1,12 @@
-import type { Caller } from '../access/keys.ts';
+import type { Caller } from '../access/callers.ts';
+import { ANONYMOUS } from '../access/callers.ts';
+import { demand, demandAt, noCredentials } from '../access/demands.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
 import { openBus } from '../buses/catalog.ts';
 import { showPresence, watchPresence } from '../delivery/presence.ts';
-import { checkReceivable, receive } from '../delivery/receive.ts';
+import { checkReceivable, pointsToRead, receive } from '../delivery/receive.ts';
+import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Wait } from '../delivery/waiting-room.ts';
 import { waitFor } from '../delivery/waiting-room.ts';
 import { destinationKey, newDestination, REPLY_QUEUES } from '../destinations/catalog.ts';
@@ -13,6 +16,7 @@ import { resolveQueue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { livingSlots, stateOf } from '../inspection/states.ts';
 import { HOUR_MS, limits } from '../limits.ts';
+import type { Envelope } from '../messages/send.ts';
 import { send } from '../messages/send.ts';
 import { showMessage } from '../messages/show.ts';
 import type { Named } from '../routing/paths.ts';
@@ -23,6 +27,7 @@ import type { Chunk } from '../storage/chunk.ts';
 import { replaceDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
 import { followPointers } from '../storage/pointers.ts';
+import { Tracer } from '../trace/tracer.ts';
 import type { ReplyAnswer, RequestBody } from './schemas.ts';
 
 /** How long a reply can be collected again. */
@@ -58,12 +63,14 @@ async function openReplyQueue(broker: Broker, bus: BusRecord, user: string): Pro
 /** Finds a reply, and leaves it there for a repeat of the request. */
 function peek(
   broker: Broker,
+  caller: Caller,
   queue: Queue,
   correlationId: string,
   wait: Pick<Wait, 'waitMs' | 'onHangUp'>,
 ) {
   const filter = compileFilter({ correlationId }) as Filter;
   return waitFor(broker, queue, { ...wait, line: correlationId }, async () => {
+    await demand(broker, caller, 'receiver', queue);
     const [partition] = queue.point.partitions as [Partition];
     const { chunks } = await followPointers(broker, partition, {
       correlationId,
@@ -80,7 +87,11 @@ function peek(
       new Effort(broker),
       due,
     )) {
-      if (match) return showMessage(match[1]);
+      if (!match) continue;
+      const tracer = new Tracer(broker);
+      tracer.note(queue, [match[1]], { event: 'delivered', user: caller.user });
+      await tracer.write();
+      return showMessage(match[1]);
     }
     return undefined;
   });
@@ -92,11 +103,14 @@ export async function request(
   caller: Caller,
   address: Address,
   { message, waitMs = limits.waitMs, engine }: RequestBody,
-  key?: string,
+  envelope: Envelope,
   onHangUp?: Wait['onHangUp'],
 ): Promise<ReplyAnswer> {
+  const { key } = envelope;
   const bus = await openBus(broker, address.bus);
   const [named] = reversePathOf(message) ?? [];
+  // Callers without credentials are all one user, and would share their replies.
+  if (named === undefined && caller.user === ANONYMOUS) throw noCredentials();
   const own = named === undefined ? await openReplyQueue(broker, bus, caller.user) : undefined;
   const destination = own?.name ?? relativeTo(bus.name, named as Named);
   if (typeof destination !== 'string') {
@@ -108,28 +122,41 @@ export async function request(
   const replies = { bus: bus.name, destination };
 
   // Nothing is sent whose reply could not be collected.
-  if (!own) checkReceivable(await openQueue(broker, replies), undefined);
+  if (!own) await demandAt(broker, caller, 'receiver', bus, destination);
+  const queue = own ?? (await openQueue(broker, replies));
+  checkReceivable(queue, undefined);
+  pointsToRead(queue, {});
 
   const outgoing = own
     ? { ...message, reverseRoutingPath: undefined, replyTo: destination }
     : message;
-  const sent = await send(broker, caller, address, { messages: [outgoing], engine }, key, {
+  const sent = await send(broker, caller, address, { messages: [outgoing], engine }, envelope, {
     isRequest: true,
   });
   const correlationId = message.correlationId ?? (sent.messages[0]?.id as string);
 
-  // A caller's own correlation id may come again, and must then not meet the old reply.
-  const isKept = own && key !== undefined && message.correlationId === undefined;
-  const deadline = broker.clock.now() + waitMs;
-  let reply = isKept ? await peek(broker, own, correlationId, { waitMs, onHangUp }) : undefined;
-  for (let cursor: string | undefined, isOver = isKept; !reply && !isOver; ) {
-    const left = Math.max(0, deadline - broker.clock.now());
-    const terms = { correlationId, waitMs: left, cursor, engine, autoAck: key === undefined };
-    const answer = await receive(broker, caller, replies, terms, onHangUp);
-    [reply] = answer.messages;
-    cursor = answer.cursor;
-    isOver = !cursor || left === 0;
+  async function collect(): Promise<ReceivedMessage | undefined> {
+    // A caller's own correlation id may come again, and must then not meet the old reply.
+    if (own && key !== undefined && message.correlationId === undefined) {
+      return peek(broker, caller, own, correlationId, { waitMs, onHangUp });
+    }
+    const deadline = broker.clock.now() + waitMs;
+    for (let cursor: string | undefined; ; ) {
+      const left = Math.max(0, deadline - broker.clock.now());
+      const terms = { correlationId, waitMs: left, cursor, engine, autoAck: key === undefined };
+      const answer = await receive(broker, caller, replies, terms, onHangUp);
+      cursor = answer.cursor;
+      if (answer.messages.length > 0 || !cursor || left === 0) return answer.messages[0];
+    }
   }
+  const reply = await collect().catch((error) => {
+    if (!(error instanceof BrokerError)) throw error;
+    throw new BrokerError(
+      error.code,
+      `The request was sent, but its reply cannot be collected. ${error.message}`,
+      { cause: error.cause },
+    );
+  });
   if (reply) return { ...reply, queue: destination };
   const remedy =
     key === undefined ? '' : ' Repeat the call with the same Idempotency-Key to wait on.';

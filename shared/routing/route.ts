@@ -1,7 +1,12 @@
+import { callerFrom, THE_BROKER } from '../access/callers.ts';
+import { denialsAt, forbidden } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
 import type { RoomOptions } from '../capacity/reserve-room.ts';
+import { DestinationFull } from '../capacity/reserve-room.ts';
 import { grouped } from '../collections.ts';
 import { divert } from '../delivery/departures.ts';
 import type { ExceptionCode } from '../delivery/exceptions.ts';
+import type { DeadEnd } from '../destinations/open.ts';
 import { follow } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
@@ -10,12 +15,15 @@ import type { Enqueued, Placing } from '../messages/enqueue.ts';
 import { checkGates, enqueueOn, REFUSALS } from '../messages/enqueue.ts';
 import type { Message, StoredMessage } from '../messages/message.ts';
 import { edited, identified } from '../messages/message.ts';
+import { levelOf } from '../messages/reliability.ts';
 import { inUse } from '../points/choose.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { type Change, tooManyWrites } from '../storage/change.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
 import { checkPublications, enterOutbox } from '../topics/publish.ts';
+import { isTopic } from '../topics/syntax.ts';
+import { syntaxOf } from '../topics/topic-rules.ts';
 import type { Named } from './paths.ts';
 import { qualified, relativeTo, reversePathOf } from './paths.ts';
 
@@ -31,6 +39,8 @@ import { qualified, relativeTo, reversePathOf } from './paths.ts';
 export interface Arriving extends Placing, RoomOptions {
   /** These are a bridge's copies. Bridges do not chain. */
   bridged?: boolean;
+  /** The producer is still there to be told that it may not use a hop. */
+  isDirect?: boolean;
 }
 
 const pathOf = ({ content }: Message) => content.forwardRoutingPath ?? [];
@@ -92,9 +102,14 @@ export async function proceed(
       const rest = pathOf(one).slice(1);
       return edited(one, { forwardRoutingPath: rest.length > 0 ? rest : undefined });
     });
-    const { engine, producer } = options;
+    const { engine, nearby = engine, producer, isDirect } = options;
     const hop = { origin: destination, to: JSON.parse(name), byPath: true };
-    await forward(change, onward, hop, { engine, producer, firstId: derivedId(firstId, name) });
+    await forward(change, onward, hop, {
+      nearby,
+      producer,
+      isDirect,
+      firstId: derivedId(firstId, name),
+    });
   }
   return { firstId, count: messages.length, discarded: stored?.discarded ?? 0 };
 }
@@ -106,9 +121,9 @@ async function store(change: Change, destination: Queue, messages: Message[], op
   for (const { uuid, settings } of options.bridged ? [] : (bus.bridges ?? [])) {
     if (settings.source !== record.name) continue;
     const filter = compileFilter(settings);
-    const copies = identified(messages, enqueued.firstId).filter(
-      (one) => filter?.matches(one) ?? true,
-    );
+    const copies = identified(messages, enqueued.firstId)
+      .filter((one) => filter?.matches(one) ?? true)
+      .map((one) => ({ ...one, authority: THE_BROKER }));
     const hop = {
       origin: destination,
       to: settings.target,
@@ -129,16 +144,17 @@ export interface Hop {
   bridge?: { topic?: string };
   /** A subscription's `deliverTo`. The messages have not left it, so this does not count as a hop. */
   isDelivery?: boolean;
+  /** They come over a link, so the origin only stands in for where they were. */
+  hasCrossed?: boolean;
 }
 
 function asSeenBy(
-  { record, settings }: Queue,
+  { record }: Queue,
   message: StoredMessage,
   { bridge, isDelivery }: Hop,
+  now: number,
 ) {
-  const moved = { ...message, hops: message.hops + (isDelivery ? 0 : 1) };
-  if (record.type !== 'topicSpace' && settings.expirationMs)
-    moved.expiresAt = message.sentAt + settings.expirationMs;
+  const moved = { ...message, arrivedAt: now, hops: message.hops + (isDelivery ? 0 : 1) };
   if (record.type === 'queue') return moved;
   // Another topic means other contents, and so a payload of its own.
   const { topic, retain } = message.content;
@@ -149,27 +165,45 @@ function asSeenBy(
   });
 }
 
-async function faultOf(change: Change, messages: StoredMessage[], hop: Hop, placing: Placing) {
-  const target = await follow(change.broker, hop.origin.bus, hop.to);
-  if ('missing' in target) {
-    if (target.missing === 'link') return 'LinkNotFound';
-    if (target.aliases.length > 0) return 'AliasTargetMissing';
-    return hop.byPath ? 'InvalidRoutingPath' : 'DestinationNotFound';
-  }
-  const isSpace = target.record.type === 'topicSpace';
-  if (isSpace && hop.isDelivery) return 'DestinationNotFound';
-  if (isSpace && messages.some((one) => pathOf(one).length > 0)) return 'InvalidRoutingPath';
+function faultAtDeadEnd({ missing, aliases }: DeadEnd, { byPath }: Hop): ExceptionCode {
+  if (missing === 'link') return 'LinkNotFound';
+  if (aliases.length > 0) return 'AliasTargetMissing';
+  return byPath ? 'InvalidRoutingPath' : 'DestinationNotFound';
+}
+
+/** Returns those that the target will not have, and why. A full one takes as many as fit. */
+async function enter(
+  change: Change,
+  target: Queue,
+  messages: StoredMessage[],
+  hop: Hop,
+  options: Arriving,
+): Promise<{ refused: StoredMessage[]; code: ExceptionCode } | undefined> {
+  const { tracer } = change;
+  const { place } = tracer;
+  const now = change.broker.clock.now();
+  const arriving = messages.map((message) => asSeenBy(target, message, hop, now));
   try {
-    const arriving = messages.map((message) => asSeenBy(target, message, hop));
     await admit(change, target, arriving, {
-      ...placing,
+      ...options,
       bridged: hop.isDelivery || Boolean(hop.bridge),
     });
-    return undefined;
   } catch (error) {
-    if (!hasCode(error, 'InvalidRequest', ...REFUSALS)) throw error;
-    return error.code as ExceptionCode;
+    if (!hasCode(error, ...REFUSALS)) throw error;
+    const fitting = error instanceof DestinationFull ? error.fitting : 0;
+    const more =
+      fitting > 0
+        ? await enter(change, target, messages.slice(0, fitting), hop, options)
+        : undefined;
+    return {
+      refused: [...(more?.refused ?? []), ...messages.slice(fitting)],
+      code: error.code as ExceptionCode,
+    };
   }
+  tracer.note(target, arriving, { event: 'arrived' }, { place });
+  if (!hop.hasCrossed)
+    tracer.note(hop.origin, messages, { event: 'routed', to: hop.to }, { place });
+  return undefined;
 }
 
 /** Stages accepted messages on another destination or, failing that, on the origin's exception destination. */
@@ -177,24 +211,43 @@ export async function forward(
   change: Change,
   messages: StoredMessage[],
   hop: Hop,
-  { firstId, ...sender }: Placing & { firstId: string },
+  { firstId, ...options }: Placing & Pick<Arriving, 'isDirect'> & { firstId: string },
 ): Promise<void> {
   // Bridges on a loop would multiply the copies long before the hop limit.
   if (change.writeCount > MAX_COMMIT_WRITES) throw tooManyWrites();
-  const { bus, destination } = qualified(hop.to, hop.origin.bus.name);
-  const transit = { bus: bus === hop.origin.bus.name ? undefined : bus, destination };
-  // What might fail by itself must not take the others with it.
-  const kindOf = (one: StoredMessage) =>
-    one.hops >= limits.hops && !hop.isDelivery ? 'spent' : pathOf(one).length > 0 ? 'onward' : '';
-  for (const [kind, group] of grouped(messages, kindOf)) {
-    const placing = { ...sender, firstId: kind ? derivedId(firstId, kind) : firstId };
-    const code = kind === 'spent' ? 'HopLimitReached' : await faultOf(change, group, hop, placing);
-    if (code)
+  const { broker } = change;
+  const { origin, to, isDelivery } = hop;
+  const target = await follow(broker, origin.bus, to);
+  const denials = 'missing' in target ? undefined : await denialsAt(broker, target, messages);
+  if (options.isDirect && denials?.size) {
+    const rights = await rightsOf(broker, callerFrom(messages[0]?.sender ?? ''), origin.bus);
+    throw forbidden(rights, 'the role sender for each destination and topic on the routing path');
+  }
+  function faultOf(message: StoredMessage): ExceptionCode | undefined {
+    if (message.hops >= limits.hops && !isDelivery) return 'HopLimitReached';
+    if ('missing' in target) return faultAtDeadEnd(target, hop);
+    if (denials?.has(message)) return denials.get(message);
+    if (message.reliability > levelOf(target.settings.maxReliability)) return 'ReliabilityTooHigh';
+    if (target.record.type !== 'topicSpace') return undefined;
+    if (isDelivery) return 'DestinationNotFound';
+    if (pathOf(message).length + target.settings.defaultForwardRoutingPath.length > 0)
+      return 'InvalidRoutingPath';
+    return isTopic(syntaxOf(target), hop.bridge?.topic ?? message.content.topic ?? '')
+      ? undefined
+      : 'InvalidRequest';
+  }
+  const { bus, destination } = qualified(to, origin.bus.name);
+  const transit = { bus: bus === origin.bus.name ? undefined : bus, destination };
+  for (const [fault, group] of grouped(messages, faultOf)) {
+    const outcome = fault
+      ? { refused: group, code: fault }
+      : await enter(change, target as Queue, group, hop, { ...options, firstId });
+    if (outcome)
       await divert(
         change,
-        hop.origin,
-        group.map((one) => edited(one, { transit })),
-        { code },
+        origin,
+        outcome.refused.map((one) => edited(one, { transit })),
+        { code: outcome.code },
       );
   }
 }

@@ -1,3 +1,4 @@
+import { userOf } from '../access/callers.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { valueOfProperty } from '../messages/properties.ts';
 import { isPersistent } from '../messages/reliability.ts';
@@ -12,7 +13,7 @@ const headers = new Map<string, (message: StoredMessage) => Value>([
   ['JMSType', ({ content }) => content.type],
   ['JMSXDeliveryCount', ({ failures }) => BigInt(failures + 1)],
   ['JMSXGroupID', ({ content }) => content.groupId],
-  ['JMSXUserID', ({ sender }) => sender],
+  ['JMSXUserID', ({ sender }) => userOf(sender)],
   ['JMS_IBM_ExceptionReason', ({ content: { exception: e } }) => e && BigInt(e.reason)],
   ['JMS_IBM_ExceptionMessage', ({ content }) => content.exception?.detail],
   ['JMS_IBM_ExceptionTimestamp', ({ content: { exception: e } }) => e && BigInt(Date.parse(e.at))],

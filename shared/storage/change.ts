@@ -2,11 +2,12 @@ import { type Broker, tolerate } from '../broker.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
 import type { Partition, Point } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
-import { limits, SECOND_MS } from '../limits.ts';
+import { limits } from '../limits.ts';
+import type { StoredMessage } from '../messages/message.ts';
 import { renewTurn } from '../ordering/fence.ts';
 import { isRelayed } from '../points/choose.ts';
-import { backoffMs, sleep } from '../ports/clock.ts';
 import { type Condition, type Key, keyOf, MAX_COMMIT_WRITES, type Write } from '../ports/store.ts';
+import { Tracer } from '../trace/tracer.ts';
 import {
   bytesOf,
   type Chunk,
@@ -21,9 +22,7 @@ import { unchanged } from './documents.ts';
 import { laneOf, stateKey } from './layout.ts';
 import { type DiscardReason, discardCounter, type Load } from './ledger.ts';
 import { removeLeftovers, removePayloads } from './leftovers.ts';
-
-const ATTEMPTS = 40;
-const PATIENCE_MS = 10 * SECOND_MS;
+import { untilWon } from './until-won.ts';
 
 interface LedgerEntry {
   point: Point;
@@ -42,6 +41,7 @@ export class Change {
   /** By point: what has been discarded for this change in commits of its own, over all attempts. */
   readonly discardedAhead: Map<string, number>;
   readonly inserted: Chunk[] = [];
+  readonly tracer: Tracer;
   readonly #chunks = new Map<string, { before?: Chunk; draft: Chunk }>();
   readonly #writes = new Map<string, Write>();
   readonly #ledgers = new Map<string, LedgerEntry>();
@@ -51,6 +51,7 @@ export class Change {
 
   constructor(broker: Broker, discardedAhead = new Map<string, number>()) {
     this.broker = broker;
+    this.tracer = new Tracer(broker);
     this.discardedAhead = discardedAhead;
   }
 
@@ -99,10 +100,22 @@ export class Change {
     this.#writes.set(`${pk}\n${sk}`, write);
   }
 
-  discard(chunk: Chunk, slots: number[], reason: DiscardReason): void {
+  discard(chunk: Chunk, slots: number[], reason: DiscardReason, user?: string): void {
     if (slots.length === 0) return;
+    this.tracer.noteSlots(chunk, slots, {
+      event: reason === 'expired' ? reason : 'discarded',
+      detail: reason,
+      user,
+    });
     removeSlots(this.edit(chunk), slots);
     this.countDiscards(chunk.partition.point, slots.length, reason);
+  }
+
+  /** Discards messages that are in no chunk. */
+  drop(point: Point, messages: StoredMessage[], reason: DiscardReason): void {
+    if (messages.length === 0) return;
+    this.tracer.note(point.queue, messages, { event: 'discarded', detail: reason });
+    this.countDiscards(point, messages.length, reason);
   }
 
   countDiscards(point: Point, count: number, reason: DiscardReason): void {
@@ -163,6 +176,11 @@ export class Change {
       throw tooManyWrites();
     }
     const isReady = this.#prerequisites.length === 0;
+    const writeTrace =
+      isReady && this.tracer.place > 0
+        ? await tolerate(this.broker, 'prepare a trace', this.tracer.prepare())
+        : undefined;
+    if (writeTrace) this.afterwards(writeTrace);
     if (!(isReady && (await this.#store(writes, entries.length === 1 && !entries[0]?.before)))) {
       await this.abandon();
       for (const work of this.#prerequisites) await work();
@@ -249,20 +267,6 @@ function chunkWrites(before: Chunk | undefined, draft: Chunk): Write[] {
   }
   const put = toItem(draft);
   return draft.range === before.range ? [{ put, if: unchanged(before) }] : [removal, { put }];
-}
-
-/** Repeats `attempt` while it answers undefined, which means that it lost a race. */
-export async function untilWon<T>(
-  { clock }: Broker,
-  attempt: (losses: number) => Promise<T | undefined>,
-): Promise<T> {
-  const deadline = clock.now() + PATIENCE_MS;
-  for (let losses = 0; losses < ATTEMPTS && clock.now() < deadline; losses++) {
-    if (losses > 1) await sleep(clock, backoffMs(losses - 2, 100));
-    const result = await attempt(losses);
-    if (result !== undefined) return result;
-  }
-  throw new BrokerError('Unavailable', 'Too many requests are changing the same thing. Try again.');
 }
 
 /** Builds a change from fresh reads and commits it, again and again until no rival intervenes. */

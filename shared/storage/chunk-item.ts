@@ -34,6 +34,7 @@ const COLUMNS = [
   'hops',
   'correlation',
   'publisher',
+  'trace',
 ] as const satisfies (keyof Manifest['labels'])[];
 
 type StoredManifest = [

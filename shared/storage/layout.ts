@@ -71,7 +71,10 @@ export const stateKey = (point: Point, sk: 'ledger' | 'owner' | 'census' | 'rela
 });
 
 /** State that a queue has once, whatever its points. */
-export const queueKey = ({ uuid }: Queue, sk: 'presence' | 'replay' | 'drain' | 'relay'): Key => ({
+export const queueKey = (
+  { uuid }: Pick<Queue, 'uuid'>,
+  sk: 'presence' | 'replay' | 'drain' | 'relay',
+): Key => ({
   pk: stateOf({ id: uuid }),
   sk,
 });

@@ -89,6 +89,7 @@ function labelsOf({ point }: Partition, messages: Message[]): Manifest['labels']
     expiresAt: of('expiresAt'),
     sender: of('sender'),
     hops: of('hops'),
+    trace: of('trace'),
     publisher: of('publisher'),
     correlation: point.queue.settings.indexCorrelationId
       ? column(messages, ({ content: { correlationId: id } }) => (id ? correlationDigest(id) : ''))

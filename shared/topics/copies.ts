@@ -1,3 +1,5 @@
+import { THE_BROKER } from '../access/callers.ts';
+import { readableBy } from '../access/demands.ts';
 import { countedLedger } from '../capacity/count-backlog.ts';
 import { reserveRoom, roomIn } from '../capacity/reserve-room.ts';
 import { findNamed } from '../destinations/open.ts';
@@ -53,7 +55,12 @@ async function withinLimits(change: Change, subscription: Queue, copies: StoredM
     held.bytes += size;
     return true;
   });
-  change.countDiscards(subscription.point, copies.length - kept.length, 'overflow');
+  const fitting = new Set(kept);
+  change.drop(
+    subscription.point,
+    copies.filter((copy) => !fitting.has(copy)),
+    'overflow',
+  );
   const { dropped = 0 } = evicting
     ? await reserveRoom(change, evicting.point, kept, { neverRefuse: true })
     : {};
@@ -67,7 +74,9 @@ export async function stageCopies(
   share: StoredMessage[],
   publicationId: string,
 ): Promise<void> {
-  const copies = share.map((copy) => {
+  const readable = await readableBy(change.broker, subscription, share);
+  if (readable.length === 0) return;
+  const copies = readable.map((copy) => {
     const { expirationMs } = onTopic(subscription, copy.content.topic).settings;
     const from = copy.content.retained ? change.broker.clock.now() : copy.sentAt;
     return expirationMs ? { ...copy, expiresAt: from + expirationMs } : copy;
@@ -78,13 +87,21 @@ export async function stageCopies(
   if (deliverTo) {
     const origin = bridge ? (subscription.space as Queue) : subscription;
     const hop = { origin, to: deliverTo, bridge, isDelivery: !bridge };
-    return forward(change, copies, hop, { firstId, producer: subscription.uuid });
+    const { owner = THE_BROKER, isAdministered } = subscription.record;
+    const authority = isAdministered ? THE_BROKER : owner;
+    return forward(
+      change,
+      copies.map((copy) => ({ ...copy, authority })),
+      hop,
+      { firstId, producer: subscription.uuid },
+    );
   }
   const { kept, dropped } =
     subscription.limitedSince === undefined
       ? { kept: copies, dropped: 0 }
       : await withinLimits(change, subscription, copies);
   if (kept.length === 0) return;
+  change.tracer.note(subscription, kept, { event: 'arrived' });
   await place(change, sendingPartition(subscription.point, change.broker.clock.now()), kept, {
     firstId,
     dropped,

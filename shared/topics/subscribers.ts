@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { userOf } from '../access/callers.ts';
 import { type Broker, remembered } from '../broker.ts';
 import { cached } from '../configuration/cache.ts';
 import {
@@ -46,7 +47,8 @@ export const markerWrite = ({ clock }: Broker, space: Queue): Write => ({
 });
 
 /** A producer's id belongs to its user. */
-export const publisherOf = (user: string, id: string) => digest(JSON.stringify([user, id]), 16);
+export const publisherOf = (principal: string, id: string) =>
+  digest(JSON.stringify([userOf(principal), id]), 16);
 
 export const subscriptionRecords = (broker: Broker, spaceUuid: string) =>
   recordsIn(broker, subscriptionsOf(spaceUuid));

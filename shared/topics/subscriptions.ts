@@ -1,9 +1,14 @@
+import type { Caller } from '../access/callers.ts';
+import { userOf } from '../access/callers.ts';
+import { rightsOf } from '../access/rights.ts';
+import { mayUse } from '../access/roles.ts';
+import { seenThrough } from '../aliases/view.ts';
 import type { Broker } from '../broker.ts';
 import { etagOf, type Versioned } from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
 import { type DestinationRecord, subscriptionsOf } from '../destinations/catalog.ts';
 import { requireSpace } from '../destinations/locate.ts';
-import { findNamed } from '../destinations/open.ts';
+import { findNamed, openQueue } from '../destinations/open.ts';
 import { type Address, type Queue, resolveSubscription } from '../destinations/queue.ts';
 import { type SubscriptionView, subscriptionInherits } from '../destinations/schemas.ts';
 import { BrokerError, quoted } from '../errors.ts';
@@ -40,7 +45,7 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
   const view = {
     name: record.name,
     uuid,
-    owner: record.owner,
+    owner: userOf(record.owner ?? ''),
     ...terms,
     ...picked(settings, names),
     sources: picked(sources, names),
@@ -49,13 +54,18 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
   return { view: view as SubscriptionView, etag: etagOf(uuid, record.settings) };
 }
 
-export async function listSubscriptions(broker: Broker, address: Address, paging: Paging) {
+export async function listSubscriptions(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  paging: Paging,
+) {
   const space = await requireSpace(broker, address);
-  const page = await readPage<DestinationRecord>(
-    broker.catalog,
-    subscriptionsOf(space.uuid),
-    paging,
-  );
+  const rights = await rightsOf(broker, caller, space.bus);
+  const { aliases = [] } = await openQueue(broker, address);
+  const isShown = (record: DestinationRecord) =>
+    mayUse(rights, seenThrough(aliases, resolveSubscription(space, record, 0)));
+  const page = await readPage(broker.catalog, subscriptionsOf(space.uuid), paging, isShown);
   const view = (record: DestinationRecord) =>
     versionedSubscription(resolveSubscription(space, record, 0)).view;
   return { subscriptions: page.records.map(view), cursor: page.cursor };

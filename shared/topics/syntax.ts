@@ -109,3 +109,5 @@ export const isTopic = (name: TopicSyntax, text: string) =>
 export const isPattern = (name: TopicSyntax, text: string | undefined) =>
   text === undefined ||
   (syntaxes[name].pattern(text)?.length ?? Number.POSITIVE_INFINITY) <= limits.topicLevels;
+
+export const separatorOf = (name: TopicSyntax) => (name === 'ems' ? '.' : '/');

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Address } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
+import { traceContextIn } from '../messages/schemas.ts';
 import type { OutboundEvent } from '../ports/outbound.ts';
 import { randomToken } from '../storage/ids.ts';
 import { nameToPath } from '../validation/path-names.ts';
@@ -51,6 +52,8 @@ export function toCloudEvent(
     datacontenttype:
       message.contentType ??
       (message.body === undefined ? 'application/octet-stream' : 'text/plain'),
+    traceparent: message.traceparent,
+    tracestate: message.tracestate,
     correlationid: message.correlationId,
     groupid: groupId,
     priority: message.priority,
@@ -114,6 +117,7 @@ export function fromCloudEvent(
     type,
     topic: subject ?? undefined,
     contentType,
+    ...traceContextIn(rest),
     correlationId: asText('correlationid'),
     groupId: asText('groupid'),
     priority: rest.priority === undefined ? undefined : Number(rest.priority),

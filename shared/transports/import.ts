@@ -1,3 +1,7 @@
+import type { Caller } from '../access/callers.ts';
+import { forbidden } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { cached } from '../configuration/cache.ts';
@@ -22,7 +26,7 @@ async function importersOf(broker: Broker, bus: BusRecord, transport: string): P
     entries.map(({ sk }) => findQueue(broker, { bus: bus.name, destination: sk })),
   );
   return queues.flatMap((queue) =>
-    queue?.record.settings.import?.includes(transport) ? queue : [],
+    !queue?.aliases && queue?.record.settings.import?.includes(transport) ? queue : [],
   );
 }
 
@@ -32,6 +36,7 @@ async function importersOf(broker: Broker, bus: BusRecord, transport: string): P
  */
 export async function importArrivals(
   broker: Broker,
+  caller: Caller,
   busName: string,
   name: string,
   arrivals: Arrival[],
@@ -40,8 +45,12 @@ export async function importArrivals(
     throw new BrokerError('TooLarge', `The limit is ${limits.importedEvents} events in a request.`);
   }
   const bus = await openBus(broker, busName);
-  const { settings } = transports.require(bus, name);
   const importers = await importersOf(broker, bus, name);
+  const rights = await rightsOf(broker, caller, bus);
+  const maySend = importers.length > 0 && importers.every((queue) => may(rights, 'sender', queue));
+  if (!maySend && !rights.onBus('admin'))
+    throw forbidden(rights, `the role sender for each destination that imports ${quoted(name)}`);
+  const { settings } = transports.require(bus, name);
   if (importers.length === 0) {
     throw new BrokerError(
       'DestinationNotFound',
@@ -65,7 +74,6 @@ export async function importArrivals(
   });
 
   async function sendTo(queue: Queue): Promise<void> {
-    const caller = { user: `_SYSTEM.import.${name}` };
     let after: string | undefined;
     for (const [index, { topic: subject, ...fields }] of marked.entries()) {
       const fitting =
@@ -81,7 +89,7 @@ export async function importArrivals(
         caller,
         addressOf(queue),
         { messages: [message], after },
-        arrivals[index]?.key,
+        { key: JSON.stringify([name, arrivals[index]?.key]) },
       );
       after = sent.messages[0]?.id;
     }
@@ -107,7 +115,7 @@ export async function importRecord(
 ): Promise<void> {
   const { type } = transports.require(await openBus(broker, busName), name).settings;
   const arrival = type === 'eventBridge' ? fromEnvelope(record.body) : fromRecord(record);
-  await importArrivals(broker, busName, name, [arrival]);
+  await importArrivals(broker, { user: `_SYSTEM.import.${name}` }, busName, name, [arrival]);
 }
 
 function fromEnvelope(text: string): Arrival {

@@ -41,7 +41,7 @@ async function pushBatch(
   const end = ordered ? messages.findIndex((message) => !isDone(message)) : -1;
   const settled = end < 0 ? messages : messages.slice(0, end + 1);
   const receipts = (some: ReceivedMessage[]) => some.map(({ receipt = '' }) => receipt);
-  await settle(broker, queue, receipts(settled.filter(isDone)), { kind: 'ack' });
+  await settle(broker, queue, receipts(settled.filter(isDone)), { kind: 'ack', ...PUSHER });
   for (const message of settled.filter((one) => !isDone(one))) {
     const reason = failed.get(message.id)?.slice(0, limits.headerLength).toWellFormed();
     // With no delay at all, a blink of the target would use up every attempt.
@@ -52,7 +52,7 @@ async function pushBatch(
       broker,
       queue,
       receipts([message]),
-      reason === undefined ? { kind: 'release' } : { kind: 'nack', reason, delayMs },
+      reason === undefined ? { kind: 'release' } : { kind: 'nack', ...PUSHER, reason, delayMs },
     );
   }
 }

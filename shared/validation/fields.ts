@@ -45,6 +45,11 @@ export function text(maxLength: number, minLength = 1) {
     .check(z.minLength(minLength, { error }), z.maxLength(maxLength, { error }), wellFormed);
 }
 
+export const time = z.iso.datetime({
+  offset: true,
+  error: 'Expected a time such as 2027-01-31T12:00:00Z.',
+});
+
 export const name = text(limits.nameLength).check(
   z.refine((value) => !/\p{Cc}|^\s|\s$|^\.\.?$/u.test(value), {
     error: 'A name has no control characters, no space at either end, and is not "." or "..".',

@@ -5,6 +5,7 @@ import {
   outcomeIn,
   TARGET_TIMEOUT_MS,
   type Target,
+  TimedOut,
 } from '../ports/outbound.ts';
 import { covers, readAllowList } from './allow-list.ts';
 
@@ -32,7 +33,18 @@ function signature(secret: string, id: string, body: string) {
   return { 'webhook-id': id, 'webhook-timestamp': timestamp, 'webhook-signature': `v1,${signed}` };
 }
 
-async function post({ address, secret, apiKey }: Target, id: string, type: string, body: string) {
+async function post(
+  { address, secret, apiKey }: Target,
+  id: string,
+  type: string,
+  body: string,
+  timeoutMs = TARGET_TIMEOUT_MS,
+) {
+  const failed = (error: Error) => {
+    throw new (error.name === 'TimeoutError' ? TimedOut : NotReached)(
+      ((error.cause ?? error) as Error).message,
+    );
+  };
   const response = await fetch(address, {
     method: 'POST',
     headers: {
@@ -42,16 +54,19 @@ async function post({ address, secret, apiKey }: Target, id: string, type: strin
     },
     body,
     redirect: 'manual',
-    signal: AbortSignal.timeout(TARGET_TIMEOUT_MS),
-  }).catch((error) => {
-    throw new NotReached((error.cause ?? error).message);
-  });
-  if (response.ok) return readAnswer(response);
+    signal: AbortSignal.timeout(timeoutMs),
+  }).catch(failed);
+  if (response.ok) return readAnswer(response).catch(failed);
   // Only another broker's answer is known to hold no secrets.
   const isProblem = apiKey && response.headers.get('content-type')?.includes('problem+json');
   const detail = isProblem ? ` ${JSON.parse(await readAnswer(response)).detail}` : '';
   if (!isProblem) await response.body?.cancel();
-  const Failure = [429, 502, 503, 504].includes(response.status) ? NotReached : Error;
+  const Failure =
+    response.status === 504
+      ? TimedOut
+      : [429, 502, 503].includes(response.status)
+        ? NotReached
+        : Error;
   throw new Failure(`The endpoint answered ${response.status}.${detail}`);
 }
 
@@ -80,6 +95,6 @@ export function webhooks(allowedHosts: string[]): Outbound {
       const type = asBatch ? 'application/cloudevents-batch+json' : 'application/cloudevents+json';
       return outcomeIn(await post(target, id, type, body), events);
     },
-    call: (target, id, json) => post(target, id, 'application/json', json),
+    call: (target, id, json, timeoutMs) => post(target, id, 'application/json', json, timeoutMs),
   };
 }

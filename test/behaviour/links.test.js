@@ -75,7 +75,7 @@ test('aliases, paths and exception destinations cross a link, and a redrive cros
   await failed.post('redrive', {});
   await comesToHold(queue, ['and back']);
   expect((await refusal(bus.alias('typo', 'their', { targetBus: 'far' }))).detail).toContain(
-    'no destination named "their"',
+    'no destination of that name',
   );
   const loop = await otherBus.alias('loop', 'renamed', { targetBus: 'far' });
   expect((await refusal(bus.at('renamed').modify({ target: loop.name }))).detail).toContain('loop');

@@ -7,6 +7,7 @@ import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Busway } from 'busway/cdk';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { addStacks } from '../../dist/infra/stacks.js';
 import { routesOf } from '../../functions/routes/all.ts';
 import { isolatedFrom, root } from '../rig/environment.js';
 import { run } from '../rig/processes.js';
@@ -147,4 +148,74 @@ test('the construct works without props, and reports every mistake together', ()
     memorySize: 128,
   });
   expect(wrong.node.validate()).toHaveLength(2);
+});
+
+function ownStacks(name, overrides) {
+  const app = new App({ outdir: join(folder.path, name), context: { env: 'prod' } });
+  addStacks(app, overrides, (stack) => ({
+    imports: [
+      {
+        transport: 'shop',
+        eventBus: EventBus.fromEventBusName(stack, 'Bus', 'shop'),
+        eventPattern: { source: ['shop'] },
+      },
+    ],
+  }));
+  const [state, broker] = ['State', 'Broker'].map((part) =>
+    Template.fromStack(app.node.findChild(`Busway-prod-${part}`)).toJSON(),
+  );
+  expect(new AwsSolutionsChecks(app).validateScope(app).violations).toEqual([]);
+  return { state, broker };
+}
+
+test.for([
+  ['AWS_IAM', { method: 'iam', administrators: ['arn:aws:iam::111111111111:role/Ops'] }],
+  [
+    'JWT',
+    { method: 'jwt', issuer: 'https://id.example', audience: ['busway'], administrators: ['ops'] },
+  ],
+])(
+  'with %s, only the health check and links get past the gateway unchecked',
+  ([type, authentication]) => {
+    const routes = resourcesOf(ownStacks(type, { authentication }).broker, 'ApiGatewayV2::Route');
+    expect(
+      routes
+        .flatMap(({ Properties }) =>
+          Properties.AuthorizationType === type ? [] : Properties.RouteKey,
+        )
+        .sort(),
+    ).toEqual(['GET /health', 'POST /v1/buses/{bus}/links/{name}/messages']);
+    const nobody = new Busway(
+      new Stack(new App({ outdir: join(folder.path, 'nobody') })),
+      'Broker',
+      {
+        authentication: { ...authentication, administrators: [] },
+      },
+    );
+    expect(nobody.node.validate()).toEqual([expect.stringContaining('administrators')]);
+  },
+);
+
+test('a customer-managed key encrypts all that is stored, and every function can use it', () => {
+  const { state, broker } = ownStacks('kms', { customerManagedKey: true });
+  const [{ id, Properties }] = resourcesOf(state, 'KMS::Key');
+  const types = [
+    'DynamoDB::Table',
+    'S3::Bucket',
+    'SecretsManager::Secret',
+    'Logs::LogGroup',
+    'Events::EventBus',
+    'SQS::Queue',
+    'Lambda::Function',
+    'IAM::Policy',
+  ];
+  for (const type of types) {
+    const resources = [state, broker].flatMap((template) => resourcesOf(template, type));
+    expect([
+      type,
+      resources.length > 0,
+      resources.filter((one) => !JSON.stringify(one).includes(id)),
+    ]).toEqual([type, true, []]);
+  }
+  expect(JSON.stringify(Properties.KeyPolicy)).toMatch(/logs\..*events\.amazonaws\.com/);
 });

@@ -21,7 +21,9 @@ const CONSUMER = `
     return { batchItemFailures: events.filter(({ data }) => data === 'fail').map(({ id }) => ({ itemIdentifier: id })) };
   };`;
 
-addStacks(new App(), (stack) => {
+const app = new App();
+
+addStacks(app, JSON.parse(app.node.tryGetContext('overrides') ?? '{}'), (stack) => {
   const queue = (name, fifo) =>
     new Queue(stack, name, { queueName: fifo ? `${name}.fifo` : name, fifo });
   const consumer = new LambdaFunction(stack, 'RigConsumer', {

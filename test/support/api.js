@@ -71,8 +71,9 @@ function queueApi(api, collection, name) {
       );
     },
     browse: (query) => call('GET', `${path}/messages?${new URLSearchParams(query)}`),
+    subscription: (subscriptionName) => queueApi(api, `${path}/subscriptions`, subscriptionName),
     async subscribe(subscriptionName, settings = {}) {
-      const subscription = queueApi(api, `${path}/subscriptions`, subscriptionName);
+      const subscription = this.subscription(subscriptionName);
       await call('PUT', subscription.path, settings);
       return subscription;
     },

@@ -24,7 +24,7 @@ function virtualClock() {
   };
 }
 
-function callsInto(handler) {
+function callsInto(handler, authorizer) {
   return async (url, { method, headers, body }) => {
     const [path, rawQueryString = ''] = url.split('?');
     const event = {
@@ -33,7 +33,7 @@ function callsInto(handler) {
       headers,
       body,
       isBase64Encoded: false,
-      requestContext: { http: { method, path } },
+      requestContext: { http: { method, path }, authorizer },
     };
     const response = await handler(event, {});
     return new Response(response.body, { status: response.statusCode, headers: response.headers });
@@ -56,12 +56,12 @@ export async function inProcess(onTestFinished) {
     folder.remove();
   });
   await setUp(base, TEST_KEY);
-  function handler(ports) {
+  function handler(ports, { apiKey = TEST_KEY, authorizer } = {}) {
     const broker = { ...base, ...ports };
     const api = httpApi({
       url: '',
-      apiKey: TEST_KEY,
-      fetch: callsInto(httpHandler(broker, allRoutes)),
+      apiKey,
+      fetch: callsInto(httpHandler(broker, allRoutes), authorizer),
     });
     return { broker, api, ...busApi(api, 'default') };
   }

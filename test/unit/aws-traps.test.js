@@ -130,7 +130,8 @@ test('throttling is a 503 with Retry-After, and only best effort is shed', async
 }) => {
   aws.replies(error('ProvisionedThroughputExceededException'));
   const { handler } = await inProcess(onTestFinished);
-  const queue = await handler({ store: aws.store }).queue();
+  await handler().queue();
+  const queue = handler({ store: aws.store }).at('orders');
   const [refused, shed] = await Promise.all([
     refusal(queue.send('assured')),
     queue.send({ body: 'x', reliability: 'BEST_EFFORT_NONPERSISTENT' }),

@@ -1,11 +1,14 @@
 import { CloudFormationClient, DeleteStackCommand } from '@aws-sdk/client-cloudformation';
 import { PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { expect } from 'vitest';
+import { Busway } from '../../../client/index.ts';
 import { assemblyOf, deploy } from '../../rig/deploy.js';
-import { clientOptions } from '../../rig/environment.js';
+import { ACCOUNT, clientOptions } from '../../rig/environment.js';
 import { busApi, httpApi } from '../../support/api.js';
 import { eventually, refusal, rig, test } from '../../support/behaviour.js';
+import { runBusway } from '../../support/command.js';
 import { turnQueueUrls } from '../../support/deployed.js';
+import { startIssuer } from '../../support/issuer.js';
 import { readTemplate, resourcesOf } from '../../support/templates.js';
 
 test('a redeployment replaces the key and keeps the messages', async ({ api, bus }) => {
@@ -16,6 +19,60 @@ test('a redeployment replaces the key and keeps the messages', async ({ api, bus
   const redeployed = await deploy(rig.miniStack, '-c', 'keyVersion=2');
   expect(await refusal(api.call('GET', bus.path))).toMatchObject({ status: 401 });
   expect(await busApi(httpApi(redeployed), bus.name).at('orders').contents()).toEqual(['kept']);
+});
+
+const redeployWith = (overrides) =>
+  deploy(rig.miniStack, '-c', 'keyVersion=2', '-c', `overrides=${JSON.stringify(overrides)}`);
+
+test('with IAM, the client and the command line sign, and API Gateway says who they are', async () => {
+  const user = `arn:aws:iam::${ACCOUNT}:root`;
+  const { url, apiKey } = await redeployWith({
+    authentication: { method: 'iam', administrators: [user] },
+  });
+  const queue = new Busway({ url, iam: {} }).queue('signed / 100%');
+  await queue.create();
+  await queue.send({ body: 'hello', properties: { n: 1 } });
+  const env = { BUSWAY_URL: url, BUSWAY_AUTH: 'iam' };
+  expect(
+    (await runBusway(['receive', queue.name, '-s', `JMSXUserID = '${user}'`], { env })).stdout,
+  ).toBe('hello\n');
+  expect(await refusal(new Busway({ url, apiKey }).queue('x').show())).toMatchObject({
+    status: expect.toBeOneOf([401, 403]),
+  });
+  expect((await fetch(`${url}/health`)).status).toBe(200);
+});
+
+test('with a JWT issuer, and a customer-managed key, a token names a user and its groups', async ({
+  onTestFinished,
+}) => {
+  const { issuer, sign } = await startIssuer(onTestFinished);
+  const authentication = {
+    method: 'jwt',
+    issuer,
+    audience: ['busway'],
+    administrators: ['ops'],
+    groupsClaim: 'groups',
+  };
+  const { url } = await redeployWith({ authentication, customerManagedKey: true });
+  const ops = new Busway({ url, token: async () => sign({ sub: 'ops' }) });
+  await ops.queue('tokens').create({ maintainStrictMessageOrder: true });
+  await Promise.all(['connector', 'sender'].map((role) => ops.grant({ group: 'day shift', role })));
+  const send = (token) =>
+    runBusway(['send', 'tokens', 'hello', '--json'], {
+      env: { BUSWAY_URL: url, BUSWAY_TOKEN: token },
+    });
+  const claims = { sub: 'ann', groups: ['day shift'] };
+  const outcomes = await Promise.all(
+    [claims, { ...claims, groups: [] }, { ...claims, aud: 'another' }].map((one) =>
+      send(sign(one)),
+    ),
+  );
+  expect(outcomes.map(({ stderr }) => stderr && JSON.parse(stderr).code)).toEqual([
+    '',
+    'Forbidden',
+    'Unauthenticated',
+  ]);
+  expect(await ops.queue('tokens').receive({ max: 10 })).toMatchObject([{ body: 'hello' }]);
 });
 
 test('deleting a dev stack removes its FIFO queues', async () => {
@@ -44,7 +101,7 @@ function namesOf(resource) {
 }
 
 function allows({ Effect, Action, Resource, Condition }, { action, resource, leadingKey }) {
-  const keys = Condition?.['ForAllValues:StringLike']['dynamodb:LeadingKeys'];
+  const keys = Condition?.['ForAllValues:StringLike']?.['dynamodb:LeadingKeys'];
   return (
     Effect === 'Allow' &&
     [Action].flat().includes(action) &&
@@ -98,8 +155,8 @@ test('each function uses every action that it is granted', async () => {
             /RigImport|Buffer/.test(JSON.stringify(Resource))
           ),
       )
-      // Lambda writes the logs itself, and listing only makes S3 admit that an object is missing.
-      .filter(({ Action }) => !/^logs:|^s3:ListBucket$/.test(Action))
+      // Lambda writes the logs, and the services call KMS, themselves. Listing only makes S3 admit that an object is missing.
+      .filter(({ Action }) => !/^logs:|^kms:|^s3:ListBucket$/.test(Action))
       .filter(
         (statement) => !calls.some((call) => call.caller === caller && allows(statement, call)),
       )

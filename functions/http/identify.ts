@@ -1,0 +1,74 @@
+import type { Authentication, Caller } from '../../shared/access/callers.ts';
+import { ANONYMOUS, isReservedUser, userOfArn } from '../../shared/access/callers.ts';
+import { noCredentials } from '../../shared/access/demands.ts';
+import { authenticate } from '../../shared/access/keys.ts';
+import type { Broker } from '../../shared/broker.ts';
+import { isSystemName } from '../../shared/destinations/catalog.ts';
+import { BrokerError, quoted } from '../../shared/errors.ts';
+import { limits } from '../../shared/limits.ts';
+import { name } from '../../shared/validation/fields.ts';
+import type { HttpEvent } from './request.ts';
+
+const unauthenticated = (message: string) => new BrokerError('Unauthenticated', message);
+
+const bearerIn = ({ headers }: HttpEvent) =>
+  /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+
+const isName = (text: unknown): text is string => name.safeParse(text).success;
+
+/**
+ * API Gateway writes a list as "[a b]", in which a group with a space in its name would pass for two others. So the
+ * list is cut as the verified token has it, provided that it is the same list.
+ */
+function claimedGroups(event: HttpEvent, claim: string, written: string | undefined): string[] {
+  if (written === undefined) return [];
+  const token = (event.headers.authorization ?? '').split('.')[1] ?? '';
+  const listed: unknown = JSON.parse(Buffer.from(token, 'base64url').toString())[claim];
+  const isSame = Array.isArray(listed) ? `[${listed.join(' ')}]` === written : listed === written;
+  const groups = isSame
+    ? [listed]
+        .flat()
+        .filter(isName)
+        .filter((group) => !isSystemName(group))
+    : [];
+  if (groups.length > limits.groups)
+    throw unauthenticated(`The token names more than ${limits.groups} groups.`);
+  return groups;
+}
+
+function fromGateway(
+  { method, userClaim = 'sub', groupsClaim = '' }: Authentication,
+  event: HttpEvent,
+): Caller | undefined {
+  const { iam, jwt } = event.requestContext.authorizer ?? {};
+  if (method === 'iam' && iam?.userArn) return { user: userOfArn(iam.userArn) };
+  if (method !== 'jwt' || !jwt) return undefined;
+  const user = jwt.claims[userClaim];
+  if (!isName(user) || isReservedUser(user))
+    throw unauthenticated(
+      `The token's claim ${quoted(userClaim)} is not a name that a user can have.`,
+    );
+  return { user, claimed: claimedGroups(event, groupsClaim, jwt.claims[groupsClaim]) };
+}
+
+/** Who is calling. That comes from a key, or from API Gateway's own context, and from no other header. */
+export async function identify(
+  broker: Broker,
+  event: HttpEvent,
+  takesKeys: boolean,
+): Promise<Caller> {
+  const { authentication } = broker;
+  const vouched = fromGateway(authentication, event);
+  if (vouched) return vouched;
+  if (authentication.method !== 'apiKey' && !takesKeys)
+    throw unauthenticated(
+      `This deployment knows its callers by ${authentication.method.toUpperCase()}.`,
+    );
+  const key = bearerIn(event);
+  if (key) return authenticate(broker, key);
+  // A web page can make its visitor's browser post to any address, but not without saying where it is from.
+  const isAnonymous =
+    authentication.allowAnonymous && !event.headers.authorization && !event.headers.origin;
+  if (isAnonymous) return { user: ANONYMOUS };
+  throw noCredentials();
+}

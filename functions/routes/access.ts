@@ -1,0 +1,175 @@
+import * as z from 'zod/mini';
+import { demandToAdminister } from '../../shared/access/demands.ts';
+import { saveDeployment, showDeployment } from '../../shared/access/deployment.ts';
+import { addGrant, deleteUser, listGrants, removeGrant } from '../../shared/access/grants.ts';
+import { createKey, listKeys, modifyKey, revokeKey, showKey } from '../../shared/access/keys.ts';
+import { rightsOf } from '../../shared/access/rights.ts';
+import {
+  callerView,
+  deploymentEdit,
+  deploymentView,
+  grantBody,
+  grantList,
+  grantView,
+  keyEdit,
+  keyView,
+  newKey,
+  userEdit,
+  userList,
+  userView,
+} from '../../shared/access/schemas.ts';
+import { listUsers, readUser, saveUser, showUser } from '../../shared/access/users.ts';
+import { fields, paging, picked } from '../../shared/validation/fields.ts';
+import { BUS, route } from '../http/route.ts';
+import { only, settingsRoutes } from './settings.ts';
+
+const USER = '/v1/users/{user}';
+const KEY = `${USER}/keys/{id}` as const;
+
+const userRoutes = [
+  route({
+    method: 'GET',
+    path: '/v1/caller',
+    operationId: 'showCaller',
+    access: 'authenticated',
+    summary: 'Say who the caller is',
+    answer: callerView,
+    handle: async ({ broker, caller }) => ({
+      answer: picked(await rightsOf(broker, caller), ['user', 'groups']),
+    }),
+  }),
+  route({
+    method: 'GET',
+    path: '/v1/users',
+    operationId: 'listUsers',
+    access: 'overseer',
+    summary: 'List the users, by name',
+    query: fields(paging),
+    answer: userList,
+    handle: async ({ broker, query }) => ({ answer: await listUsers(broker, query) }),
+  }),
+  ...settingsRoutes({
+    path: USER,
+    noun: 'User',
+    access: { ...only('administrator'), show: 'overseer' },
+    view: userView,
+    edit: userEdit,
+    split: ({ name, ...settings }, { user }) => ({
+      settings,
+      given: { name },
+      actual: { name: user },
+    }),
+    exists: ({ broker, params }) => readUser(broker, params.user),
+    show: ({ broker, params }) => showUser(broker, params.user),
+    save: ({ broker, caller, params }, edit) => saveUser(broker, caller, params.user, edit),
+    remove: ({ broker, caller, params }, deletion) =>
+      deleteUser(broker, caller, params.user, deletion),
+  }),
+];
+
+const keyRoutes = [
+  route({
+    method: 'GET',
+    path: `${USER}/keys`,
+    operationId: 'listKeys',
+    access: 'overseer',
+    summary: "List a user's API keys, without the keys themselves",
+    answer: z.object({ keys: z.array(keyView) }),
+    handle: async ({ broker, params }) => ({
+      answer: { keys: await listKeys(broker, params.user) },
+    }),
+  }),
+  route({
+    method: 'POST',
+    path: `${USER}/keys`,
+    operationId: 'createKey',
+    access: 'administrator',
+    summary: 'Make an API key, and show it once',
+    body: keyEdit,
+    answer: newKey,
+    statuses: [201],
+    handle: async ({ broker, caller, params, body }) => ({
+      answer: await createKey(broker, caller, params.user, body),
+    }),
+  }),
+  route({
+    method: 'PATCH',
+    path: KEY,
+    operationId: 'modifyKey',
+    access: 'administrator',
+    summary: 'Change when an API key expires',
+    body: keyEdit,
+    answer: keyView,
+    before: ({ broker, params }) => showKey(broker, params.user, params.id),
+    handle: async ({ broker, caller, params, body }) => ({
+      answer: await modifyKey(broker, caller, params.user, params.id, body),
+    }),
+  }),
+  route({
+    method: 'DELETE',
+    path: KEY,
+    operationId: 'revokeKey',
+    access: 'administrator',
+    summary: 'Revoke an API key',
+    answer: keyView,
+    handle: async ({ broker, caller, params }) => ({
+      answer: await revokeKey(broker, caller, params.user, params.id),
+    }),
+  }),
+];
+
+const grantRoutes = [
+  route({
+    method: 'GET',
+    path: `${BUS}/grants`,
+    operationId: 'listGrants',
+    access: 'overseer',
+    summary: 'List the grants on a bus',
+    query: fields(paging),
+    answer: grantList,
+    handle: async ({ broker, params, query }) => ({
+      answer: await listGrants(broker, params.bus, query),
+    }),
+  }),
+  route({
+    method: 'POST',
+    path: `${BUS}/grants`,
+    operationId: 'grant',
+    access: 'overseer',
+    summary: 'Give a role to a user or a group',
+    body: grantBody,
+    answer: grantView,
+    statuses: [201],
+    handle: async ({ broker, caller, params, body }) => ({
+      answer: await addGrant(broker, caller, params.bus, body),
+    }),
+  }),
+  route({
+    method: 'DELETE',
+    path: `${BUS}/grants/{id}`,
+    operationId: 'revokeGrant',
+    access: 'overseer',
+    summary: 'Take a grant back',
+    answer: grantView,
+    handle: async ({ broker, caller, params }) => ({
+      answer: await removeGrant(broker, caller, params.bus, params.id),
+    }),
+  }),
+];
+
+const deploymentRoutes = settingsRoutes({
+  path: '/v1/deployment',
+  noun: 'Deployment',
+  access: only('overseer'),
+  hasAuditSwitch: true,
+  view: deploymentView,
+  edit: deploymentEdit,
+  split: (settings) => ({ settings, given: {}, actual: {} }),
+  show: ({ broker }) => showDeployment(broker),
+  async save({ broker, caller }, edit) {
+    const rights = await rightsOf(broker, caller);
+    return saveDeployment(broker, edit, (changed) => demandToAdminister(rights, changed));
+  },
+});
+
+export const accessRoutes = [...userRoutes, ...keyRoutes, ...grantRoutes, ...deploymentRoutes];

@@ -1,0 +1,41 @@
+import { auditAnswer, auditQuery } from '../../shared/audit/schemas.ts';
+import { readAuditTrail } from '../../shared/audit/trail.ts';
+import { readTrace } from '../../shared/trace/read.ts';
+import { traceAnswer, traceQuery } from '../../shared/trace/schemas.ts';
+import { BUS, route } from '../http/route.ts';
+
+const auditRoute = (
+  path: '/v1/audit' | `${typeof BUS}/audit`,
+  operationId: string,
+  summary: string,
+) =>
+  route({
+    method: 'GET',
+    path,
+    operationId,
+    access: 'overseer',
+    summary,
+    query: auditQuery,
+    answer: auditAnswer,
+    handle: async ({ broker, params, query }) => ({
+      answer: await readAuditTrail(broker, params.bus, query),
+    }),
+  });
+
+export const journalRoutes = [
+  auditRoute('/v1/audit', 'readAuditTrail', 'Read the whole audit trail, oldest first'),
+  auditRoute(`${BUS}/audit`, 'readBusAuditTrail', "Read one bus's audit trail, oldest first"),
+  route({
+    method: 'GET',
+    path: `${BUS}/trace`,
+    operationId: 'trace',
+    access: 'connector',
+    summary:
+      'Follow a message, or a correlation id, across the destinations that the caller may browse',
+    query: traceQuery,
+    answer: traceAnswer,
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await readTrace(broker, caller, params.bus, query),
+    }),
+  }),
+];

@@ -1,0 +1,48 @@
+import type { Broker } from '../broker.ts';
+import { findBus } from '../buses/catalog.ts';
+import { findNamed, findOwn } from '../destinations/open.ts';
+import type { ErrorCode } from '../errors.ts';
+import { BrokerError } from '../errors.ts';
+import { limits } from '../limits.ts';
+import type { Caller } from './callers.ts';
+import { rightsOf } from './rights.ts';
+import { mayUse } from './roles.ts';
+
+const QUOTED = /( Did you mean )?("(?:[^"\\]|\\.)*")\??/g;
+
+/** These name whichever subscription or channel is in the way. */
+const NAMES_OTHERS: ErrorCode[] = ['DestinationFull', 'FlowControlled'];
+
+/**
+ * The error without the names that this caller has no right to see. Every name in a message is quoted, so none
+ * can be forgotten here. Those in the request's own path are known to it already.
+ */
+export async function discreetly(
+  broker: Broker,
+  caller: Caller,
+  params: Record<string, string>,
+  error: BrokerError,
+): Promise<BrokerError> {
+  const { code, message, details, cause } = error;
+  const bus = params.bus === undefined ? undefined : await findBus(broker, params.bus);
+  if (!bus || code === 'Forbidden' || code === 'InvalidSelector') return error;
+  const rights = await rightsOf(broker, caller, bus);
+  if (rights.onBus('admin')) return error;
+  let told = message;
+  for (const { 0: whole, 1: suggestion, 2: literal = '', index } of message.matchAll(QUOTED)) {
+    const name = literal.slice(1, -1).replace(/\\(.)/g, '$1');
+    const isField =
+      suggestion && /Unknown field "(?:[^"\\]|\\.)*"\.$/.test(message.slice(0, index));
+    if (isField || Object.values(params).includes(name)) continue;
+    const isName = name !== '' && name.length <= limits.nameLength;
+    const found = isName
+      ? ((await findNamed(broker, bus, name)) ?? (await findOwn(broker, bus, name)))
+      : undefined;
+    if (found ? mayUse(rights, found) : !suggestion && !NAMES_OTHERS.includes(code)) continue;
+    told = told.replace(
+      suggestion ? whole : literal,
+      suggestion ? '' : '(a name that you may not see)',
+    );
+  }
+  return new BrokerError(code, told, { ...details, cause });
+}

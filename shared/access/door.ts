@@ -1,0 +1,114 @@
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { findBus } from '../buses/catalog.ts';
+import { isAlias } from '../destinations/catalog.ts';
+import { findOwn, findQueue } from '../destinations/open.ts';
+import type { Address } from '../destinations/queue.ts';
+import { quoted } from '../errors.ts';
+import type { Caller } from './callers.ts';
+import { ADMINISTRATORS, ANONYMOUS } from './callers.ts';
+import { mayCreateTemporary } from './changes.ts';
+import { forbidden, lacksRole } from './demands.ts';
+import { type Rights, rightsOf } from './rights.ts';
+import type { Role } from './role-names.ts';
+import { may, mayAt, mayUse } from './roles.ts';
+
+/**
+ * What a route asks of its caller before anything else is read. The roles are for the destination or the subscription
+ * in the path, or else for anything on the bus. An operation that reaches further checks that itself.
+ */
+export type Access =
+  | 'anyone'
+  | 'authenticated'
+  /** Of the whole deployment. */
+  | 'administrator'
+  /** An administrator or an audit administrator, of the bus in the path or else of the deployment. */
+  | 'overseer'
+  | 'connector'
+  | 'sender'
+  | 'receiver'
+  | 'browser'
+  | 'admin'
+  /** Any role at all. */
+  | 'user'
+  /** `admin` for the thing of that very name, not for what it is an alias of. */
+  | 'keeper'
+  /** A keeper, or one who may create it, or an audit administrator. */
+  | 'editor';
+
+async function mayEnter(
+  broker: Broker,
+  rights: Rights,
+  access: Access,
+  bus: BusRecord,
+  address: Address,
+) {
+  const { destination, subscription } = address;
+  const at = (role: Role) => mayAt(broker, rights, role, bus, destination, subscription);
+  if (access === 'user') {
+    const [own, target] = [
+      await findOwn(broker, bus, destination),
+      await findQueue(broker, address),
+    ];
+    if (subscription === undefined && own && isAlias(own.record) && may(rights, 'admin', own))
+      return true;
+    return target
+      ? mayUse(rights, target)
+      : (await at('sender')) || (await at('receiver')) || at('browser');
+  }
+  if (access !== 'keeper' && access !== 'editor') return at(access as Role);
+  if (subscription !== undefined) return at('admin');
+  const own = await findOwn(broker, bus, destination);
+  if (own ? may(rights, 'admin', own) : rights.onName('admin', destination)) return true;
+  return (
+    access === 'editor' &&
+    (rights.onBus('auditAdmin') || (!own && mayCreateTemporary(rights, destination)))
+  );
+}
+
+/** A refusal is the same whether or not the bus, or the destination, exists. */
+export async function checkAccess(
+  broker: Broker,
+  caller: Caller,
+  access: Access,
+  params: Partial<Address>,
+): Promise<void> {
+  if (access === 'anyone' || (access === 'authenticated' && caller.user !== ANONYMOUS)) return;
+  const bus =
+    params.bus === undefined || access === 'administrator'
+      ? undefined
+      : await findBus(broker, params.bus);
+  const rights = await rightsOf(broker, caller, bus);
+  if (rights.onBus('admin')) return;
+  if (access === 'overseer' && rights.onBus('auditAdmin')) return;
+  if (access === 'administrator' || params.bus === undefined)
+    throw forbidden(rights, `to be in the group ${ADMINISTRATORS}`);
+  const { destination, subscription } = params;
+  const role =
+    (
+      { overseer: 'admin', keeper: 'admin', editor: 'admin', user: 'browser' } as Record<
+        string,
+        Role
+      >
+    )[access] ?? (access as Role);
+  if (destination !== undefined && access !== 'connector') {
+    if (
+      bus &&
+      (await mayEnter(broker, rights, access, bus, { bus: bus.name, destination, subscription }))
+    )
+      return;
+    throw lacksRole(rights, subscription !== undefined && access === 'editor' ? 'receiver' : role, {
+      destination,
+      subscription,
+    });
+  }
+  const isMet =
+    access === 'connector' ||
+    ((access === 'sender' || access === 'receiver') &&
+      (rights.anywhere(access) || rights.anywhere('admin')));
+  if (bus && isMet && rights.onBus('connector')) return;
+  throw forbidden(
+    rights,
+    `the role ${rights.onBus('connector') ? role : 'connector'} on the bus ${quoted(params.bus)}`,
+  );
+}

@@ -1,0 +1,170 @@
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { allBuses, requireBus } from '../buses/catalog.ts';
+import { reviseBus } from '../buses/manage.ts';
+import type { Preconditions } from '../configuration/edits.ts';
+import { findOwn } from '../destinations/open.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { limits } from '../limits.ts';
+import { documentItem, scanDocuments } from '../storage/documents.ts';
+import { randomToken } from '../storage/ids.ts';
+import { digest } from '../storage/layout.ts';
+import { topicLevels } from '../topics/syntax.ts';
+import { syntaxOf } from '../topics/topic-rules.ts';
+import type { Paging } from '../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE } from '../validation/fields.ts';
+import type { Caller } from './callers.ts';
+import { isReservedUser } from './callers.ts';
+import { forbidden } from './demands.ts';
+import { granteeDigest, grantsOf, readGrants, rightsOf } from './rights.ts';
+import type { Role } from './role-names.ts';
+import type { Grant, GrantView } from './schemas.ts';
+import { removeUser, requireUser } from './users.ts';
+
+const invalid = (message: string) => new BrokerError('InvalidRequest', message);
+
+const ON_A_DESTINATION: Role[] = ['sender', 'receiver', 'browser', 'creator', 'admin'];
+
+async function checkGrant(broker: Broker, bus: BusRecord, grant: Grant): Promise<void> {
+  const { user, group, role, destination, subscription, topic } = grant;
+  if ((user === undefined) === (group === undefined))
+    throw invalid('Give either "user" or "group".');
+  if (user !== undefined && isReservedUser(user))
+    throw invalid(`user: ${quoted(user)} is the broker's own, and takes no grants.`);
+  // Other callers need no record, and a grant to a misspelt name would wait for whoever takes it.
+  if (user !== undefined && broker.authentication.method === 'apiKey')
+    await requireUser(broker, user);
+  if (destination === undefined) {
+    if (subscription === undefined && topic === undefined) return;
+    throw invalid('destination: Name the topic space.');
+  }
+  if (!ON_A_DESTINATION.includes(role))
+    throw invalid(`destination: The role ${role} is on the whole bus.`);
+  if (destination.split('.').slice(0, -1).includes('>'))
+    throw invalid('destination: In a pattern, ">" can only be the last element.');
+  if (
+    subscription !== undefined &&
+    (topic !== undefined || role === 'sender' || role === 'creator')
+  ) {
+    throw invalid('subscription: One takes the roles receiver, browser and admin, and no topic.');
+  }
+  if (topic !== undefined && role !== 'sender' && role !== 'receiver')
+    throw invalid('topic: One takes the roles sender and receiver.');
+  const found =
+    topic === undefined && subscription === undefined
+      ? undefined
+      : await findOwn(broker, bus, destination);
+  if (found && found.record.type !== 'topicSpace')
+    throw invalid(`destination: ${quoted(destination)} is not a topic space itself.`);
+  if (found && topic) topicLevels(syntaxOf(found), topic);
+}
+
+/** An administrator cannot make an audit administrator, nor the other way round. */
+async function demandToGrant(broker: Broker, caller: Caller, bus: BusRecord, { role }: Grant) {
+  const rights = await rightsOf(broker, caller, bus);
+  const needed = role === 'auditAdmin' ? role : 'admin';
+  if (!rights.onBus(needed)) throw forbidden(rights, `the role ${needed} on the bus`);
+}
+
+function reviseGrants(
+  broker: Broker,
+  busName: string,
+  grantee: string,
+  revise: (grants: GrantView[], bus: BusRecord) => Promise<GrantView[]>,
+) {
+  return reviseBus(broker, busName, async (bus, alongside) => {
+    const key = { pk: grantsOf(bus), sk: grantee };
+    const grants = await revise((await readGrants(broker, bus, grantee))?.value ?? [], bus);
+    if (Buffer.byteLength(JSON.stringify(grants)) > limits.recordBytes) {
+      throw new BrokerError(
+        'TooLarge',
+        `One user or group has at most ${limits.recordBytes} bytes of grants on a bus. Use patterns.`,
+      );
+    }
+    alongside.push(
+      grants.length > 0
+        ? {
+            put: documentItem(
+              key,
+              grants.sort((a, b) => (a.id < b.id ? -1 : 1)),
+            ),
+          }
+        : { delete: key },
+    );
+    return { ...bus, grantsStamp: randomToken() };
+  });
+}
+
+/** The same grant has the same id, so making it again changes nothing. */
+export async function addGrant(
+  broker: Broker,
+  caller: Caller,
+  busName: string,
+  grant: Grant,
+): Promise<GrantView> {
+  const grantee = granteeDigest(grant);
+  const { role, destination, subscription, topic } = grant;
+  const view = {
+    id: grantee + digest(JSON.stringify([role, destination, subscription, topic]), 12),
+    ...grant,
+  };
+  await reviseGrants(broker, busName, grantee, async (grants, bus) => {
+    await demandToGrant(broker, caller, bus, grant);
+    await checkGrant(broker, bus, grant);
+    return [...grants.filter(({ id }) => id !== view.id), view];
+  });
+  return view;
+}
+
+const granteeIn = (id: string) => id.slice(0, granteeDigest({}).length);
+
+export async function removeGrant(
+  broker: Broker,
+  caller: Caller,
+  busName: string,
+  id: string,
+): Promise<GrantView> {
+  let removed: GrantView | undefined;
+  await reviseGrants(broker, busName, granteeIn(id), async (grants, bus) => {
+    removed = grants.find((grant) => grant.id === id);
+    if (!removed)
+      throw new BrokerError(
+        'GrantNotFound',
+        `The bus ${quoted(busName)} has no grant with the id ${quoted(id)}.`,
+      );
+    await demandToGrant(broker, caller, bus, removed);
+    return grants.filter((grant) => grant !== removed);
+  });
+  return removed as GrantView;
+}
+
+export async function listGrants(
+  broker: Broker,
+  busName: string,
+  { limit = DEFAULT_PAGE_SIZE, cursor = '' }: Paging,
+) {
+  const { value: bus } = await requireBus(broker, busName);
+  const range = { pk: grantsOf(bus), from: granteeIn(cursor) || undefined, limit: limit + 2 };
+  const documents = await scanDocuments<GrantView[]>(broker.catalog, range);
+  const grants = documents.flatMap(({ value }) => value).filter(({ id }) => id > cursor);
+  return {
+    grants: grants.slice(0, limit),
+    cursor: grants.length > limit ? grants[limit - 1]?.id : undefined,
+  };
+}
+
+/** Takes a user's grants away too, so that a later user of that name starts with nothing. */
+export async function deleteUser(
+  broker: Broker,
+  caller: Caller,
+  name: string,
+  preconditions: Preconditions,
+) {
+  const view = await removeUser(broker, caller, name, preconditions);
+  const grantee = granteeDigest({ user: name });
+  for await (const bus of allBuses(broker)) {
+    if (await readGrants(broker, bus, grantee))
+      await reviseGrants(broker, bus.name, grantee, async () => []);
+  }
+  return view;
+}

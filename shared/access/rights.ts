@@ -1,0 +1,117 @@
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import { grouped } from '../collections.ts';
+import { stamped } from '../configuration/cache.ts';
+import { isSystemName } from '../destinations/catalog.ts';
+import { isWildcard, matchesPattern } from '../destinations/policies.ts';
+import { readDocument } from '../storage/documents.ts';
+import { digest } from '../storage/layout.ts';
+import type { Caller } from './callers.ts';
+import { ADMINISTRATORS, AUDIT_ADMINISTRATORS, isReservedUser, principalOf } from './callers.ts';
+import { deploymentOf } from './deployment.ts';
+import type { Role } from './role-names.ts';
+import type { Grant, GrantView } from './schemas.ts';
+import { groupsOf } from './users.ts';
+
+/** All the grants to one user or group on a bus are one item. */
+export const granteeDigest = ({ user, group }: Pick<Grant, 'user' | 'group'>) =>
+  digest(JSON.stringify([user, group]), 20);
+
+export const grantsOf = ({ uuid }: BusRecord) => `grants#${uuid}`;
+
+export const readGrants = ({ catalog }: Broker, bus: BusRecord, grantee: string) =>
+  readDocument<GrantView[]>(catalog, { pk: grantsOf(bus), sk: grantee });
+
+/** What the bus's defaults, and patterns, may cover. */
+interface Reach {
+  defaults?: boolean;
+  patterns?: boolean;
+}
+
+/** All that one caller has been granted on one bus. Grants only ever add. */
+export class Rights {
+  readonly user: string;
+  readonly groups: string[];
+  /** Roles with no destination: on the bus itself, or as its defaults. */
+  readonly #onBus = new Set<Role>();
+  readonly #byName: Map<string | undefined, Grant[]>;
+  readonly #patterns: Grant[];
+
+  constructor(user: string, groups: string[], grants: Grant[]) {
+    this.user = user;
+    this.groups = groups;
+    this.#byName = grouped(grants, ({ destination }) => destination);
+    this.#patterns = grants.filter(({ destination }) => destination?.split('.').some(isWildcard));
+    for (const { role } of this.#byName.get(undefined) ?? []) this.#onBus.add(role);
+    if (groups.includes(ADMINISTRATORS)) this.#onBus.add('admin');
+    if (groups.includes(AUDIT_ADMINISTRATORS)) this.#onBus.add('auditAdmin');
+    if (this.#onBus.has('admin') || this.#onBus.has('auditAdmin')) this.#onBus.add('connector');
+  }
+
+  onBus(role: Role): boolean {
+    return this.#onBus.has(role);
+  }
+
+  /** Whether it has the role on anything at all. */
+  anywhere(role: Role): boolean {
+    return [...this.#byName.values()].some((grants) => grants.some((grant) => grant.role === role));
+  }
+
+  /** To administer a destination is to have every role on it. */
+  onName(
+    role: Role,
+    name: string,
+    { defaults = true, patterns = true }: Reach = {},
+    subscription?: string,
+  ): boolean {
+    if (this.onBus('admin')) return true;
+    if (!this.onBus('connector')) return false;
+    if (defaults && subscription === undefined && !isSystemName(name) && this.onBus(role))
+      return true;
+    return this.#covering(name, patterns).some(
+      (grant) =>
+        grant.topic === undefined &&
+        grant.subscription === subscription &&
+        [role, 'admin'].includes(grant.role),
+    );
+  }
+
+  /** The topics of a topic space on which it has the role itself, not by inheritance. */
+  topicsOf(role: Role, space: string): Set<string> {
+    return new Set(
+      this.#covering(space, true).flatMap((grant) =>
+        grant.role === role ? (grant.topic ?? []) : [],
+      ),
+    );
+  }
+
+  #covering(name: string, patterns: boolean): Grant[] {
+    const matching =
+      patterns && !isSystemName(name)
+        ? this.#patterns.filter(({ destination = '' }) => matchesPattern(destination, name))
+        : [];
+    return [...(this.#byName.get(name) ?? []), ...matching];
+  }
+}
+
+/** Without a bus, only what the caller is in the whole deployment. Warm, this reads nothing. */
+export async function rightsOf(broker: Broker, caller: Caller, bus?: BusRecord): Promise<Rights> {
+  const { stamp } = await deploymentOf(broker);
+  const version = `${bus?.uuid}/${bus?.grantsStamp}`;
+  return stamped(broker, `${stamp}/${version}/${principalOf(caller)}`, async () => {
+    const { user } = caller;
+    const groups = await groupsOf(broker, caller);
+    const grantees = [{ user }, ...groups.map((group) => ({ group }))].map(granteeDigest);
+    const read = (home: BusRecord, grantee: string) =>
+      stamped(
+        broker,
+        `${version}/${grantee}`,
+        async () => (await readGrants(broker, home, grantee))?.value ?? [],
+      );
+    const isAskable = bus?.grantsStamp !== undefined && !isReservedUser(user);
+    const grants = isAskable
+      ? await Promise.all(grantees.map((grantee) => read(bus, grantee)))
+      : [];
+    return new Rights(user, groups, grants.flat());
+  });
+}

@@ -1,0 +1,100 @@
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../buses/catalog.ts';
+import type { DestinationRecord } from '../destinations/catalog.ts';
+import { linkQueueName } from '../destinations/catalog.ts';
+import { findNamed, findQueue } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { homeOf } from '../destinations/queue.ts';
+import type { Named } from '../routing/paths.ts';
+import { qualified } from '../routing/paths.ts';
+import { separatorOf } from '../topics/syntax.ts';
+import { syntaxOf } from '../topics/topic-rules.ts';
+import { ANONYMOUS, userOf } from './callers.ts';
+import type { Rights } from './rights.ts';
+import type { Role } from './role-names.ts';
+
+// Which role a caller has on a destination, a subscription or a topic.
+
+/** The record whose roles count: the first alias that does not delegate, or else the target. */
+function subjectOf(queue: Queue, role: Role) {
+  const keepsCheck = ({ type, settings }: DestinationRecord) =>
+    type === 'foreign' || settings.delegateAuthorizationCheckToTarget === false;
+  // An alias never confers the right to administer its target.
+  const alias = role === 'admin' ? undefined : queue.aliases?.find(keepsCheck);
+  const { record, settings } = queue.space ?? queue;
+  const { secure = true, inheritDefaultRoles = true } = alias?.settings ?? settings;
+  return { record: alias ?? record, secure, inheritDefaultRoles };
+}
+
+const isOwner = ({ user }: Rights, { owner, isAdministered }: DestinationRecord) =>
+  owner !== undefined && userOf(owner) === user && !isAdministered;
+
+const isAdmitted = (rights: Rights) => rights.onBus('connector') || rights.user === ANONYMOUS;
+
+/** For a subscription, this is about its topic space. */
+function mayOnDestination(rights: Rights, role: Role, queue: Queue): boolean {
+  const { record, secure, inheritDefaultRoles } = subjectOf(queue, role);
+  if (!secure && role !== 'admin' && isAdmitted(rights)) return true;
+  const { temporary } = record.settings;
+  if (temporary && isOwner(rights, record) && rights.onBus('connector')) return true;
+  // Others may reply to a temporary queue, but a broad grant does not let them read it.
+  const isPrivate = temporary && role !== 'sender';
+  return rights.onName(role, record.name, {
+    defaults: inheritDefaultRoles && !isPrivate,
+    patterns: !isPrivate,
+  });
+}
+
+export function may(rights: Rights, role: Role, queue: Queue): boolean {
+  const { space, record } = queue;
+  if (!space) return mayOnDestination(rights, role, queue);
+  if (isOwner(rights, record) && mayOnDestination(rights, 'receiver', queue)) return true;
+  return (
+    mayOnDestination(rights, 'admin', queue) || rights.onName(role, space.name, {}, record.name)
+  );
+}
+
+export const mayUse = (rights: Rights, queue: Queue) =>
+  rights.onBus('auditAdmin') ||
+  (['sender', 'receiver', 'browser'] as const).some((role) => may(rights, role, queue));
+
+/** A name that leads nowhere counts as itself, so that a refusal does not tell what exists. */
+export async function mayAt(
+  broker: Broker,
+  rights: Rights,
+  role: Role,
+  bus: BusRecord,
+  named: Named,
+  subscription?: string,
+): Promise<boolean> {
+  if (rights.onBus('admin')) return true;
+  const { bus: home, destination } = qualified(named, bus.name);
+  const found = await findNamed(broker, bus, named);
+  if (!found) return rights.onName(role, home === bus.name ? destination : linkQueueName(home));
+  if (subscription === undefined) return may(rights, role, found);
+  const queue = await findQueue(broker, { bus: bus.name, destination, subscription });
+  if (queue) return may(rights, role, queue);
+  return may(rights, 'receiver', found) || rights.onName(role, found.record.name, {}, subscription);
+}
+
+/**
+ * Returns the test for the topics of a topic space, or nothing if they need none. It answers with the topic whose
+ * grant decides: the nearest at or above, with no cut between.
+ */
+export function topicTest(rights: Rights, role: 'sender' | 'receiver', queue: Queue) {
+  const space = homeOf(queue.space ?? queue);
+  const { topicAccessCheckRequired = true, topicRoleCuts = [] } = space.record.settings;
+  if (!topicAccessCheckRequired || !space.settings.secure || may(rights, 'admin', space))
+    return undefined;
+  const granted = rights.topicsOf(role, space.name);
+  const cuts = new Set(topicRoleCuts.flatMap((cut) => (cut.role === role ? cut.topic : [])));
+  const hasDefault = space.settings.inheritDefaultRoles && rights.onBus(role);
+  const separator = separatorOf(syntaxOf(space));
+  return (topic = ''): string | undefined => {
+    for (let node = topic; ; node = node.slice(0, Math.max(0, node.lastIndexOf(separator)))) {
+      if (granted.has(node)) return node;
+      if (cuts.has(node)) return undefined;
+      if (node === '') return hasDefault ? node : undefined;
+    }
+  };
+}

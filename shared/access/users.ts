@@ -1,0 +1,151 @@
+import { randomUUID } from 'node:crypto';
+import type { Broker } from '../broker.ts';
+import type { Edit, Preconditions, Versioned } from '../configuration/edits.ts';
+import { applyEdit, checkPreconditions, etagOf } from '../configuration/edits.ts';
+import { readPage } from '../configuration/pages.ts';
+import { isSystemName } from '../destinations/catalog.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import type { Write } from '../ports/store.ts';
+import { documentItem, readDocument } from '../storage/documents.ts';
+import type { Paging } from '../validation/fields.ts';
+import { didYouMean } from '../validation/nearest.ts';
+import type { Caller } from './callers.ts';
+import {
+  ADMINISTRATORS,
+  ALL_AUTHENTICATED,
+  ANONYMOUS,
+  AUDIT_ADMINISTRATORS,
+  isFixedAdministrator,
+  isReservedUser,
+} from './callers.ts';
+import { reviseAccess } from './deployment.ts';
+import type { KeyView, UserSettings, UserView } from './schemas.ts';
+
+export interface UserRecord {
+  name: string;
+  uuid: string;
+  settings: UserSettings;
+  /** `record` is the partition key under which each is found. */
+  keys: (KeyView & { record: string })[];
+}
+
+const USERS = 'users';
+
+export const readUser = ({ catalog }: Broker, name: string) =>
+  readDocument<UserRecord>(catalog, { pk: USERS, sk: name });
+
+export const userWrite = (user: UserRecord): Write => ({
+  put: documentItem({ pk: USERS, sk: user.name }, user),
+});
+
+export async function requireUser(broker: Broker, name: string): Promise<UserRecord> {
+  const read = await readUser(broker, name);
+  if (read) return read.value;
+  const { records } = await readPage<UserRecord>(broker.catalog, USERS, { limit: 1000 });
+  const remedy =
+    didYouMean(
+      name,
+      records.map((user) => user.name),
+    ) || ' Create it first.';
+  throw new BrokerError('UserNotFound', `No user is named ${quoted(name)}.${remedy}`);
+}
+
+/** Every group that a caller is in. */
+export async function groupsOf(broker: Broker, { user, claimed = [] }: Caller): Promise<string[]> {
+  if (user === ANONYMOUS) return [];
+  const isFixed = isReservedUser(user) || isFixedAdministrator(broker.authentication, user);
+  const own = isReservedUser(user)
+    ? []
+    : ((await readUser(broker, user))?.value.settings.groups ?? []);
+  return [
+    ...new Set([
+      ...(isFixed ? [ADMINISTRATORS, AUDIT_ADMINISTRATORS] : []),
+      ...own,
+      ...claimed,
+      ALL_AUTHENTICATED,
+    ]),
+  ];
+}
+
+/** Whoever could change an audit administrator, or make its keys, would be one. */
+export async function checkAuditorsChange(
+  broker: Broker,
+  caller: Caller,
+  ...users: UserRecord[]
+): Promise<void> {
+  const isAuditor = ({ name, settings }: UserRecord) =>
+    settings.groups?.includes(AUDIT_ADMINISTRATORS) ||
+    isFixedAdministrator(broker.authentication, name);
+  if (!users.some(isAuditor) || (await groupsOf(broker, caller)).includes(AUDIT_ADMINISTRATORS))
+    return;
+  throw new BrokerError(
+    'Forbidden',
+    `Only a member of ${AUDIT_ADMINISTRATORS} can change another, or its keys.`,
+  );
+}
+
+const versioned = ({ name, uuid, settings }: UserRecord): Versioned<UserView> => ({
+  view: { name, description: '', groups: [], ...settings },
+  etag: etagOf(uuid, settings),
+});
+
+export const showUser = async (broker: Broker, name: string) =>
+  versioned(await requireUser(broker, name));
+
+export async function listUsers(broker: Broker, paging: Paging) {
+  const { records, cursor } = await readPage<UserRecord>(broker.catalog, USERS, paging);
+  return { users: records.map((user) => versioned(user).view), cursor };
+}
+
+export function saveUser(broker: Broker, caller: Caller, name: string, edit: Edit<UserSettings>) {
+  if (isReservedUser(name)) {
+    throw new BrokerError(
+      'InvalidRequest',
+      `${quoted(name)} is the broker's own user. Choose another name.`,
+    );
+  }
+  const builtIn = [ADMINISTRATORS, AUDIT_ADMINISTRATORS];
+  const unknown = edit.settings.groups?.find(
+    (group) => isSystemName(group) && !builtIn.includes(group),
+  );
+  if (unknown)
+    throw new BrokerError(
+      'InvalidRequest',
+      `groups: Of the built-in ones, a user can be put in ${builtIn.join(' or ')}.`,
+    );
+  return reviseAccess(broker, async (writes) => {
+    const before = edit.merge
+      ? await requireUser(broker, name)
+      : (await readUser(broker, name))?.value;
+    checkPreconditions(edit, before && versioned(before).etag, `The user ${quoted(name)}`);
+    const after = {
+      name,
+      uuid: randomUUID(),
+      keys: [],
+      ...before,
+      settings: applyEdit(before?.settings, edit),
+    };
+    await checkAuditorsChange(broker, caller, before ?? after, after);
+    writes.push(userWrite(after));
+    return { ...versioned(after), created: !before };
+  });
+}
+
+/** Its keys go with it. */
+export function removeUser(
+  broker: Broker,
+  caller: Caller,
+  name: string,
+  preconditions: Preconditions,
+) {
+  return reviseAccess(broker, async (writes) => {
+    const user = await requireUser(broker, name);
+    checkPreconditions(preconditions, versioned(user).etag, `The user ${quoted(name)}`);
+    await checkAuditorsChange(broker, caller, user);
+    writes.push(
+      { delete: { pk: USERS, sk: name } },
+      ...user.keys.map(({ record }) => ({ delete: { pk: record, sk: '-' } })),
+    );
+    return versioned(user).view;
+  });
+}

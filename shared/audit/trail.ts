@@ -1,0 +1,107 @@
+import { LRUCache } from 'lru-cache';
+import { deploymentOf } from '../access/deployment.ts';
+import type { Broker } from '../broker.ts';
+import { remembered, tolerate } from '../broker.ts';
+import { findBus } from '../buses/catalog.ts';
+import { MINUTE_MS } from '../limits.ts';
+import { isoTime } from '../messages/show.ts';
+import { idPrefixAt, mintId } from '../storage/ids.ts';
+import { journalWrite, readJournal } from '../storage/journal.ts';
+import type { AuditQuery, AuditRecord } from './schemas.ts';
+
+export type AuditEntry = Omit<AuditRecord, 'id' | 'at'>;
+
+const TRAIL = 'audit';
+
+export async function isAuditing(broker: Broker, busName?: string): Promise<boolean> {
+  const bus = busName === undefined ? undefined : await findBus(broker, busName);
+  return (await deploymentOf(broker)).audit && bus?.settings.audit !== false;
+}
+
+/** Returns the means to write one record, and to write it again in its place or take it back. */
+export function auditSlot(broker: Broker) {
+  const [id, now] = [mintId(broker), broker.clock.now()];
+  const key = { pk: TRAIL, sk: id };
+  return {
+    async write(entry: AuditEntry): Promise<void> {
+      const { auditRetentionMs } = await deploymentOf(broker);
+      await broker.store.write(
+        journalWrite(key, { id, at: isoTime(now), ...entry }, now + auditRetentionMs),
+      );
+    },
+    withdraw: () => broker.store.write({ delete: key }),
+  };
+}
+
+/** For what the broker has done by itself. */
+export async function auditDone(broker: Broker, entry: Omit<AuditEntry, 'outcome'>): Promise<void> {
+  if (await isAuditing(broker, entry.bus))
+    await tolerate(
+      broker,
+      'write an audit record',
+      auditSlot(broker).write({ ...entry, outcome: 'done' }),
+    );
+}
+
+const RECORDS_A_MINUTE = 30;
+
+interface Quota {
+  until: number;
+  /** The kinds that have been recorded in this minute. */
+  kinds: Set<string>;
+  leftOut: number;
+}
+
+const quotas = remembered(() => new LRUCache<string, Quota>({ max: 5000 }));
+
+/**
+ * For what callers can cause at will. In a minute a handler records each kind once for each user, and at most 30
+ * kinds. Unknown callers are all one user and one kind, so a flood costs a write a minute.
+ */
+export async function auditSparingly(
+  broker: Broker,
+  entry: AuditEntry,
+  kind: unknown = null,
+): Promise<void> {
+  const now = broker.clock.now();
+  // Checks that pass must not use up the room for refusals.
+  const owner = `${entry.outcome}/${entry.user}`;
+  const last = quotas(broker).get(owner);
+  const quota =
+    last && last.until > now
+      ? last
+      : { until: now + MINUTE_MS, kinds: new Set<string>(), leftOut: last?.leftOut ?? 0 };
+  quotas(broker).set(owner, quota);
+  const name = JSON.stringify([entry.action, entry.bus, kind]);
+  if (quota.kinds.has(name) || quota.kinds.size >= RECORDS_A_MINUTE) {
+    quota.leftOut++;
+    return;
+  }
+  quota.kinds.add(name);
+  const repeats = quota.leftOut || undefined;
+  quota.leftOut = 0;
+  const write = async () =>
+    (await isAuditing(broker, entry.bus)) && auditSlot(broker).write({ ...entry, repeats });
+  await tolerate(broker, 'write an audit record', write());
+}
+
+/** Oldest first. Without a bus, the records of all, and of the deployment itself. */
+export function readAuditTrail(broker: Broker, bus: string | undefined, query: AuditQuery) {
+  const { since, until, limit, cursor, ...wanted } = query;
+  const bound = (time?: string) => time && idPrefixAt(Date.parse(time));
+  return readJournal(
+    broker,
+    { pk: TRAIL, from: bound(since), to: bound(until) },
+    { limit, cursor },
+    (record: AuditRecord) => {
+      const fields: Record<string, unknown> = {
+        ...record,
+        destination: record.resource?.destination,
+      };
+      const isWanted = Object.entries({ ...wanted, bus }).every(
+        ([name, value]) => value === undefined || fields[name] === value,
+      );
+      return isWanted ? record : undefined;
+    },
+  );
+}
