@@ -20,6 +20,8 @@ export class BuswayError extends Error {
   readonly lost: string[];
   /** With `InvalidSelector`: where the fault is, from 1. */
   readonly position?: number;
+  /** With a malformed MQRFH or MQRFH2: where the fault is, in bytes from 0. */
+  readonly offset?: number;
   /** Whether an earlier attempt at the same call may have taken effect. */
   isRepeat = false;
 
@@ -29,6 +31,7 @@ export class BuswayError extends Error {
     this.status = problem.status;
     this.lost = problem.lost ?? [];
     this.position = problem.position;
+    this.offset = problem.offset;
   }
 }
 
@@ -41,7 +44,7 @@ interface Problem extends ErrorDetails {
 export interface Call {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
-  query?: Record<string, string | number | undefined>;
+  query?: Record<string, string | number | boolean | undefined>;
   /** A string is JSON already. */
   body?: object | string | Uint8Array;
   headers?: Record<string, string | undefined>;

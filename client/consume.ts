@@ -4,7 +4,10 @@ import type { Message } from './message.ts';
 import { settledListeners } from './session.ts';
 
 export interface ConsumeOptions
-  extends Pick<ReceiveRequest, 'selector' | 'correlationId' | 'consumer'> {
+  extends Pick<
+    ReceiveRequest,
+    'selector' | 'correlationId' | 'consumer' | 'queuePoint' | 'propertyMode' | 'messageHandle'
+  > {
   /** How many to fetch at once. If the process dies, each of them counts a failure. Default 1. */
   max?: number;
   /** Renewed for as long as the message is unsettled, up to `maxHoldMs`. Default 30 s. */

@@ -60,7 +60,7 @@ class Destination<Settings> extends Source<DestinationView, Settings> {
    */
   async request(
     message: MessageInit,
-    { waitMs = 30_000, idempotencyKey = crypto.randomUUID() }: RequestOptions = {},
+    { waitMs = 30_000, idempotencyKey = crypto.randomUUID(), targetClient }: RequestOptions = {},
   ): Promise<Message> {
     const { connection, session } = this;
     const deadline = Date.now() + waitMs;
@@ -71,7 +71,7 @@ class Destination<Settings> extends Source<DestinationView, Settings> {
           method: 'POST',
           path: `${this.path}/request`,
           headers: { 'idempotency-key': idempotencyKey },
-          body: { message: outgoing, waitMs: left, engine: session.engine },
+          body: { message: outgoing, waitMs: left, engine: session.engine, targetClient },
         });
         const origin = { destination: queue };
         const settler = new Settler(connection, pathOf(session, origin));

@@ -24,8 +24,22 @@ export type { ErrorCode } from '../shared/errors.ts';
 export type { BrowsedMessage, Stats } from '../shared/inspection/schemas.ts';
 export type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
 export type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
-export type { Property } from '../shared/messages/properties.ts';
+export type { Properties, Property } from '../shared/messages/property-values.ts';
 export type { Reliability } from '../shared/messages/reliability.ts';
+export {
+  type DecodedMessage,
+  decodeMessage,
+  encodeMessage,
+  type Rfh2Message,
+} from '../shared/mq/codec.ts';
+export { MalformedHeader } from '../shared/mq/folders.ts';
+export {
+  type DecodedHeader,
+  decodeHeaders,
+  encodeHeaders,
+  type HeaderInit,
+  type MqHeader,
+} from '../shared/mq/headers.ts';
 export type { PointView } from '../shared/points/schemas.ts';
 export type { TraceRecord } from '../shared/trace/schemas.ts';
 export type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';

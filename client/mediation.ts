@@ -1,5 +1,5 @@
 import type { MediationRequest, MediationResult } from '../shared/mediations/schemas.ts';
-import type { Properties } from '../shared/messages/properties.ts';
+import type { Properties } from '../shared/messages/property-values.ts';
 import type { Named } from '../shared/routing/paths.ts';
 import type { MessageInit } from './outgoing.ts';
 import { toOutgoing } from './outgoing.ts';

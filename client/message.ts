@@ -1,4 +1,5 @@
 import type { ReceivedMessage } from '../shared/delivery/schemas.ts';
+import { bytesOfBody } from '../shared/messages/body.ts';
 import type { Named } from '../shared/routing/paths.ts';
 import { reversePathOf } from '../shared/routing/paths.ts';
 import type { MessageInit } from './outgoing.ts';
@@ -56,9 +57,7 @@ class Delivery {
   }
 
   bytes(): Buffer {
-    return this.body === undefined
-      ? Buffer.from(this.bodyBase64 ?? '', 'base64')
-      : Buffer.from(this.body);
+    return bytesOfBody(this);
   }
 
   json<T = unknown>(): T {

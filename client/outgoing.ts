@@ -1,4 +1,4 @@
-import type { Property } from '../shared/messages/properties.ts';
+import type { Property } from '../shared/messages/property-values.ts';
 import type { OutgoingMessage } from '../shared/messages/schemas.ts';
 
 /** A message to send. A string or bytes alone is a message with that body. */

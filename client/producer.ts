@@ -9,6 +9,8 @@ const BATCH_LENGTH = 1024 * 1024;
 export interface SendOptions {
   /** Makes a repeat harmless across restarts too. The client's own retries always have a key. */
   idempotencyKey?: string;
+  /** `MQ` strips the properties, and any MQRFH2, for good. */
+  targetClient?: 'JMS' | 'MQ';
 }
 
 /** What one call sends. It is never split. */
@@ -16,6 +18,7 @@ interface Sending {
   messages: OutgoingMessage[];
   json: string;
   key?: string;
+  targetClient?: string;
   resolve(answer: SendAnswer): void;
   reject(error: unknown): void;
 }
@@ -50,11 +53,18 @@ export class Producer {
 
   send(
     messages: OutgoingMessage[],
-    { idempotencyKey: key }: SendOptions = {},
+    { idempotencyKey: key, targetClient }: SendOptions = {},
   ): Promise<SendAnswer> {
     return new Promise((resolve, reject) => {
       if (messages.length === 0) return resolve({ messages: [], discarded: 0 });
-      this.#waiting.push({ messages, json: messages.map(encode).join(), key, resolve, reject });
+      this.#waiting.push({
+        messages,
+        json: messages.map(encode).join(),
+        key,
+        targetClient,
+        resolve,
+        reject,
+      });
       this.#draining ??= this.#drain();
     });
   }
@@ -79,7 +89,11 @@ export class Producer {
   }
 
   async #post(batch: Sending[]): Promise<void> {
-    const envelope = JSON.stringify({ ...this.#sender, after: this.#after }).slice(1, -1);
+    const envelope = JSON.stringify({
+      ...this.#sender,
+      after: this.#after,
+      targetClient: batch[0]?.targetClient,
+    }).slice(1, -1);
     try {
       const { messages, discarded } = await this.#connection.call<SendAnswer>({
         method: 'POST',
@@ -120,7 +134,8 @@ function nextBatch(sendings: Sending[], start: number): Sending[] {
   let length = 0;
   let end = start;
   for (; end < sendings.length; end++) {
-    const { messages, json, key } = sendings[end] as Sending;
+    const { messages, json, key, targetClient } = sendings[end] as Sending;
+    if (targetClient !== sendings[start]?.targetClient) break;
     count += messages.length;
     length += json.length;
     for (const { priority, delayMs, groupId } of messages)

@@ -62,7 +62,7 @@ export async function* pages<Item>(
   connection: Connection,
   path: string,
   field: string,
-  query: Record<string, string | number | undefined> = { limit: 1000 },
+  query: Record<string, string | number | boolean | undefined> = { limit: 1000 },
 ): AsyncGenerator<Item, void> {
   let cursor: string | undefined;
   do {

@@ -14,7 +14,7 @@ export interface Transaction {
 export async function transact(
   { connection, busPath, engine }: Session,
   { ack = [], send = [] }: Transaction,
-  { idempotencyKey = crypto.randomUUID() }: SendOptions = {},
+  { idempotencyKey = crypto.randomUUID(), targetClient }: SendOptions = {},
 ): Promise<TransactionAnswer> {
   const answer = await connection.call<TransactionAnswer>({
     method: 'POST',
@@ -29,6 +29,7 @@ export async function transact(
       send: send.map(({ destination, messages }) => ({
         destination,
         messages: messages.map(toOutgoing),
+        targetClient,
       })),
       engine,
     },

@@ -106,7 +106,10 @@ export class BrokerFunction extends Construct {
     const permissions = permissionsOf[name];
     const destinations = state.destinationsTable.tableArn;
     if (state.encryptionKey) {
-      const services = ['dynamodb', ...(name === 'setup' ? ['secretsmanager'] : ['s3', 'sqs'])];
+      const services = [
+        'dynamodb',
+        ...(name === 'setup' ? ['secretsmanager'] : ['s3', 'sqs', 'events']),
+      ];
       this.allow(
         'kms',
         ['Decrypt', 'GenerateDataKey'],

@@ -132,7 +132,11 @@ export class Busway extends Construct {
       defaultAuthorizer,
     });
     for (const [name, routes] of Object.entries(routesOf) as [keyof typeof routesOf, Route[]][]) {
-      for (const { method, path, access, takesKeys } of routes) {
+      const byKey = new Map(
+        routes.map((route) => [`${route.method} ${route.gatewayPath ?? route.path}`, route]),
+      );
+      for (const { method, gatewayPath, access, takesKeys, ...route } of byKey.values()) {
+        const path = gatewayPath ?? route.path;
         const authorizer =
           defaultAuthorizer && (access === 'anyone' || takesKeys)
             ? new HttpNoneAuthorizer()

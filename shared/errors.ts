@@ -44,6 +44,8 @@ export interface ErrorDetails {
   lost?: string[];
   /** With `InvalidSelector`: where the fault is, counted in characters from 1. */
   position?: number;
+  /** With a malformed MQRFH or MQRFH2: where the fault is, counted in bytes from 0. */
+  offset?: number;
 }
 
 /** A refusal that the caller may see. Its message gives the remedy. */

@@ -17,6 +17,8 @@ export const limits = {
   batchLanes: 40,
   properties: 256,
   propertyBytes: 64 * KIB,
+  /** The MQRFH and MQRFH2 headers in front of one body. */
+  headerBytes: 128 * KIB,
   nameLength: 256,
   headerLength: 1024,
   topicLength: 1024,

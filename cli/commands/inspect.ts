@@ -4,7 +4,8 @@ import type { BrowsedMessage, BulkOptions, BulkResult, Stats } from '../../clien
 import { limits } from '../../shared/limits.ts';
 import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { jsonLine, shown, table, write } from '../output.ts';
-import { withFilter } from './receive.ts';
+import type { PropertyOptions } from './receive.ts';
+import { presentationIn, withFilter, withPropertyOptions } from './receive.ts';
 
 const withCriteria = (command: Command) =>
   withFilter(command).option(
@@ -39,13 +40,17 @@ function summary({
 async function browse(
   { source, json }: Context,
   name: string,
-  options: BulkOptions & { max?: number },
+  options: BulkOptions & PropertyOptions & { max?: number },
 ) {
   const { max = Number.POSITIVE_INFINITY } = options;
   const limit = Math.min(max, limits.batchMessages);
   let count = 0;
   let text = '';
-  for await (const message of source(name).browse({ ...criteriaIn(options), limit })) {
+  for await (const message of source(name).browse({
+    ...criteriaIn(options),
+    ...presentationIn(options),
+    limit,
+  })) {
     text += json ? jsonLine(message) : summary(message);
     if (++count === max) break;
     if (text.length < 16_384) continue;
@@ -119,7 +124,11 @@ function addBulk(
 export function addInspectCommands(program: Command): void {
   const browsing = sourceCommand(program, 'browse', 'list messages without taking them');
   withBroker(
-    withCriteria(browsing).option('--max <count>', 'stop after this many', wholeNumber),
+    withPropertyOptions(withCriteria(browsing)).option(
+      '--max <count>',
+      'stop after this many',
+      wholeNumber,
+    ),
     browse,
   );
 

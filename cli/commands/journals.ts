@@ -12,6 +12,7 @@ function auditLine({
   resource = {},
   outcome,
   code,
+  detail,
   before,
   after,
   count,
@@ -20,10 +21,12 @@ function auditLine({
   const changes =
     before && after
       ? Object.keys(after).map((name) => `${name}: ${shown(before[name])} -> ${shown(after[name])}`)
-      : [];
+      : /grant|key|user/i.test(action)
+        ? Object.entries(after ?? before ?? {}).map(([name, value]) => `${name}: ${shown(value)}`)
+        : [];
   const notes = [
     ...changes,
-    code,
+    detail ?? code,
     count !== undefined && `${count} messages`,
     repeats && `after ${repeats} left out`,
   ].filter(Boolean);

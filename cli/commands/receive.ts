@@ -1,11 +1,17 @@
 import { type Command, Option } from 'commander';
 import type { Message } from '../../client/index.ts';
 import { limits } from '../../shared/limits.ts';
+import type { Presentation } from '../../shared/mq/schemas.ts';
 import { reversePathOf } from '../../shared/routing/paths.ts';
 import { type Context, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { jsonLine, printable, write } from '../output.ts';
 
-interface ReceiveOptions {
+export interface PropertyOptions {
+  propertyMode?: Presentation['propertyMode'];
+  handle?: boolean;
+}
+
+interface ReceiveOptions extends PropertyOptions {
   max?: number;
   waitMs?: number;
   leaseMs?: number;
@@ -22,6 +28,19 @@ interface ReceiveOptions {
 
 /** An interrupt waits for the poll under way, so that nothing it takes is left to lapse. */
 const POLL_MS = 2000;
+
+export const withPropertyOptions = (command: Command) =>
+  command
+    .option('--property-mode <mode>', 'asQueue, inHandle, forceRfh2, none or compatibility')
+    .option(
+      '--no-handle',
+      "take properties only as the queue's propertyControl gives them: in a header",
+    );
+
+export const presentationIn = ({ propertyMode, handle }: PropertyOptions) => ({
+  propertyMode,
+  messageHandle: handle,
+});
 
 export function withFilter(command: Command): Command {
   return command
@@ -51,7 +70,14 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
   // The client detaches its own consumer on closing, which would end leases that must outlive it.
   const keeps = !ack && !nack;
   const consumer = options.consumer ?? (keeps ? 'command-line' : undefined);
-  const request = { leaseMs, selector, correlationId, queuePoint, consumer };
+  const request = {
+    leaseMs,
+    selector,
+    correlationId,
+    queuePoint,
+    consumer,
+    ...presentationIn(options),
+  };
   const queue = context.source(name);
   const reason = typeof nack === 'string' ? nack : undefined;
 
@@ -122,5 +148,5 @@ export function addReceive(program: Command): void {
     )
     .option('--lease-ms <ms>', 'how long the lease lasts', wholeNumber)
     .option('--consumer <id>', 'stay attached to an exclusive queue under this name');
-  withBroker(withFilter(command), receive);
+  withBroker(withPropertyOptions(withFilter(command)), receive);
 }

@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
 import type { MessageInit, Queue } from '../../client/index.ts';
+import type { SendOptions } from '../../client/producer.ts';
 import { limits } from '../../shared/limits.ts';
 
 export type Fields = Exclude<MessageInit, string | Uint8Array>;
@@ -23,7 +24,12 @@ async function* linesOf(input: Readable): AsyncGenerator<string[]> {
 }
 
 /** Sends each line that is not blank, in order, and stops at the first batch that is refused. */
-export async function sendLines(queue: Queue, input: Readable, fields: Fields, key?: string) {
+export async function sendLines(
+  queue: Queue,
+  input: Readable,
+  fields: Fields,
+  { idempotencyKey: key, targetClient }: SendOptions,
+) {
   const total = { count: 0, discarded: 0 };
   const overhead = JSON.stringify(fields).length;
   let batch: Fields[] = [];
@@ -32,7 +38,7 @@ export async function sendLines(queue: Queue, input: Readable, fields: Fields, k
   let sentThrough = 0;
   async function flush(): Promise<void> {
     const idempotencyKey = key && `${key}/${total.count}`;
-    total.discarded += (await queue.sendBatch(batch, { idempotencyKey })).discarded;
+    total.discarded += (await queue.sendBatch(batch, { idempotencyKey, targetClient })).discarded;
     total.count += batch.length;
     [batch, length, sentThrough] = [[], 0, lineNumber];
   }

@@ -16,13 +16,14 @@ interface SendOptions extends CommonOptions, Omit<Fields, 'properties'> {
   waitMs?: number;
   property?: string[];
   idempotencyKey?: string;
+  targetClient?: 'JMS' | 'MQ';
 }
 
 /** `NAME=VALUE`, or `NAME:TYPE=VALUE`. A value such as 007 stays text. */
 function readProperty(pair: string): [string, Property] {
   const [target, value] = splitPair(pair);
   const [, name, type] =
-    /^(.+):(boolean|byte|short|int|long|float|double|string)$/i.exec(target) ?? [];
+    /^(.+):(boolean|byte|short|int|long|float|double|string|bytes)$/i.exec(target) ?? [];
   if (name && type) return [name, { type, value } as Property];
   if (value === 'true' || value === 'false') return [target, value === 'true'];
   if (!/^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)) return [target, value];
@@ -64,6 +65,8 @@ const messageCommand = (program: Command, name: string, description: string) =>
     .option('--group-id <id>', 'the order group')
     .option('--type <type>', 'JMSType')
     .option('--content-type <type>')
+    .option('--format <name>', "MQ's format; MQHRF2 if the body starts with that header")
+    .option('--target-client <MQ>', 'strip the properties for good')
     .option('--trace <on|body>', 'trace this message wherever it goes')
     .option('--traceparent <context>', 'W3C trace context')
     .option('--reply-to <queue>')
@@ -82,6 +85,7 @@ function readMessage(text: string | undefined, options: SendOptions) {
     waitMs,
     property,
     idempotencyKey,
+    targetClient,
     url,
     bus,
     engine,
@@ -113,14 +117,14 @@ export function addSend(program: Command): void {
     command,
     async ({ busway, print }, name: string, text: string | undefined, options: SendOptions) => {
       const { fields, input, whole } = readMessage(text, options);
-      const { lines, idempotencyKey } = options;
+      const { lines, idempotencyKey, targetClient } = options;
       const queue = busway.queue(name);
       const note = (discarded: number) => (discarded > 0 ? ` (${discarded} discarded)` : '');
       if (lines) {
-        const total = await sendLines(queue, input(), fields, idempotencyKey);
+        const total = await sendLines(queue, input(), fields, { idempotencyKey, targetClient });
         return print(total, () => `Sent ${total.count} messages${note(total.discarded)}.\n`);
       }
-      const sent = await queue.send(await whole(), { idempotencyKey });
+      const sent = await queue.send(await whole(), { idempotencyKey, targetClient });
       return print(sent, () => `${sent.id}${note(sent.discarded)}\n`);
     },
   );
@@ -135,9 +139,11 @@ export function addRequest(program: Command): void {
   withBroker(
     command,
     async (context, name: string, text: string | undefined, options: SendOptions) => {
-      const { waitMs, idempotencyKey } = options;
+      const { waitMs, idempotencyKey, targetClient } = options;
       const message = await readMessage(text, options).whole();
-      const reply = await context.busway.queue(name).request(message, { waitMs, idempotencyKey });
+      const reply = await context.busway
+        .queue(name)
+        .request(message, { waitMs, idempotencyKey, targetClient });
       await write(render(reply, context, { ack: true }));
     },
   );

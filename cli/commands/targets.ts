@@ -57,6 +57,7 @@ const TEXTS = [
   'target',
   'targetTopic',
   'targetBus',
+  'mqTopicSpace',
   'mediation',
   'replyDestination',
   'replyDestinationBus',

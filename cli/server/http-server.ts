@@ -32,9 +32,12 @@ function toEvent(
   };
 }
 
-function respond(response: ServerResponse, { statusCode, headers, body }: HttpResponse): void {
-  const bytes = Buffer.from(body);
-  headers['content-length'] = String(bytes.length);
+function respond(
+  response: ServerResponse,
+  { statusCode, headers, body, isBase64Encoded }: HttpResponse,
+): void {
+  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
+  if (statusCode !== 204) headers['content-length'] = String(bytes.length);
   response.writeHead(statusCode, headers).end(bytes);
 }
 

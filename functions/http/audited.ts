@@ -69,7 +69,7 @@ export function audited(route: Route): Route {
   async function handle(request: Request): Promise<Reply> {
     const { broker } = request;
     const entry = entryFor(route, request);
-    const isOn = route.hasAuditSwitch || (await isAuditing(broker, entry.bus));
+    const isOn = route.isAlwaysAudited || (await isAuditing(broker, entry.bus));
     if (!isOn || (request.body as { dryRun?: boolean } | undefined)?.dryRun)
       return route.handle(request);
     const before = await route.before?.(request).catch((error) => {
@@ -79,17 +79,21 @@ export function audited(route: Route): Route {
     const slot = auditSlot(broker);
     const complete = (work: Promise<unknown>) => tolerate(broker, 'complete an audit record', work);
     await slot.write({ ...entry, outcome: 'unknown' });
-    const reply = await route.handle(request).catch(async (error) => {
-      // A refusal is recorded as all refusals are. After any other fault, the change may yet have been made.
-      if (hasCode(error, 'Forbidden', 'Unauthenticated')) await complete(slot.withdraw());
-      else if (error instanceof BrokerError && statusOfCode[error.code] < 500) {
-        await complete(slot.write({ ...entry, outcome: 'failed', code: error.code }));
-      }
-      throw error;
-    });
+    const more = {};
+    const reply = await route
+      .handle({ ...request, alsoAudit: (fields) => Object.assign(more, fields) })
+      .catch(async (error) => {
+        // A refusal is recorded as all refusals are. After any other fault, the change may yet have been made.
+        if (hasCode(error, 'Forbidden', 'Unauthenticated')) await complete(slot.withdraw());
+        else if (error instanceof BrokerError && statusOfCode[error.code] < 500) {
+          await complete(slot.write({ ...entry, outcome: 'failed', code: error.code }));
+        }
+        throw error;
+      });
     const done = {
       ...entry,
       ...changeIn(route, request, before, reply.answer as object),
+      ...more,
       outcome: 'done',
     } as const;
     await complete(slot.write(done));

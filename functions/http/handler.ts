@@ -6,10 +6,12 @@ import { checkAccess } from '../../shared/access/door.ts';
 import { auditSparingly } from '../../shared/audit/trail.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
+import { mqErrorResponse } from '../mq-rest/errors.ts';
+import { isMqRest, normalisePath } from '../mq-rest/paths.ts';
 import { entryFor } from './audited.ts';
 import { identify } from './identify.ts';
 import { type HttpEvent, readInput, readParams } from './request.ts';
-import { type HttpResponse, jsonResponse, problemResponse } from './response.ts';
+import { type HttpResponse, problemResponse, toResponse } from './response.ts';
 import type { Request, Route } from './route.ts';
 
 /** Lambda's context, or the embedded server's, which can tell when a caller hangs up. */
@@ -35,6 +37,7 @@ function requireCaller(broker: Broker, routes: Route[]) {
   ];
   return {
     async before({ event, context }: Exchange): Promise<void> {
+      if (isMqRest(event)) normalisePath(event);
       const { http } = event.requestContext;
       const isAsked = (route: Route) => route.method === http.method && fits(route, http.path);
       if (open.some(isAsked)) return;
@@ -70,7 +73,7 @@ function answerWithProblem(broker: Broker) {
       }
       const isKnown = error instanceof BrokerError;
       if (!isKnown || error.cause) broker.warn('A request failed', error);
-      exchange.response = problemResponse(
+      exchange.response = (isMqRest(exchange.event) ? mqErrorResponse : problemResponse)(
         isKnown
           ? error
           : new BrokerError('InternalError', "The request failed. The broker's log says why."),
@@ -107,15 +110,15 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
         ...readInput(route, event),
         onHangUp: context.onHangUp,
       });
-      return jsonResponse({ status: route.statuses?.[0], ...reply });
+      return toResponse({ status: route.statuses?.[0], ...reply });
     } catch (error) {
       if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
       if (error.code === 'Forbidden') {
         const entry = entryFor(route, known);
         await auditSparingly(
           broker,
-          { ...entry, outcome: 'refused', code: error.code },
-          entry.resource,
+          { ...entry, outcome: 'refused', code: error.code, detail: error.message },
+          error.message,
         );
       }
       throw await discreetly(broker, caller, known.params, error);

@@ -1,5 +1,10 @@
 import type { Authentication, Caller } from '../../shared/access/callers.ts';
-import { ANONYMOUS, isReservedUser, userOfArn } from '../../shared/access/callers.ts';
+import {
+  ANONYMOUS,
+  FIRST_ADMINISTRATOR,
+  isReservedUser,
+  userOfArn,
+} from '../../shared/access/callers.ts';
 import { noCredentials } from '../../shared/access/demands.ts';
 import { authenticate } from '../../shared/access/keys.ts';
 import type { Broker } from '../../shared/broker.ts';
@@ -7,12 +12,22 @@ import { isSystemName } from '../../shared/destinations/catalog.ts';
 import { BrokerError, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { name } from '../../shared/validation/fields.ts';
+import { isMqRest } from '../mq-rest/paths.ts';
 import type { HttpEvent } from './request.ts';
 
 const unauthenticated = (message: string) => new BrokerError('Unauthenticated', message);
 
-const bearerIn = ({ headers }: HttpEvent) =>
-  /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+function keyIn(event: HttpEvent): string | undefined {
+  const [, scheme = '', credentials] =
+    /^(Bearer|Basic) +(\S+)$/i.exec(event.headers.authorization ?? '') ?? [];
+  if (scheme.toLowerCase() !== 'basic') return credentials;
+  // Browsers keep such a password and send it unasked, so only the routes with a guard against that take it.
+  return isMqRest(event)
+    ? Buffer.from(credentials ?? '', 'base64')
+        .toString()
+        .replace(/^[^:]*:/, '')
+    : undefined;
+}
 
 const isName = (text: unknown): text is string => name.safeParse(text).success;
 
@@ -64,11 +79,17 @@ export async function identify(
     throw unauthenticated(
       `This deployment knows its callers by ${authentication.method.toUpperCase()}.`,
     );
-  const key = bearerIn(event);
-  if (key) return authenticate(broker, key);
+  const key = keyIn(event);
+  if (key) {
+    const caller = await authenticate(broker, key);
+    if (authentication.method === 'apiKey' || caller.user !== FIRST_ADMINISTRATOR) return caller;
+    throw unauthenticated('The first key does not work in this deployment. Make a key for a user.');
+  }
   // A web page can make its visitor's browser post to any address, but not without saying where it is from.
   const isAnonymous =
     authentication.allowAnonymous && !event.headers.authorization && !event.headers.origin;
   if (isAnonymous) return { user: ANONYMOUS };
-  throw noCredentials();
+  throw isMqRest(event)
+    ? unauthenticated('Use Basic authentication, with an API key as the password.')
+    : noCredentials();
 }

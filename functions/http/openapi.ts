@@ -12,6 +12,7 @@ const problem = z.object({
   detail: z.string(),
   lost: z.optional(z.array(z.string())),
   position: z.optional(z.int()),
+  offset: z.optional(z.int()),
 });
 
 const HEADERS = {
@@ -55,7 +56,9 @@ function operationOf(route: Route) {
   const { operationId, summary, access, body, answer, statuses = [200] } = route;
   const success = {
     description: 'Success.',
-    content: { 'application/json': { schema: jsonSchema(answer, 'output') } },
+    content: answer
+      ? { 'application/json': { schema: jsonSchema(answer, 'output') } }
+      : { '*/*': {} },
   };
   const content =
     body === 'bytes'
@@ -69,7 +72,12 @@ function operationOf(route: Route) {
     parameters: parametersOf(route),
     requestBody: content && { content },
     responses: {
-      ...Object.fromEntries(statuses.map((status) => [status, success])),
+      ...Object.fromEntries(
+        statuses.map((status) => [
+          status,
+          status === 204 ? { description: 'There is no message.' } : success,
+        ]),
+      ),
       default: { $ref: '#/components/responses/Problem' },
     },
   };

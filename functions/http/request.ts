@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { BrokerError, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
-import { fields, name } from '../../shared/validation/fields.ts';
+import { fields, name, text } from '../../shared/validation/fields.ts';
 import { parseJson } from '../../shared/validation/json.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { nameFromPath } from '../../shared/validation/path-names.ts';
@@ -42,6 +42,8 @@ export const requestTooLarge = () =>
       'the batch, or send one large body to messages/raw as application/octet-stream.',
   );
 
+const TOPIC = text(limits.topicLength);
+
 function readName(parameter: string, segment: string): string {
   const remedy = `${parameter}: In a path, write / ? # % ~ as ~2F ~3F ~23 ~25 ~7E.`;
   let decoded: string;
@@ -52,7 +54,7 @@ function readName(parameter: string, segment: string): string {
     throw invalid(remedy);
   }
   if (/[/?#%]/.test(decoded)) throw invalid(remedy);
-  return parse(name, nameFromPath(decoded), parameter);
+  return parse(parameter === 'topic' ? TOPIC : name, nameFromPath(decoded), parameter);
 }
 
 const NO_FIELDS = fields({});
@@ -97,9 +99,9 @@ function readBody(route: Route, event: HttpEvent): unknown {
   return parse(route.body ?? NO_FIELDS, parseJson(readText(event).trim() || '{}'), 'The body');
 }
 
-export function readParams({ pathParameters = {} }: HttpEvent): Record<string, string> {
+export function readParams({ pathParameters }: HttpEvent): Record<string, string> {
   const params: Record<string, string> = {};
-  for (const [parameter, segment = ''] of Object.entries(pathParameters))
+  for (const [parameter, segment = ''] of Object.entries(pathParameters ?? {}))
     params[parameter] = readName(parameter, segment);
   return params;
 }

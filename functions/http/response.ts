@@ -9,9 +9,20 @@ export interface HttpResponse {
   statusCode: number;
   headers: Record<string, string>;
   body: string;
+  isBase64Encoded?: boolean;
 }
 
-export function jsonResponse({ answer, status = 200, headers }: Reply): HttpResponse {
+const ALWAYS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+
+export function toResponse({ answer, status = 200, headers }: Reply): HttpResponse {
+  if (answer === undefined || answer instanceof Buffer) {
+    return {
+      statusCode: status,
+      headers: { ...ALWAYS, ...headers },
+      body: answer?.toString('base64') ?? '',
+      isBase64Encoded: true,
+    };
+  }
   let body = JSON.stringify(answer);
   const { messages } = answer as { messages?: ShownMessage[] };
   if (messages && !fitsLambda(body)) {
@@ -20,8 +31,7 @@ export function jsonResponse({ answer, status = 200, headers }: Reply): HttpResp
   return {
     statusCode: status,
     headers: {
-      'cache-control': 'no-store',
-      'x-content-type-options': 'nosniff',
+      ...ALWAYS,
       'content-type': 'application/json',
       ...headers,
     },
@@ -32,7 +42,7 @@ export function jsonResponse({ answer, status = 200, headers }: Reply): HttpResp
 /** An RFC 9457 problem document. */
 export function problemResponse({ code, message, details }: BrokerError): HttpResponse {
   const status = statusOfCode[code];
-  return jsonResponse({
+  return toResponse({
     status,
     answer: {
       type: 'about:blank',

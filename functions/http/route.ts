@@ -1,6 +1,7 @@
 import type * as z from 'zod/mini';
 import type { Caller } from '../../shared/access/callers.ts';
 import type { Access } from '../../shared/access/door.ts';
+import type { AuditEntry } from '../../shared/audit/trail.ts';
 import type { Broker } from '../../shared/broker.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
@@ -19,11 +20,14 @@ export interface Request<Path = string, Query = unknown, Body = unknown> {
   /** By lower-case name. */
   headers: Record<string, string | undefined>;
   sourceIp?: string;
+  /** Adds to the request's audit record, if it has one. */
+  alsoAudit?(fields: Pick<AuditEntry, 'count' | 'criteria'>): void;
   onHangUp?: (callback: () => void) => void;
 }
 
 export interface Reply<Answer = unknown> {
-  answer: Answer;
+  /** Bytes go out as they are, and nothing as no body at all. */
+  answer: Answer | Buffer | undefined;
   status?: number;
   headers?: Record<string, string>;
 }
@@ -41,17 +45,20 @@ export interface Route<
   summary: string;
   /** Checked before the request is read any further. */
   access: Access;
-  /** Takes an API key even where callers use IAM or a token, as another broker's link must. */
+  /** Takes an API key even where callers use IAM or a token, as another broker's link or an MQ client must. */
   takesKeys?: true;
   /** For the audit trail: what it is about to change. */
   before?(request: Request<Path, Query, Body>): Promise<object | undefined>;
-  /** It can switch the audit trail off or on, so it is recorded either way. */
-  hasAuditSwitch?: true;
+  /** It decides who may do what, or works an audit switch. So it is recorded even while the trail is off. */
+  isAlwaysAudited?: true;
   query?: z.ZodMiniType<Query>;
   /** `bytes` takes any body, as a Buffer. */
   body?: z.ZodMiniType<Body> | 'bytes';
   headers?: ('Idempotency-Key' | 'If-Match' | 'If-None-Match')[];
-  answer: z.ZodMiniType<Answer>;
+  /** Left out, it answers with a message's own body, or none. */
+  answer?: z.ZodMiniType<Answer>;
+  /** The path that API Gateway must match, where a name may hold slashes. */
+  gatewayPath?: string;
   /** The statuses of success, the usual one first. Default 200. */
   statuses?: number[];
   handle(request: Request<Path, Query, Body>): Promise<Reply<NoInfer<Answer>>>;

@@ -20,6 +20,7 @@ import {
 } from '../../shared/access/schemas.ts';
 import { listUsers, readUser, saveUser, showUser } from '../../shared/access/users.ts';
 import { fields, paging, picked } from '../../shared/validation/fields.ts';
+import type { Route } from '../http/route.ts';
 import { BUS, route } from '../http/route.ts';
 import { only, settingsRoutes } from './settings.ts';
 
@@ -62,8 +63,11 @@ const userRoutes = [
     exists: ({ broker, params }) => readUser(broker, params.user),
     show: ({ broker, params }) => showUser(broker, params.user),
     save: ({ broker, caller, params }, edit) => saveUser(broker, caller, params.user, edit),
-    remove: ({ broker, caller, params }, deletion) =>
-      deleteUser(broker, caller, params.user, deletion),
+    async remove({ broker, caller, params, alsoAudit }, deletion) {
+      const { view, grants } = await deleteUser(broker, caller, params.user, deletion);
+      alsoAudit?.({ criteria: { grantsRemoved: grants } });
+      return view;
+    },
   }),
 ];
 
@@ -161,7 +165,6 @@ const deploymentRoutes = settingsRoutes({
   path: '/v1/deployment',
   noun: 'Deployment',
   access: only('overseer'),
-  hasAuditSwitch: true,
   view: deploymentView,
   edit: deploymentEdit,
   split: (settings) => ({ settings, given: {}, actual: {} }),
@@ -172,4 +175,6 @@ const deploymentRoutes = settingsRoutes({
   },
 });
 
-export const accessRoutes = [...userRoutes, ...keyRoutes, ...grantRoutes, ...deploymentRoutes];
+export const accessRoutes = [...userRoutes, ...keyRoutes, ...grantRoutes, ...deploymentRoutes].map(
+  (one): Route => ({ ...one, isAlwaysAudited: true }),
+);

@@ -24,7 +24,7 @@ export const busRoutes = [
     path: BUS,
     noun: 'Bus',
     access: { show: 'connector', save: 'overseer', remove: 'administrator' },
-    hasAuditSwitch: true,
+    isAlwaysAudited: true,
     view: busView,
     edit: busEdit,
     split: ({ name, uuid, engines, ...settings }, { bus }) => ({

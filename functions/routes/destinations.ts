@@ -1,4 +1,8 @@
+import { demandToDelete } from '../../shared/access/changes.ts';
+import type { Preconditions } from '../../shared/configuration/edits.ts';
+import { isAlias } from '../../shared/destinations/catalog.ts';
 import { locate, requireDestination } from '../../shared/destinations/locate.ts';
+import type { Address, Queue } from '../../shared/destinations/queue.ts';
 import { deleteDestination } from '../../shared/destinations/remove.ts';
 import { saveDestination } from '../../shared/destinations/save.ts';
 import {
@@ -7,7 +11,10 @@ import {
   destinationList,
 } from '../../shared/destinations/schemas.ts';
 import { listDestinations, versionedDestination } from '../../shared/destinations/show.ts';
+import type { Disposal } from '../../shared/destinations/tombstone.ts';
+import { stats } from '../../shared/inspection/stats.ts';
 import { fields, paging } from '../../shared/validation/fields.ts';
+import type { Request } from '../http/route.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
 import { settingsRoutes } from './settings.ts';
 
@@ -46,7 +53,25 @@ export const destinationRoutes = [
       return { ...(await versionedDestination(broker, queue)), created };
     },
     disposals: ['discard', 'move'],
-    remove: async ({ broker, params }, deletion) =>
-      (await versionedDestination(broker, await deleteDestination(broker, params, deletion))).view,
+    remove: async (request, deletion) =>
+      (
+        await versionedDestination(
+          request.broker,
+          await removeCounting(request, request.params, deletion),
+        )
+      ).view,
   }),
 ];
+
+/** What is deleted with its messages is audited with their number, as a purge is. */
+export async function removeCounting(
+  { broker, caller, alsoAudit }: Pick<Request, 'broker' | 'caller' | 'alsoAudit'>,
+  address: Address,
+  deletion: Preconditions & { messages?: Disposal },
+): Promise<Queue> {
+  const { queue } = await requireDestination(broker, address);
+  if (!queue.space) await demandToDelete(broker, caller, queue);
+  if (deletion.messages && !isAlias(queue.record))
+    alsoAudit?.({ count: (await stats(broker, address)).depth });
+  return deleteDestination(broker, address, deletion);
+}

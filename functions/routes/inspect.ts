@@ -9,6 +9,7 @@ import {
   statsAnswer,
 } from '../../shared/inspection/schemas.ts';
 import { stats } from '../../shared/inspection/stats.ts';
+import { bareReply, wantsBare } from '../http/bare.ts';
 import { alsoOnSubscriptions, DESTINATION, route } from '../http/route.ts';
 
 const bulkRoute = (verb: 'purge' | 'redrive', summary: string, operation: typeof purge) =>
@@ -34,7 +35,13 @@ export const inspectRoutes = alsoOnSubscriptions([
     summary: 'Look at messages without taking them',
     query: browseQuery,
     answer: browseAnswer,
-    handle: async ({ broker, params, query }) => ({ answer: await browse(broker, params, query) }),
+    statuses: [200, 204],
+    async handle({ broker, caller, params, query, headers }) {
+      const look = (terms?: object) => browse(broker, caller, params, { ...query, ...terms });
+      return wantsBare(headers)
+        ? bareReply(await look({ limit: 1, messageHandle: false }))
+        : { answer: await look() };
+    },
   }),
   route({
     method: 'GET',

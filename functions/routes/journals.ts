@@ -1,5 +1,7 @@
+import { rightsOf } from '../../shared/access/rights.ts';
 import { auditAnswer, auditQuery } from '../../shared/audit/schemas.ts';
 import { readAuditTrail } from '../../shared/audit/trail.ts';
+import { openBus } from '../../shared/buses/catalog.ts';
 import { readTrace } from '../../shared/trace/read.ts';
 import { traceAnswer, traceQuery } from '../../shared/trace/schemas.ts';
 import { BUS, route } from '../http/route.ts';
@@ -17,9 +19,12 @@ const auditRoute = (
     summary,
     query: auditQuery,
     answer: auditAnswer,
-    handle: async ({ broker, params, query }) => ({
-      answer: await readAuditTrail(broker, params.bus, query),
-    }),
+    async handle({ broker, caller, params, query }) {
+      // An earlier bus of the same name is not this one's administrators' to read about.
+      const isOutsider = !(await rightsOf(broker, caller)).onBus('connector');
+      const from = isOutsider ? (await openBus(broker, params.bus)).createdAt : undefined;
+      return { answer: await readAuditTrail(broker, params.bus, query, from) };
+    },
   });
 
 export const journalRoutes = [

@@ -4,8 +4,10 @@ import { receive } from '../../shared/delivery/receive.ts';
 import { receiveAnswer, receiveRequest } from '../../shared/delivery/schemas.ts';
 import { request } from '../../shared/requests/request.ts';
 import { replyAnswer, requestBody } from '../../shared/requests/schemas.ts';
+import { bareReply, wantsBare } from '../http/bare.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, BUS, DESTINATION, route } from '../http/route.ts';
+import { mqReceiveRoute } from '../mq-rest/routes.ts';
 
 const queueRoutes = alsoOnSubscriptions([
   route({
@@ -16,14 +18,20 @@ const queueRoutes = alsoOnSubscriptions([
     summary: 'Lease the next messages, waiting for one if asked',
     body: receiveRequest,
     answer: receiveAnswer,
-    handle: async ({ broker, caller, params, body, onHangUp }) => ({
-      answer: await receive(broker, caller, params, body, onHangUp),
-    }),
+    statuses: [200, 204],
+    async handle({ broker, caller, params, body, headers, onHangUp }) {
+      const take = (terms?: object) =>
+        receive(broker, caller, params, { ...body, ...terms }, { onHangUp });
+      return wantsBare(headers)
+        ? bareReply(await take({ max: 1, messageHandle: false }))
+        : { answer: await take() };
+    },
   }),
 ]);
 
 export const receiveRoutes = [
   ...queueRoutes,
+  mqReceiveRoute,
   route({
     method: 'POST',
     path: `${DESTINATION}/request`,

@@ -15,6 +15,7 @@ import { text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
+import { mqSendRoutes } from '../mq-rest/routes.ts';
 import { importRoute } from './import.ts';
 
 /** What curl says of any body, so it tells nothing about this one. */
@@ -35,12 +36,13 @@ function rawMessage(bytes: Buffer, header: string | undefined) {
 
 export const sendRoutes = [
   importRoute,
+  ...mqSendRoutes,
   route({
     method: 'POST',
     path: `${BUS}/links/{name}/messages`,
     operationId: 'transmit',
     takesKeys: true,
-    access: 'sender',
+    access: 'link',
     summary: "Take messages from a remote broker's link, which this bus knows by this name",
     body: transmission,
     answer: transmissionAnswer,
@@ -78,7 +80,7 @@ export const sendRoutes = [
       broker,
       caller,
       params,
-      query: { producer, after, engine, ...fields },
+      query: { producer, after, engine, targetClient, ...fields },
       body,
       headers,
     }) {
@@ -87,7 +89,7 @@ export const sendRoutes = [
         broker,
         caller,
         params,
-        { messages, producer, after, engine },
+        { messages, producer, after, engine, targetClient },
         envelopeIn(headers),
       );
       return { answer: { id: sent.messages[0]?.id as string, discarded: sent.discarded } };

@@ -12,7 +12,7 @@ interface Resource<Path extends string, View, Body> {
   /** As in an operation's id: `Destination`. */
   noun: string;
   access: Record<'show' | 'save' | 'remove', Access>;
-  hasAuditSwitch?: true;
+  isAlwaysAudited?: true;
   view: z.ZodMiniType<View>;
   edit: z.ZodMiniType<Body>;
   /** Parts a body into its settings, and the read-only fields that must agree with the path. */
@@ -35,7 +35,7 @@ export const only = (access: Access) => ({ show: access, save: access, remove: a
 export function settingsRoutes<Path extends string, View, Body>(
   resource: Resource<Path, View, Body>,
 ) {
-  const { path, noun, view, disposals, access, hasAuditSwitch, exists, remove } = resource;
+  const { path, noun, view, disposals, access, isAlwaysAudited, exists, remove } = resource;
   const named = `${/^[AEIOU]/.test(noun) ? 'an' : 'a'} ${noun.toLowerCase()}`;
   const saving = (method: 'PUT' | 'PATCH', verb: string, summary: string) =>
     route({
@@ -43,7 +43,7 @@ export function settingsRoutes<Path extends string, View, Body>(
       path,
       operationId: verb + noun,
       access: access.save,
-      hasAuditSwitch,
+      isAlwaysAudited,
       before: async (request) =>
         !exists || (await exists(request))
           ? ((await resource.show(request)).view as object)
@@ -79,7 +79,7 @@ export function settingsRoutes<Path extends string, View, Body>(
             path,
             operationId: `delete${noun}`,
             access: access.remove,
-            hasAuditSwitch,
+            isAlwaysAudited,
             summary: `Delete ${named}`,
             headers: ['If-Match'],
             query:

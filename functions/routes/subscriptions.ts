@@ -1,6 +1,5 @@
 import * as z from 'zod/mini';
 import { locate, requireDestination } from '../../shared/destinations/locate.ts';
-import { deleteDestination } from '../../shared/destinations/remove.ts';
 import { saveDestination } from '../../shared/destinations/save.ts';
 import {
   subscriptionEdit,
@@ -12,6 +11,7 @@ import { clearRetained } from '../../shared/topics/retained.ts';
 import { listSubscriptions, versionedSubscription } from '../../shared/topics/subscriptions.ts';
 import { fields, optional, paging, text } from '../../shared/validation/fields.ts';
 import { DESTINATION, route, SUBSCRIPTION } from '../http/route.ts';
+import { removeCounting } from './destinations.ts';
 import { settingsRoutes } from './settings.ts';
 
 export const subscriptionRoutes = [
@@ -60,7 +60,7 @@ export const subscriptionRoutes = [
       return { ...versionedSubscription(queue), created };
     },
     disposals: ['discard', 'move'],
-    remove: async ({ broker, params }, deletion) =>
-      versionedSubscription(await deleteDestination(broker, params, deletion)).view,
+    remove: async (request, deletion) =>
+      versionedSubscription(await removeCounting(request, request.params, deletion)).view,
   }),
 ];

@@ -27,6 +27,9 @@ export const ADMINISTRATORS = '_SYSTEM.Administrators';
 export const AUDIT_ADMINISTRATORS = '_SYSTEM.AuditAdministrators';
 export const ALL_AUTHENTICATED = '_SYSTEM.AllAuthenticated';
 
+/** On a linked bus, this group stands for what an administrator of the named one has set up. */
+export const busGroup = (bus: string) => `_SYSTEM.Bus.${bus}`;
+
 export const isReservedUser = (user: string) =>
   user === FIRST_ADMINISTRATOR || user.startsWith('_SYSTEM.');
 

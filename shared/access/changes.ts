@@ -2,17 +2,19 @@ import type { Broker } from '../broker.ts';
 import type { Edit } from '../configuration/edits.ts';
 import { applyEdit, differences } from '../configuration/edits.ts';
 import type { DestinationRecord } from '../destinations/catalog.ts';
-import { newDestination } from '../destinations/catalog.ts';
+import { isAlias, newDestination } from '../destinations/catalog.ts';
 import type { Settings } from '../destinations/edit-record.ts';
 import type { Location } from '../destinations/locate.ts';
+import { findNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { accessDefaults } from '../destinations/schemas.ts';
 import { parseTopicPattern, separatorOf } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
+import { picked } from '../validation/fields.ts';
 import type { Caller } from './callers.ts';
 import { demandAt, demandTopics, forbidden, lacksRole } from './demands.ts';
 import { type Rights, rightsOf } from './rights.ts';
-import { may } from './roles.ts';
+import { isOwner, may } from './roles.ts';
 
 // Who may change which setting. Some would otherwise be a way around a role.
 
@@ -45,14 +47,29 @@ export function mayCreateTemporary(rights: Rights, name: string): boolean {
   return rights.onName('creator', name, { defaults: name.startsWith('_Q.') });
 }
 
-/** Checks a change before its settings are, so that their errors tell nothing to one who may not make it. */
+/** Deleting a destination, and making it again, would clear them. */
+export async function demandToDelete(
+  broker: Broker,
+  caller: Caller,
+  { bus, record }: Queue,
+): Promise<void> {
+  const rights = await rightsOf(broker, caller, bus);
+  const name = OF_THE_BUS.find((one) => one in record.settings && !isAlias(record));
+  if (name && !rights.onBus('admin'))
+    throw forbidden(rights, `the role admin on the bus to delete a destination that has ${name}`);
+}
+
+/**
+ * Checks a change before its settings are, so that their errors tell nothing to one who may not make it. Returns it
+ * without the settings that the caller may not change, and has only sent back as they were shown.
+ */
 export async function demandToChange(
   broker: Broker,
   caller: Caller,
   { bus, key, space, read, resolve }: Location,
   edit: Edit<Settings>,
   type: DestinationRecord['type'],
-): Promise<void> {
+): Promise<Edit<Settings>> {
   const rights = await rightsOf(broker, caller, bus);
   const record = read?.value ?? newDestination(key.sk, {}, type);
   const settings = applyEdit(read?.value.settings, edit);
@@ -63,12 +80,25 @@ export async function demandToChange(
     ...queue.settings,
   });
   const changed = differences(values(before), values(after));
+  const locked = new Set<string>();
   const refuseAny = (names: string[], need: string) => {
+    for (const name of names) locked.add(name);
     const name = changed.find((one) => names.includes(one));
     if (name) throw forbidden(rights, `${need} to change ${name}`);
   };
   if (!rights.onBus('auditAdmin')) refuseAny(['auditAllowed'], 'the role auditAdmin on the bus');
-  if (rights.onBus('admin')) return;
+  // Stored, an inherited value would no longer follow what it is inherited from.
+  const permitted = () => {
+    const free = Object.entries(edit.settings).filter(([name]) => !locked.has(name));
+    return {
+      ...edit,
+      settings: {
+        ...Object.fromEntries(free),
+        ...picked(record.settings, [...locked] as (keyof Settings)[]),
+      },
+    };
+  };
+  if (rights.onBus('admin')) return permitted();
 
   // Who may come this far with a subscription has been settled at the door.
   if (!space && !read) {
@@ -82,8 +112,11 @@ export async function demandToChange(
     );
   }
   refuseAny(OF_THE_BUS, 'the role admin on the bus');
-  if (space && !may(rights, 'admin', space))
-    refuseAny(OF_THE_SPACE, 'the role admin for the topic space');
+  if (space && !may(rights, 'admin', space)) {
+    // What it gets is filtered by its owner's rights, which are not this caller's.
+    const terms = read && !isOwner(rights, record) ? ['topic', 'selector'] : [];
+    refuseAny([...OF_THE_SPACE, ...terms], 'the role admin for the topic space');
+  }
   const { exceptionDestination, deliverTo, replyDestination, replyDestinationBus } =
     after.record.settings;
   const reached = {
@@ -97,6 +130,20 @@ export async function demandToChange(
   for (const [name, target] of Object.entries(reached)) {
     if (target && changed.some((one) => one.startsWith(name)))
       await demandAt(broker, caller, 'sender', bus, target);
+  }
+  const exceptions =
+    changed.includes('exceptionDestination') &&
+    exceptionDestination &&
+    (await findNamed(broker, bus, exceptionDestination));
+  // An exception move passes through neither.
+  if (
+    exceptions &&
+    exceptions.mediationPoints.length + exceptions.settings.defaultForwardRoutingPath.length > 0
+  ) {
+    throw forbidden(
+      rights,
+      'the role admin on the bus to name an exception destination that has a mediation or a default path',
+    );
   }
   // A path is followed with each sender's rights, which must not be borrowed.
   for (const hop of changed.includes('defaultForwardRoutingPath')
@@ -113,4 +160,5 @@ export async function demandToChange(
       ]);
     }
   }
+  return permitted();
 }

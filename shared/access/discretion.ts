@@ -10,12 +10,12 @@ import { mayUse } from './roles.ts';
 
 const QUOTED = /( Did you mean )?("(?:[^"\\]|\\.)*")\??/g;
 
-/** These name whichever subscription or channel is in the way. */
-const NAMES_OTHERS: ErrorCode[] = ['DestinationFull', 'FlowControlled'];
+/** These name whichever queue, subscription or channel is in the way, and quote nothing else. */
+const NAMES_OTHERS: ErrorCode[] = ['DestinationFull', 'FlowControlled', 'Unavailable'];
 
 /**
- * The error without the names that this caller has no right to see. Every name in a message is quoted, so none
- * can be forgotten here. Those in the request's own path are known to it already.
+ * The error without the names that this caller has no right to see. They are suggestions, or in the errors above.
+ * Other quoted text is the caller's own, and looking that up would tell it what exists.
  */
 export async function discreetly(
   broker: Broker,
@@ -33,16 +33,21 @@ export async function discreetly(
     const name = literal.slice(1, -1).replace(/\\(.)/g, '$1');
     const isField =
       suggestion && /Unknown field "(?:[^"\\]|\\.)*"\.$/.test(message.slice(0, index));
-    if (isField || Object.values(params).includes(name)) continue;
+    if (
+      isField ||
+      Object.values(params).includes(name) ||
+      !(suggestion || NAMES_OTHERS.includes(code))
+    )
+      continue;
     const isName = name !== '' && name.length <= limits.nameLength;
     const found = isName
       ? ((await findNamed(broker, bus, name)) ?? (await findOwn(broker, bus, name)))
       : undefined;
-    if (found ? mayUse(rights, found) : !suggestion && !NAMES_OTHERS.includes(code)) continue;
+    if (found && mayUse(rights, found)) continue;
     told = told.replace(
       suggestion ? whole : literal,
       suggestion ? '' : '(a name that you may not see)',
     );
   }
-  return new BrokerError(code, told, { ...details, cause });
+  return told === message ? error : new BrokerError(code, told, { ...details, cause });
 }

@@ -29,6 +29,8 @@ export type Access =
   | 'receiver'
   | 'browser'
   | 'admin'
+  /** `sender` on `_SYSTEM.Inbound.NAME`. Another broker states ids and times, and can fill an exception destination. */
+  | 'link'
   /** Any role at all. */
   | 'user'
   /** `admin` for the thing of that very name, not for what it is an alias of. */
@@ -71,7 +73,7 @@ export async function checkAccess(
   broker: Broker,
   caller: Caller,
   access: Access,
-  params: Partial<Address>,
+  params: Partial<Address> & { name?: string },
 ): Promise<void> {
   if (access === 'anyone' || (access === 'authenticated' && caller.user !== ANONYMOUS)) return;
   const bus =
@@ -83,6 +85,11 @@ export async function checkAccess(
   if (access === 'overseer' && rights.onBus('auditAdmin')) return;
   if (access === 'administrator' || params.bus === undefined)
     throw forbidden(rights, `to be in the group ${ADMINISTRATORS}`);
+  if (access === 'link') {
+    const destination = `_SYSTEM.Inbound.${params.name}`;
+    if (rights.onName('sender', destination)) return;
+    throw lacksRole(rights, 'sender', { destination });
+  }
   const { destination, subscription } = params;
   const role =
     (

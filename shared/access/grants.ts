@@ -153,7 +153,7 @@ export async function listGrants(
   };
 }
 
-/** Takes a user's grants away too, so that a later user of that name starts with nothing. */
+/** Takes a user's grants away too, so that a later user of that name starts with nothing. Counts them by bus. */
 export async function deleteUser(
   broker: Broker,
   caller: Caller,
@@ -162,9 +162,12 @@ export async function deleteUser(
 ) {
   const view = await removeUser(broker, caller, name, preconditions);
   const grantee = granteeDigest({ user: name });
+  const grants: Record<string, number> = {};
   for await (const bus of allBuses(broker)) {
-    if (await readGrants(broker, bus, grantee))
-      await reviseGrants(broker, bus.name, grantee, async () => []);
+    const held = await readGrants(broker, bus, grantee);
+    if (!held) continue;
+    await reviseGrants(broker, bus.name, grantee, async () => []);
+    grants[bus.name] = held.value.length;
   }
-  return view;
+  return { view, grants };
 }

@@ -7,11 +7,17 @@ import { isWildcard, matchesPattern } from '../destinations/policies.ts';
 import { readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
 import type { Caller } from './callers.ts';
-import { ADMINISTRATORS, AUDIT_ADMINISTRATORS, isReservedUser, principalOf } from './callers.ts';
+import {
+  ADMINISTRATORS,
+  ANONYMOUS,
+  AUDIT_ADMINISTRATORS,
+  isReservedUser,
+  principalOf,
+} from './callers.ts';
 import { deploymentOf } from './deployment.ts';
 import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
-import { groupsOf } from './users.ts';
+import { membershipOf } from './users.ts';
 
 /** All the grants to one user or group on a bus are one item. */
 export const granteeDigest = ({ user, group }: Pick<Grant, 'user' | 'group'>) =>
@@ -32,12 +38,15 @@ interface Reach {
 export class Rights {
   readonly user: string;
   readonly groups: string[];
+  /** When this user came to be. What is older was an earlier user's of the same name. */
+  readonly since: number;
   /** Roles with no destination: on the bus itself, or as its defaults. */
   readonly #onBus = new Set<Role>();
   readonly #byName: Map<string | undefined, Grant[]>;
   readonly #patterns: Grant[];
 
-  constructor(user: string, groups: string[], grants: Grant[]) {
+  constructor(user: string, { groups, since }: Pick<Rights, 'groups' | 'since'>, grants: Grant[]) {
+    this.since = since;
     this.user = user;
     this.groups = groups;
     this.#byName = grouped(grants, ({ destination }) => destination);
@@ -100,7 +109,7 @@ export async function rightsOf(broker: Broker, caller: Caller, bus?: BusRecord):
   const version = `${bus?.uuid}/${bus?.grantsStamp}`;
   return stamped(broker, `${stamp}/${version}/${principalOf(caller)}`, async () => {
     const { user } = caller;
-    const groups = await groupsOf(broker, caller);
+    const { groups, since } = await membershipOf(broker, caller);
     const grantees = [{ user }, ...groups.map((group) => ({ group }))].map(granteeDigest);
     const read = (home: BusRecord, grantee: string) =>
       stamped(
@@ -108,10 +117,11 @@ export async function rightsOf(broker: Broker, caller: Caller, bus?: BusRecord):
         `${version}/${grantee}`,
         async () => (await readGrants(broker, home, grantee))?.value ?? [],
       );
-    const isAskable = bus?.grantsStamp !== undefined && !isReservedUser(user);
+    const isAskable =
+      bus?.grantsStamp !== undefined && (user === ANONYMOUS || !isReservedUser(user));
     const grants = isAskable
       ? await Promise.all(grantees.map((grantee) => read(bus, grantee)))
       : [];
-    return new Rights(user, groups, grants.flat());
+    return new Rights(user, { groups, since }, grants.flat());
   });
 }

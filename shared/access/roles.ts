@@ -26,8 +26,10 @@ function subjectOf(queue: Queue, role: Role) {
   return { record: alias ?? record, secure, inheritDefaultRoles };
 }
 
-const isOwner = ({ user }: Rights, { owner, isAdministered }: DestinationRecord) =>
-  owner !== undefined && userOf(owner) === user && !isAdministered;
+export const isOwner = (
+  { user, since }: Rights,
+  { owner, isAdministered, createdAt = 0 }: DestinationRecord,
+) => owner !== undefined && userOf(owner) === user && createdAt >= since && !isAdministered;
 
 const isAdmitted = (rights: Rights) => rights.onBus('connector') || rights.user === ANONYMOUS;
 

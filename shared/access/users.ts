@@ -24,6 +24,7 @@ import type { KeyView, UserSettings, UserView } from './schemas.ts';
 export interface UserRecord {
   name: string;
   uuid: string;
+  createdAt: number;
   settings: UserSettings;
   /** `record` is the partition key under which each is found. */
   keys: (KeyView & { record: string })[];
@@ -50,21 +51,18 @@ export async function requireUser(broker: Broker, name: string): Promise<UserRec
   throw new BrokerError('UserNotFound', `No user is named ${quoted(name)}.${remedy}`);
 }
 
-/** Every group that a caller is in. */
-export async function groupsOf(broker: Broker, { user, claimed = [] }: Caller): Promise<string[]> {
-  if (user === ANONYMOUS) return [];
+/** Every group that a caller is in, and since when the name has been its own. */
+export async function membershipOf(broker: Broker, { user, claimed = [] }: Caller) {
+  if (user === ANONYMOUS) return { groups: claimed, since: 0 };
   const isFixed = isReservedUser(user) || isFixedAdministrator(broker.authentication, user);
-  const own = isReservedUser(user)
-    ? []
-    : ((await readUser(broker, user))?.value.settings.groups ?? []);
-  return [
-    ...new Set([
-      ...(isFixed ? [ADMINISTRATORS, AUDIT_ADMINISTRATORS] : []),
-      ...own,
-      ...claimed,
-      ALL_AUTHENTICATED,
-    ]),
+  const { settings, createdAt = 0 } =
+    (isReservedUser(user) ? undefined : (await readUser(broker, user))?.value) ?? {};
+  const builtIn = isFixed ? [ADMINISTRATORS, AUDIT_ADMINISTRATORS] : [];
+  const groups = [
+    ...new Set([...builtIn, ...(settings?.groups ?? []), ...claimed, ALL_AUTHENTICATED]),
   ];
+  // With IAM or tokens, a user is there before its record.
+  return { groups, since: broker.authentication.method === 'apiKey' ? createdAt : 0 };
 }
 
 /** Whoever could change an audit administrator, or make its keys, would be one. */
@@ -76,7 +74,10 @@ export async function checkAuditorsChange(
   const isAuditor = ({ name, settings }: UserRecord) =>
     settings.groups?.includes(AUDIT_ADMINISTRATORS) ||
     isFixedAdministrator(broker.authentication, name);
-  if (!users.some(isAuditor) || (await groupsOf(broker, caller)).includes(AUDIT_ADMINISTRATORS))
+  if (
+    !users.some(isAuditor) ||
+    (await membershipOf(broker, caller)).groups.includes(AUDIT_ADMINISTRATORS)
+  )
     return;
   throw new BrokerError(
     'Forbidden',
@@ -121,6 +122,7 @@ export function saveUser(broker: Broker, caller: Caller, name: string, edit: Edi
     const after = {
       name,
       uuid: randomUUID(),
+      createdAt: broker.clock.now(),
       keys: [],
       ...before,
       settings: applyEdit(before?.settings, edit),

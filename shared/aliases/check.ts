@@ -30,7 +30,7 @@ export async function requireTarget(
       // The other names on another bus are not this one's administrator's to see.
       const isFar = home !== bus && found.missing !== 'end';
       throw invalid(
-        `${field}: ${isFar ? 'The other bus has no destination of that name.' : await explainDeadEnd(broker, home, found)}`,
+        `${field}: ${isFar ? 'The other bus has no destination of that name.' : await explainDeadEnd(broker, home, found, aliases.length)}`,
       );
     }
     if (found.record.type === 'link' && !found.foreign) throw invalid(`${field}: That is a link.`);

@@ -20,7 +20,7 @@ const auditRecord = z.object({
   keyId: z.optional(z.string()),
   sourceIp: z.optional(z.string()),
   action: described(
-    "An operation's id, or `authenticate`, `checkTopic`, `autoCreate` or `replaceFirstKey`.",
+    "An operation's id, or `authenticate`, `checkTopic`, `checkHop`, `autoCreate` or `replaceFirstKey`.",
     z.string(),
   ),
   bus: z.optional(z.string()),
@@ -30,10 +30,14 @@ const auditRecord = z.object({
     z.enum(['done', 'failed', 'refused', 'unknown']),
   ),
   code: optional('The error, if it was not done.', z.string()),
+  detail: optional('What a refused caller lacked.', z.string()),
   before: optional('The settings that changed, as they were; or all, of what was deleted.', values),
   after: optional('The same as they are now; or all, of what was created.', values),
   criteria: optional('Which messages were meant, or what was to be done with them.', values),
-  count: optional('How many messages were purged, redriven or cleared.', z.int()),
+  count: optional(
+    'How many messages were purged, redriven or cleared, or were on what was deleted.',
+    z.int(),
+  ),
   repeats: optional('How many like it this handler has left out since its last record.', z.int()),
 });
 

@@ -55,7 +55,7 @@ interface Quota {
 const quotas = remembered(() => new LRUCache<string, Quota>({ max: 5000 }));
 
 /**
- * For what callers can cause at will. In a minute a handler records each kind once for each user, and at most 30
+ * For what callers can cause at will. In a minute a handler records each kind once, and for a user's action at most 30
  * kinds. Unknown callers are all one user and one kind, so a flood costs a write a minute.
  */
 export async function auditSparingly(
@@ -64,8 +64,8 @@ export async function auditSparingly(
   kind: unknown = null,
 ): Promise<void> {
   const now = broker.clock.now();
-  // Checks that pass must not use up the room for refusals.
-  const owner = `${entry.outcome}/${entry.user}`;
+  // Checks that pass, or other operations, must not use up the room for a refusal.
+  const owner = `${entry.outcome}/${entry.action}/${entry.user}`;
   const last = quotas(broker).get(owner);
   const quota =
     last && last.until > now
@@ -86,12 +86,21 @@ export async function auditSparingly(
 }
 
 /** Oldest first. Without a bus, the records of all, and of the deployment itself. */
-export function readAuditTrail(broker: Broker, bus: string | undefined, query: AuditQuery) {
+export function readAuditTrail(
+  broker: Broker,
+  bus: string | undefined,
+  query: AuditQuery,
+  earliest = 0,
+) {
   const { since, until, limit, cursor, ...wanted } = query;
-  const bound = (time?: string) => time && idPrefixAt(Date.parse(time));
+
   return readJournal(
     broker,
-    { pk: TRAIL, from: bound(since), to: bound(until) },
+    {
+      pk: TRAIL,
+      from: idPrefixAt(Math.max(earliest, since ? Date.parse(since) : 0)),
+      to: until && idPrefixAt(Date.parse(until)),
+    },
     { limit, cursor },
     (record: AuditRecord) => {
       const fields: Record<string, unknown> = {

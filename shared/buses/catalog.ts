@@ -15,12 +15,14 @@ import type { BusSettings, EngineSettings } from './schemas.ts';
 export const DEFAULT_BUS = 'default';
 export const DEFAULT_ENGINE = 'main';
 
+export const DEFAULT_TOPIC_SPACE = 'Default.Topic.Space';
 export const BUSES = 'buses';
 
 /** One item, since every request needs the engines and the policies. */
 export interface BusRecord {
   name: string;
   uuid: string;
+  createdAt?: number;
   settings: BusSettings;
   engines: [Engine, ...Engine[]];
   policies: Policy[];

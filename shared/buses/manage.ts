@@ -28,6 +28,7 @@ import {
   busNotFound,
   DEFAULT_BUS,
   DEFAULT_ENGINE,
+  DEFAULT_TOPIC_SPACE,
   readBus,
   requireBus,
 } from './catalog.ts';
@@ -39,6 +40,7 @@ export function versionedBus({ name, uuid, settings, engines }: BusRecord): Vers
     uuid,
     description: '',
     audit: true,
+    mqTopicSpace: DEFAULT_TOPIC_SPACE,
     ...settings,
     engines: engines.map((e) => e.name),
   };
@@ -70,10 +72,17 @@ export function newSystemQueue({ name }: Engine): DestinationRecord {
 /** Returns undefined if the name is taken. */
 export async function createBus(broker: Broker, name: string, settings: BusSettings) {
   const engine = { name: DEFAULT_ENGINE, epoch: 0, settings: {} };
-  const bus: BusRecord = { name, uuid: randomUUID(), settings, engines: [engine], policies: [] };
+  const bus: BusRecord = {
+    name,
+    uuid: randomUUID(),
+    createdAt: broker.clock.now(),
+    settings,
+    engines: [engine],
+    policies: [],
+  };
   const system = newSystemQueue(engine);
   const spaces =
-    name === DEFAULT_BUS ? [newDestination('Default.Topic.Space', {}, 'topicSpace')] : [];
+    name === DEFAULT_BUS ? [newDestination(DEFAULT_TOPIC_SPACE, {}, 'topicSpace')] : [];
   const created = await broker.catalog.commit([
     replaceDocument(busKey(name), undefined, bus),
     ...[system, ...spaces].map((record) => ({

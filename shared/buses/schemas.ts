@@ -1,11 +1,12 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
-import { described, editable, integer, nextPage, text } from '../validation/fields.ts';
+import { described, editable, integer, name, nextPage, text } from '../validation/fields.ts';
 
 const description = described('Free text, for administrators.', text(limits.headerLength, 0));
 
 const busSettings = {
   description,
+  mqTopicSpace: described("Where MQ's REST API publishes.", name),
   audit: described(
     'Whether what happens on it is audited. Only an audit administrator changes this.',
     z.boolean(),

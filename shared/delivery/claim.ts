@@ -21,8 +21,8 @@ export interface Wish {
   generation: number;
   /** Whether the consumer holds that point, so that its leases end when it is replaced. */
   isOwner: boolean;
-  /** The sizes of the messages that other points have given to the same answer. */
-  taken: number[];
+  /** What the answer still has room for. */
+  allowance(): Allowance;
   /** Set while another point has messages in this lane: later lanes wait, and the first is reported. */
   lastLane?: { lane: string; onPassed(position: string): void };
 }

@@ -1,7 +1,7 @@
 import type { Caller } from '../access/callers.ts';
 import { type Broker, tolerate } from '../broker.ts';
 import { messageAt } from '../messages/message.ts';
-import { showMessage } from '../messages/show.ts';
+import type { Presenter } from '../mq/present.ts';
 import { deathOf } from '../storage/chunk.ts';
 import { scheduleVisit } from '../storage/due-work.ts';
 import { loadContents } from '../storage/payloads.ts';
@@ -28,6 +28,7 @@ export async function deliver(
   { user }: Caller,
   claims: Claim[],
   autoAck: boolean,
+  { show }: Presenter,
 ): Promise<ReceivedMessage[]> {
   const queue = claims[0]?.chunk.partition.point.queue;
   if (!queue) return [];
@@ -54,7 +55,7 @@ export async function deliver(
       }
       const message = messageAt(chunk, loaded, slot);
       if (isWatched) tracer.note(queue, [message], { event: 'delivered', user });
-      messages.push(showMessage(message, receiptOf(slot)));
+      messages.push(show(message, receiptOf(slot)));
     }
   }
   await tracer.write();

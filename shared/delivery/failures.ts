@@ -1,6 +1,6 @@
 import type { QueueSettings } from '../destinations/schemas.ts';
 import { DAY_MS } from '../limits.ts';
-import { valueOfProperty } from '../messages/properties.ts';
+import { valueOfProperty } from '../messages/property-values.ts';
 import { BEST_EFFORT } from '../messages/reliability.ts';
 import { type Chunk, deathOf, failuresOf, label, releaseSlots } from '../storage/chunk.ts';
 import { blockPartition, type Hold } from './blocks.ts';

@@ -1,6 +1,7 @@
 import type { Broker } from '../broker.ts';
 import type { Point } from '../destinations/queue.ts';
 import { partitionsOn } from '../destinations/queue.ts';
+import { Allowance } from '../messages/show.ts';
 import { keepsOrder } from '../points/choose.ts';
 import { label } from '../storage/chunk.ts';
 import { mintId, randomToken } from '../storage/ids.ts';
@@ -25,6 +26,7 @@ export interface GatherPlace {
 export interface Gathering extends Pick<Taking, 'max' | 'leaseMs' | 'filter' | 'waitMs'> {
   owners: Map<Point, Owner>;
   place?: GatherPlace;
+  swell: number;
   /** Among equals, the point on this engine comes first. */
   engine?: string;
 }
@@ -48,7 +50,7 @@ class Harvest {
   }
 
   async take(point: Point, terms: Pick<Taking, 'place' | 'lastLane'> = {}): Promise<Taken> {
-    const { max, leaseMs, filter, waitMs, owners } = this.#gathering;
+    const { max, leaseMs, filter, waitMs, owners, swell } = this.#gathering;
     const owner = owners.get(point);
     const taken = await takeFromPoint(this.#broker, point, {
       max,
@@ -56,7 +58,7 @@ class Harvest {
       filter,
       waitMs,
       owner,
-      taken: this.#sizes,
+      allowance: () => new Allowance(max, this.#sizes, swell),
       ...terms,
     });
     for (const { chunk, lease } of taken.claims) {

@@ -2,7 +2,6 @@ import { LRUCache } from 'lru-cache';
 import { type Broker, remembered, tolerate } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
-import { Allowance } from '../messages/show.ts';
 import { backoffMs, sleep } from '../ports/clock.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { toChunks } from '../storage/chunk-item.ts';
@@ -133,7 +132,7 @@ export async function takeFromHead(
     const available = chunks.filter(
       ({ waiting, position }) => waiting.length > 0 && laneOf(position) <= lastLane,
     );
-    const allowance = new Allowance(wish.max, wish.taken);
+    const allowance = wish.allowance();
     const wanted = pickFrom(spreadOut(available, hints.window), allowance);
     if (!allowance.spent && more && !beyond && limit < LARGEST_SCAN) {
       limit *= 4;

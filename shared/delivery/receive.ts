@@ -7,6 +7,9 @@ import { openOrCreateQueue } from '../destinations/auto-create.ts';
 import { openQueue } from '../destinations/open.ts';
 import type { Address, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
+import { limits } from '../limits.ts';
+import type { Presenter } from '../mq/present.ts';
+import { presenterFor } from '../mq/present.ts';
 import { pointsInService, pointsNamed } from '../points/choose.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { deliver } from './deliver.ts';
@@ -73,20 +76,28 @@ export function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
   );
 }
 
+interface Receiving {
+  onHangUp?: Wait['onHangUp'];
+  /** Takes the place of the property controls. */
+  presenter?: Presenter;
+  ids?: string[];
+}
+
 export async function receive(
   broker: Broker,
   caller: Caller,
   address: Address,
   request: ReceiveRequest,
-  onHangUp?: Wait['onHangUp'],
+  { onHangUp, presenter: given, ids }: Receiving = {},
 ): Promise<ReceiveAnswer> {
   const { max = 1, waitMs = 0, leaseMs = DEFAULT_LEASE_MS, ack = [], autoAck = false } = request;
-  const filter = compileFilter(request);
+  const filter = compileFilter({ ...request, ids });
   let queue = await openOrCreateQueue(broker, caller, address);
   const consumer = request.consumer && consumerOf(caller, request.consumer);
   checkReceivable(queue, consumer);
   if (request.engine !== undefined) requireEngine(queue.bus, request.engine);
   pointsNamed(queue, request);
+  presenterFor(queue, request);
   let place = request.cursor
     ? openCursor<GatherPlace>(queue, 'receive', request.cursor)
     : undefined;
@@ -101,6 +112,7 @@ export async function receive(
       request.queuePoint,
       request.selector,
       request.correlationId,
+      ids,
       receiveExclusive && consumer,
     ]),
     waitMs,
@@ -121,7 +133,9 @@ export async function receive(
       ? await attach(broker, queue, points, consumer)
       : new Map();
     if (!owners) return undefined;
+    const presenter = given ?? presenterFor(queue, request);
     const { claims, next, restMs } = await gather(broker, points, {
+      swell: presenter.swell,
       max,
       // An automatic acknowledgement follows at once, and must not find the lease over.
       leaseMs: autoAck ? DEFAULT_LEASE_MS : leaseMs,
@@ -133,7 +147,7 @@ export async function receive(
     });
     place = undefined;
     attempt.restMs = restMs;
-    const messages = await deliver(broker, caller, claims, autoAck);
+    const messages = await deliver(broker, caller, claims, autoAck, presenter);
     if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
@@ -146,4 +160,28 @@ export async function receive(
     lost,
     consumerTimeoutMs: isTimed ? consumerTimeoutMs : undefined,
   };
+}
+
+/** For a caller that cannot be given a cursor. A search goes on until the longest poll would have ended. */
+export async function receiveOne(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  request: ReceiveRequest,
+  receiving: Receiving,
+) {
+  const startedAt = broker.clock.now();
+  for (let cursor: string | undefined; ; ) {
+    const waitMs = Math.max(0, startedAt + (request.waitMs ?? 0) - broker.clock.now());
+    const answer = await receive(
+      broker,
+      caller,
+      address,
+      { ...request, waitMs, cursor },
+      receiving,
+    );
+    cursor = answer.cursor;
+    if (answer.messages.length > 0 || !cursor || broker.clock.now() > startedAt + limits.waitMs)
+      return answer;
+  }
 }

@@ -9,6 +9,7 @@ import {
   sendAnswer,
   shownMessage,
 } from '../messages/schemas.ts';
+import { presentation, targetClient } from '../mq/schemas.ts';
 import { batch, described, fields, integer, name, optional, text } from '../validation/fields.ts';
 
 export const DEFAULT_LEASE_MS = 30_000;
@@ -39,6 +40,7 @@ export const receiveRequest = fields({
   consumer: optional('Names this consumer. An exclusive queue requires it.', name),
   engine,
   queuePoint,
+  ...presentation,
   ack: optional('Receipts to acknowledge first.', batch(receipt, 'receipts', 0)),
   autoAck: optional('Acknowledges before answering: at most once.', z.boolean()),
 });
@@ -89,7 +91,11 @@ export const transactionRequest = fields({
     ),
   ),
   send: z.optional(
-    batch(fields({ destination: destinationName, messages: outgoingMessages }), 'sends', 0),
+    batch(
+      fields({ destination: destinationName, messages: outgoingMessages, targetClient }),
+      'sends',
+      0,
+    ),
   ),
   engine,
 });

@@ -1,7 +1,6 @@
 import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
-import { Allowance } from '../messages/show.ts';
 import { freeGroup } from '../ordering/free-group.ts';
 import { claimInOrder, clearTurns } from '../ordering/take-in-order.ts';
 import { Effort, type Filter, matchingMessages } from '../selectors/filter.ts';
@@ -61,7 +60,7 @@ export async function takeMatching(
   for (let races = 0; races < RACES; races++) {
     const terms = {
       filter,
-      allowance: new Allowance(wish.max, wish.taken),
+      allowance: wish.allowance(),
       effort,
       generation: wish.generation,
     };

@@ -17,6 +17,7 @@ import type { SendAnswer } from '../messages/schemas.ts';
 import type { Envelope } from '../messages/send.ts';
 import { answerFor, inContext } from '../messages/send.ts';
 import { submit } from '../messages/submit.ts';
+import { unpack } from '../mq/unpack.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
 import type { Named } from '../routing/paths.ts';
 import { relativeTo } from '../routing/paths.ts';
@@ -122,13 +123,11 @@ export async function transact(
       await stageAcknowledgements(change, caller, bus, acks);
       const results: Enqueued[] = [];
       for (const [index, queue] of targets.entries()) {
-        const messages = sends[index]?.flatMap((entry) => entry.messages) ?? [];
-        const accepted = accept(
-          queue,
-          inContext(messages, traceContext),
-          principalOf(caller),
-          broker.clock.now(),
-        );
+        const now = broker.clock.now();
+        const messages =
+          sends[index]?.flatMap((entry) => unpack(entry.messages, bus, now, entry.targetClient)) ??
+          [];
+        const accepted = accept(queue, inContext(messages, traceContext), principalOf(caller), now);
         results.push(await submit(change, caller, queue, accepted, { engine }));
       }
       return results;

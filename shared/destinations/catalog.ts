@@ -39,7 +39,7 @@ export interface DestinationRecord {
   /** The principal who made a subscription or a temporary queue, and when. */
   owner?: string;
   createdAt?: number;
-  /** A subscription that an administrator made. It gets every topic, and only grants say who reads it. */
+  /** A subscription that an administrator of the bus made. It gets every topic, and only grants say who reads it. */
   isAdministered?: boolean;
   /** The name that its owner subscribed through. */
   via?: string;

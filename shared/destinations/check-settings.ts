@@ -63,7 +63,9 @@ const types = {
   alias: { noun: 'An alias', has: ofAnAlias },
   foreign: {
     noun: 'A foreign destination',
-    has: ofAnAlias.filter((name) => !/^target$|Points$|^receiveAllowed$|^delegate/.test(name)),
+    has: ofAnAlias.filter(
+      (name) => !/^target$|Points$|^receiveAllowed$|^propertyControl$|^delegate/.test(name),
+    ),
   },
 } as Record<string, { noun: string; has?: string[]; lacks?: string[] }>;
 
@@ -133,6 +135,8 @@ export function checkConnections(
   if (new Set(namesIn(settings).channel).size > limits.spaceChannels) {
     throw invalid(`channel: A topic space can feed at most ${limits.spaceChannels} channels.`);
   }
+  if (settings.push?.propertyMode === 'inHandle' && settings.push.messageHandle === false)
+    throw invalid('push: inHandle needs a message handle.');
   const known = namesIn(before);
   for (const [field, names] of Object.entries(namesIn(settings)) as [
     keyof typeof known,

@@ -102,7 +102,7 @@ export async function editedRecord(
   };
   // The groups of its token may have changed.
   if (identity.owner && userOf(identity.owner) === userOf(record.owner ?? ''))
-    record.owner = identity.owner;
+    Object.assign(record, picked(identity, ['owner', 'via']));
   if (Buffer.byteLength(JSON.stringify(settings)) > limits.recordBytes) {
     throw new BrokerError(
       'TooLarge',

@@ -42,6 +42,7 @@ const defaultsOn = (engine: Engine): QueueSettings => ({
   flowControlBytes: 0,
   expirationMs: 0,
   onExpiry: 'discard',
+  propertyControl: 'COMPAT',
   secure: true,
   inheritDefaultRoles: true,
   trace: 'off',

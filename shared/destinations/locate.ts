@@ -44,7 +44,9 @@ export async function locate(
     read: await readDocument(broker.catalog, key),
     resolve: (record) => resolveQueue(bus, record, broker.clock.now(), space),
     notFound: () =>
-      space ? subscriptionNotFound(broker, space, name) : destinationNotFound(broker, bus, name),
+      space
+        ? subscriptionNotFound(broker, { uuid: space.uuid, name: address.destination }, name)
+        : destinationNotFound(broker, bus, name),
   };
 }
 

@@ -70,8 +70,12 @@ export async function findNamed(broker: Broker, bus: BusRecord, named: Named) {
   return 'missing' in found ? undefined : found;
 }
 
-export async function explainDeadEnd(broker: Broker, bus: BusRecord, deadEnd: DeadEnd) {
+/** The targets of the first `known` aliases are the caller's own words. Later ones may not be its to see. */
+export async function explainDeadEnd(broker: Broker, bus: BusRecord, deadEnd: DeadEnd, known = 0) {
   const { missing, name } = deadEnd;
+  const [alias] = deadEnd.aliases.slice(known);
+  if (alias && missing === 'destination')
+    return `The target of ${quoted(alias.name)} no longer exists. An administrator can repoint it.`;
   if (missing === 'destination') return (await destinationNotFound(broker, bus, name)).message;
   return missing === 'link'
     ? `The bus ${quoted(bus.name)} has no link to a bus named ${quoted(name)}.`
@@ -81,13 +85,7 @@ export async function explainDeadEnd(broker: Broker, bus: BusRecord, deadEnd: De
 export async function openNamed(broker: Broker, bus: BusRecord, named: Named): Promise<Queue> {
   const found = await follow(broker, bus, named);
   if (!('missing' in found)) return found;
-  const [alias] = found.aliases;
-  throw new BrokerError(
-    'DestinationNotFound',
-    alias && found.missing !== 'link'
-      ? `The target of ${quoted(alias.name)} no longer exists. An administrator can repoint it.`
-      : await explainDeadEnd(broker, bus, found),
-  );
+  throw new BrokerError('DestinationNotFound', await explainDeadEnd(broker, bus, found));
 }
 
 export async function findQueue(broker: Broker, address: Address): Promise<Queue | undefined> {

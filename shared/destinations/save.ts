@@ -3,7 +3,6 @@ import { principalOf, THE_BROKER } from '../access/callers.ts';
 import { demandToChange } from '../access/changes.ts';
 import { demand } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
-import { may } from '../access/roles.ts';
 import { seenThrough } from '../aliases/view.ts';
 import { type Broker, tolerate } from '../broker.ts';
 import { outlastCaches, stalenessMs } from '../configuration/cache.ts';
@@ -154,7 +153,12 @@ export async function reorderSubscriptions(
 }
 
 /** An export keeps its order, and rides out some ten minutes of failures. */
-const EXPORTER = { shared: true, maintainStrictMessageOrder: true, maxFailedDeliveries: 15 };
+const EXPORTER = {
+  shared: true,
+  maintainStrictMessageOrder: true,
+  maxFailedDeliveries: 15,
+  publishProperties: 'NONE',
+} as const;
 
 /** Adds the subscription behind each export that has none. One whose export has ended is left to drain. */
 async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
@@ -206,21 +210,21 @@ export function saveDestination(
       const { aliases = [] } = await openNamed(broker, bus, address.destination);
       await demand(broker, caller, 'admin', seenThrough(aliases, location.resolve(read.value)));
     }
-    await demandToChange(
+    const permitted = await demandToChange(
       broker,
       caller,
       location,
       edit,
       space ? 'subscription' : (given.type ?? 'queue'),
     );
-    const isAdministered = space && may(rights, 'admin', space);
+    const isAdministered = space && rights.onBus('admin');
     const identity = {
       ...given,
       owner: principalOf(caller),
       isAdministered,
       via: space && address.destination,
     };
-    return byEdit(broker, edit, identity)(location);
+    return byEdit(broker, permitted, identity)(location);
   });
 }
 

@@ -3,6 +3,8 @@ import { limits } from '../limits.ts';
 import { contextProperties } from '../messages/properties.ts';
 import { reliabilities } from '../messages/reliability.ts';
 import { destinationName, routingPath } from '../messages/schemas.ts';
+import { publishProperties } from '../mq/publish-properties.ts';
+import { propertyControls } from '../mq/schemas.ts';
 import { topicSyntaxes } from '../topics/syntax.ts';
 import { traceLevels } from '../trace/levels.ts';
 import { push, transportNames } from '../transports/schemas.ts';
@@ -70,6 +72,10 @@ const inheritable = {
     integer(0, limits.lifetimeMs),
   ),
   onExpiry: described('Where an expired message goes.', choice(['discard', 'exception'])),
+  propertyControl: described(
+    'What a consumer with no message handle gets of the properties.',
+    choice(propertyControls),
+  ),
   secure: flag('If false, any caller on the bus may send, receive and browse.'),
   inheritDefaultRoles: flag("Whether the bus's default roles count here."),
   trace: described(
@@ -210,6 +216,7 @@ export const aliasOverrides = [
   'replyDestination',
   'replyDestinationBus',
   'trace',
+  'propertyControl',
 ] as const;
 
 /** These count where an alias checks its own roles, and are not inherited. */
@@ -307,6 +314,10 @@ const optionalTerms = {
 const terms = {
   durable: flag('If false, it is deleted once its consumer falls silent. Fixed at creation.'),
   shared: flag('Whether several consumers may be attached.'),
+  publishProperties: described(
+    'How the topic is added to each copy. Default `MSGPROP`.',
+    choice(publishProperties),
+  ),
   noLocal: flag("Leaves out its own consumer's publications."),
 };
 

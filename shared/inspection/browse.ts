@@ -1,8 +1,13 @@
+import type { Caller } from '../access/callers.ts';
+import { rightsOf } from '../access/rights.ts';
+import { topicTest } from '../access/roles.ts';
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
 import { openLocal } from '../destinations/open.ts';
 import { type Address, partitionsOn } from '../destinations/queue.ts';
-import { Allowance, isoTime, showMessage } from '../messages/show.ts';
+import { Allowance, isoTime } from '../messages/show.ts';
+import type { Presenter } from '../mq/present.ts';
+import { presenterFor } from '../mq/present.ts';
 import { pointsNamed } from '../points/choose.ts';
 import { compileFilter, Effort, EVERYTHING, matchingMessages } from '../selectors/filter.ts';
 import type { Chunk } from '../storage/chunk.ts';
@@ -17,11 +22,17 @@ type Cursor = [place: Place, position: string, slot: number];
 /** Shows each point's messages in delivery order, and then its delayed. It writes nothing. */
 export async function browse(
   broker: Broker,
+  caller: Caller,
   address: Address,
-  query: BrowseQuery,
+  query: BrowseQuery & { ids?: string[] },
+  given?: Presenter,
 ): Promise<BrowseAnswer> {
   const filter = compileFilter(query);
   const queue = await openLocal(broker, address);
+  // What waits on a topic space is for those who may read its topic.
+  const test =
+    queue.record.type === 'topicSpace' &&
+    topicTest(await rightsOf(broker, caller, queue.bus), 'receiver', queue);
   const partitions = partitionsOn(pointsNamed(queue, query));
   const { limit = DEFAULT_PAGE_SIZE, cursor } = query;
   const [start, firstPosition, firstSlot = 0] = cursor
@@ -36,7 +47,8 @@ export async function browse(
     messages,
     cursor: sealCursor(queue, 'browse', [placeAt(chunk), chunk.position, slot] satisfies Cursor),
   });
-  const allowance = new Allowance(limit);
+  const { show, swell } = given ?? presenterFor(queue, query);
+  const allowance = new Allowance(limit, [], swell);
   const effort = new Effort(broker);
   let place = start;
   let pageSize = 8;
@@ -50,10 +62,11 @@ export async function browse(
       slotsOf,
     )) {
       for (const [slot, message] of matches) {
+        if (test && test(message.content.topic) === undefined) continue;
         if (!allowance.admit(message.size)) return stopAt(chunk, slot);
         const state = stateOf(chunk, slot, now);
         const dueAt = state === 'delayed' ? isoTime(chunk.manifest.dueAt) : undefined;
-        messages.push(Object.assign(showMessage(message), { state, dueAt }));
+        messages.push(Object.assign(show(message), { state, dueAt }));
       }
       if (effort.spent) return stopAt(chunk, chunk.manifest.slots);
     }

@@ -2,6 +2,7 @@ import * as z from 'zod/mini';
 import { filter, queuePoint } from '../delivery/schemas.ts';
 import { limits } from '../limits.ts';
 import { messageId, shownMessage } from '../messages/schemas.ts';
+import { presentationQuery } from '../mq/schemas.ts';
 import { discardReasons } from '../storage/ledger.ts';
 import {
   batch,
@@ -23,7 +24,7 @@ const point = {
 
 const depths = z.array(z.object({ name: z.string(), depth: z.int() }));
 
-export const browseQuery = fields({ ...filter, ...point, ...paging });
+export const browseQuery = fields({ ...filter, ...point, ...presentationQuery, ...paging });
 
 const browsedMessage = z.object({
   ...shownMessage.shape,

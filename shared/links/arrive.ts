@@ -1,5 +1,5 @@
 import type { Caller } from '../access/callers.ts';
-import { callerFrom } from '../access/callers.ts';
+import { callerFrom, principalOf } from '../access/callers.ts';
 import { rightsOf } from '../access/rights.ts';
 import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
@@ -16,6 +16,7 @@ import { checkSizes } from '../messages/accept.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { edited, sizeOf } from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
+import { checkStoredHeader } from '../mq/stored-header.ts';
 import { inHalves } from '../relay/passage.ts';
 import { reversePathOf } from '../routing/paths.ts';
 import { forward } from '../routing/route.ts';
@@ -109,11 +110,12 @@ interface Progress {
  */
 export async function receiveTransmission(
   broker: Broker,
-  { user }: Caller,
+  caller: Caller,
   busName: string,
   from: string,
   { stream, messages }: Transmission,
 ): Promise<void> {
+  const { user } = caller;
   const bus = await openBus(broker, busName);
   const key = { pk: `link#${digest(JSON.stringify([bus.uuid, user, stream]), 40)}`, sk: '-' };
   if (messages.some(({ sequence }, index) => sequence <= (messages[index - 1]?.sequence ?? ''))) {
@@ -122,7 +124,11 @@ export async function receiveTransmission(
       'messages: Each sequence must be above the one before.',
     );
   }
-  checkSizes(messages.map(({ message }) => message));
+  // A link adds nothing to a body, but the other broker may have added properties.
+  for (const { message } of messages) {
+    checkSizes([{ ...message, properties: undefined }]);
+    if (message.header) checkStoredHeader(message.header);
+  }
   const now = broker.clock.now();
   const crossings = messages.map(
     ({ sequence, destination, message, isText, reliability, dueAt, trace = 0, ...labels }) => {
@@ -139,7 +145,15 @@ export async function receiveTransmission(
       return {
         sequence,
         destination,
-        message: { ...labels, ...own, content, trace, sender: user, publisher: '', failures: 0 },
+        message: {
+          ...labels,
+          ...own,
+          content,
+          trace,
+          sender: principalOf(caller),
+          publisher: '',
+          failures: 0,
+        },
       };
     },
   );

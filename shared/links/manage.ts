@@ -34,7 +34,7 @@ async function versionedLink(broker: Broker, link: Queue): Promise<Versioned<Lin
     remoteBus: remoteBusOf(link),
     knownAs: knownAsOf(link),
     paused,
-    ...picked(link.settings, linkInherits),
+    ...(picked(link.settings, linkInherits) as Pick<LinkView, (typeof linkInherits)[number]>),
     queue: link.name,
     state: paused ? 'paused' : setback ? 'down' : 'up',
     reason: setback?.reason,

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
 import { queueSettings } from '../destinations/schemas.ts';
 import { limits } from '../limits.ts';
+import { storedProperties } from '../messages/properties.ts';
 import { reliabilities } from '../messages/reliability.ts';
 import {
   contentChecks,
@@ -12,6 +13,7 @@ import {
 import { traceLevels } from '../trace/levels.ts';
 import {
   batch,
+  choice,
   described,
   editable,
   fields,
@@ -49,9 +51,17 @@ export const linkInherits = [
   'expirationMs',
   'onExpiry',
   'exceptionDestination',
+  'propertyControl',
 ] as const;
 
-const linkSettings = { ...linkTerms, ...picked(queueSettings, linkInherits) };
+const linkSettings = {
+  ...linkTerms,
+  ...picked(queueSettings, linkInherits),
+  propertyControl: described(
+    'Which properties cross.',
+    choice(['NONE', 'ALL', 'COMPAT', 'MQ_COMPAT']),
+  ),
+};
 
 export const linkView = z.object({
   name: described('What this bus calls the other.', z.string()),
@@ -74,6 +84,8 @@ const transmitted = fields({
   message: fields({
     ...contentFields,
     reverseRoutingPath: z.optional(z.array(destinationName).check(z.maxLength(3 * limits.hops))),
+    properties: z.optional(storedProperties),
+    header: z.optional(z.base64().check(z.maxLength(2 * limits.headerBytes))),
     id: messageId,
     retain: z.optional(z.boolean()),
     exception: z.optional(exceptionDetails),

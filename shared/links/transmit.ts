@@ -1,10 +1,13 @@
+import { ANONYMOUS, busGroup, callerFrom, principalOf, THE_BROKER } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
+import { isSystemName } from '../destinations/catalog.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
 import { edited } from '../messages/message.ts';
 import type { Reliability } from '../messages/reliability.ts';
 import { reliabilities } from '../messages/reliability.ts';
+import { allowedBy, withProperties } from '../mq/stored-header.ts';
 import type { Waiting } from '../relay/passage.ts';
 import { pass, released, Setback } from '../relay/passage.ts';
 import type { Named } from '../routing/paths.ts';
@@ -32,7 +35,10 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
   const origin =
     exception &&
     across({ bus: exception.bus ?? link.bus.name, destination: exception.destination });
+  const { properties } = message.content;
   const renamed = edited(released(message, now), {
+    ...(properties &&
+      withProperties(message.content, allowedBy(link.settings.propertyControl, properties))),
     forwardRoutingPath: forwardRoutingPath?.map(across),
     reverseRoutingPath: reverseRoutingPath?.map(across),
     replyTo: replyTo && across(replyTo),
@@ -42,7 +48,17 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
       forwardRoutingPath: exception.forwardRoutingPath?.map(across),
     },
   });
-  return { destination: transit?.destination ?? '', message: renamed };
+  // The broker's own authority ends with its bus.
+  const isOwnDoing = renamed.authority === THE_BROKER || (exception && !renamed.authority);
+  const { user, claimed = [] } = callerFrom(message.sender);
+  const asBus = principalOf({
+    user: isSystemName(user) ? ANONYMOUS : user,
+    claimed: [...claimed, busGroup(link.bus.name)],
+  });
+  return {
+    destination: transit?.destination ?? '',
+    message: isOwnDoing || isSystemName(user) ? { ...renamed, authority: asBus } : renamed,
+  };
 }
 
 function toWire(link: Queue, item: Waiting, now: number): Transmission['messages'][number] {

@@ -6,11 +6,14 @@ import { limits } from '../limits.ts';
 import { checkSizes } from '../messages/accept.ts';
 import type { Content, StoredMessage } from '../messages/message.ts';
 import { edited, sizeOf } from '../messages/message.ts';
-import type { Properties } from '../messages/properties.ts';
 import { refuseUnfit } from '../messages/properties.ts';
+import type { Properties } from '../messages/property-values.ts';
 import type { ShownMessage } from '../messages/schemas.ts';
 import { contentFields } from '../messages/schemas.ts';
 import { compact, showMessage } from '../messages/show.ts';
+import { withProperties } from '../mq/stored-header.ts';
+import type { Unpacked } from '../mq/unpack.ts';
+import { unpack } from '../mq/unpack.ts';
 import type { Target } from '../ports/outbound.ts';
 import { NotReached, TimedOut } from '../ports/outbound.ts';
 import type { Waiting } from '../relay/passage.ts';
@@ -45,14 +48,17 @@ function revise(item: Mediated, work: () => StoredMessage): void {
     const revised = work();
     checkSizes([revised.content, ...item.sends.map(({ message }) => message)]);
     refuseUnfit(revised.content.properties);
-    item.current = revised;
+    const { content } = item.current;
+    item.current = content.header
+      ? edited(revised, withProperties(content, revised.content.properties ?? {}))
+      : revised;
   } catch (error) {
     if (!(error instanceof BrokerError)) throw error;
     item.end = faultIn('MediationMalformed', error);
   }
 }
 
-function applyResult(item: Mediated, given: unknown): StoredMessage {
+function applyResult(item: Mediated, bus: string, now: number, given: unknown): StoredMessage {
   const {
     message,
     discard,
@@ -64,7 +70,12 @@ function applyResult(item: Mediated, given: unknown): StoredMessage {
   if (error !== undefined) item.end = faultIn('MediationFailed', { message: error });
   else if (discard) item.end = 'discarded';
   item.context = context ?? item.context;
-  item.sends.push(...send);
+  const messages = unpack(
+    send.map((one) => one.message),
+    bus,
+    now,
+  );
+  item.sends.push(...send.map((one, index) => ({ ...one, message: messages[index] as Unpacked })));
   if (!message) return current;
   const content = { ...picked(current.content, KEPT), ...picked(message, CHANGEABLE) };
   return {
@@ -75,7 +86,7 @@ function applyResult(item: Mediated, given: unknown): StoredMessage {
   };
 }
 
-const KEPT = ['id', 'retain', 'retained', 'exception', 'transit'] as const;
+const KEPT = ['id', 'retain', 'retained', 'exception', 'transit', 'header'] as const;
 const CHANGEABLE = Object.keys(contentFields) as (keyof typeof contentFields)[];
 
 function requestFor({ queue }: Point, items: Mediated[]): string {
@@ -145,7 +156,9 @@ async function callTransport(
   try {
     const results = await resultsFrom(broker, run, target, items);
     for (const [index, item] of items.entries())
-      revise(item, () => applyResult(item, results[index]));
+      revise(item, () =>
+        applyResult(item, run.point.queue.bus.name, broker.clock.now(), results[index]),
+      );
   } catch (error) {
     const reason = `The transport ${quoted(name)} did not answer: ${(error as Error).message}`;
     if (error instanceof NotReached) throw new Setback(reason);

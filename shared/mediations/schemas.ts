@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
-import type { Properties } from '../messages/properties.ts';
 import { contextProperties, properties } from '../messages/properties.ts';
+import type { Properties } from '../messages/property-values.ts';
 import type { ShownMessage } from '../messages/schemas.ts';
 import {
   contentChecks,

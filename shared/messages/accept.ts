@@ -5,7 +5,7 @@ import { publisherOf } from '../topics/subscribers.ts';
 import { traceLevels } from '../trace/levels.ts';
 import type { Content } from './message.ts';
 import { bodyBytes, type Message, sizeOf } from './message.ts';
-import { propertyBytes, valueOfProperty } from './properties.ts';
+import { propertyBytes, valueOfProperty } from './property-values.ts';
 import { levelOf } from './reliability.ts';
 import type { OutgoingMessage } from './schemas.ts';
 

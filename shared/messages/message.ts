@@ -1,3 +1,4 @@
+import { asPublished } from '../mq/publish-properties.ts';
 import { type Chunk, label } from '../storage/chunk.ts';
 import { idAfter } from '../storage/ids.ts';
 import { idOf } from '../storage/layout.ts';
@@ -20,6 +21,8 @@ export interface Label {
   trace: number;
   /** The digest of a publication's `producer`, or empty. In a channel's log, the name of its topic space. */
   publisher: string;
+  /** On a copy of a publication, the index in `publishProperties` of what its subscription adds. */
+  published: number;
   /** The digest of an indexed correlation id, or empty. */
   correlation: string;
 }
@@ -33,6 +36,8 @@ export type Content = Omit<
   id?: string;
   retained?: boolean;
   exception?: ExceptionDetails;
+  /** The MQRFH and MQRFH2 headers that were in front of its body, in base64. */
+  header?: string;
   /** A bridge has just made this publication. */
   bridged?: boolean;
   transit?: Transit;
@@ -53,7 +58,8 @@ interface Transit {
 }
 
 /** A message outside any chunk: arriving, being looked at, or on its way elsewhere. */
-export interface Message extends Omit<Label, 'correlation'> {
+export interface Message extends Omit<Label, 'correlation' | 'published'> {
+  published?: number;
   content: Content;
   dueAt?: number;
   failures?: number;
@@ -100,7 +106,9 @@ export const loadOf = (messages: Message[]) => ({
 export const firstIdOf = ({ manifest, position }: Chunk) => manifest.firstId || idOf(position);
 
 export function messageAt(chunk: Chunk, contents: Content[], slot: number): StoredMessage {
-  const content = contents[slot] as Content;
+  const published = label(chunk, 'published', slot);
+  const stored = contents[slot] as Content;
+  const content = published ? asPublished(stored, published) : stored;
   return {
     content: { id: content.id ?? idAfter(firstIdOf(chunk), slot), ...content },
     priority: label(chunk, 'priority', slot),

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
+import { mqFormat, targetClient } from '../mq/schemas.ts';
 import { traceLevels } from '../trace/levels.ts';
 import {
   batch,
@@ -66,6 +67,7 @@ const headers = {
   correlationId: optional('Ties related messages together.', correlationId),
   type: optional('The kind of message: JMSType.', text(limits.headerLength)),
   contentType: optional('The media type of the body.', text(limits.headerLength)),
+  format: mqFormat,
   groupId: optional('The order group, under `orderScope: group`.', text(limits.headerLength)),
   replyTo: optional('Where the consumer should reply.', destinationName),
   traceparent: optional("W3C trace context. Default: the request's header.", traceparent),
@@ -120,6 +122,7 @@ const producer = {
     text(limits.nameLength),
   ),
   engine,
+  targetClient,
   after: optional("The id of this producer's last message, which these must follow.", messageId),
 };
 

@@ -6,6 +6,7 @@ import { openOrCreateQueue } from '../destinations/auto-create.ts';
 import type { Address } from '../destinations/queue.ts';
 import { BrokerError, Throttled } from '../errors.ts';
 import { DAY_MS } from '../limits.ts';
+import { unpack } from '../mq/unpack.ts';
 import { idAfter, mintId, timeOfId } from '../storage/ids.ts';
 import { accept, checkSizes } from './accept.ts';
 import type { Enqueued } from './enqueue.ts';
@@ -36,12 +37,16 @@ export async function send(
   broker: Broker,
   caller: Caller,
   address: Address,
-  { messages, ...placing }: SendRequest,
+  { messages, targetClient, ...placing }: SendRequest,
   { key, traceContext }: Envelope = {},
   { isRequest = false } = {},
 ): Promise<SendAnswer> {
   const { producer, after } = placing;
   checkSizes(messages);
+  const unpacked = inContext(
+    unpack(messages, address.bus, broker.clock.now(), targetClient),
+    traceContext,
+  );
   if (after && timeOfId(after) > broker.clock.now() + DAY_MS) {
     throw new BrokerError('InvalidRequest', 'after: Expected the id of a message already sent.');
   }
@@ -53,17 +58,11 @@ export async function send(
       const idempotency = {
         key,
         scope: [caller.user, queue.bus.uuid, address.destination],
-        content: messages,
+        content: targetClient === 'MQ' ? [messages, targetClient] : messages,
         readFirst: queue.settings.overflowPolicy === 'discardOld',
       };
       return once(broker, idempotency, async (change) => {
-        const accepted = accept(
-          queue,
-          inContext(messages, traceContext),
-          principalOf(caller),
-          broker.clock.now(),
-          producer,
-        );
+        const accepted = accept(queue, unpacked, principalOf(caller), broker.clock.now(), producer);
         sheddable = accepted.every(({ reliability }) => reliability === BEST_EFFORT);
         change.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
         if (!isRequest) return submit(change, caller, queue, accepted, placing);

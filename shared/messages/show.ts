@@ -32,6 +32,7 @@ export function showMessage(message: StoredMessage, receipt?: string): ReceivedM
     correlationId: content.correlationId,
     type: content.type,
     contentType: content.contentType,
+    format: content.format,
     groupId: content.groupId,
     replyTo: back?.length === 1 ? back[0] : undefined,
     forwardRoutingPath: content.forwardRoutingPath,
@@ -50,9 +51,11 @@ export class Allowance {
   #messages: number;
   #bytes: number = limits.encodedBytes;
   #empty = true;
+  readonly #swell: number;
 
   /** `taken` are the sizes of the messages that the answer has already. */
-  constructor(messages: number, taken: number[] = []) {
+  constructor(messages: number, taken: number[] = [], swell = 2) {
+    this.#swell = swell;
     this.#messages = messages;
     for (const size of taken) this.admit(size);
   }
@@ -63,8 +66,8 @@ export class Allowance {
 
   /** Makes room for a message of this size. After one refusal, it refuses all. */
   admit(size: number): boolean {
-    // Escaping at most doubles the headers, and a body that it would swell is sent as base64.
-    this.#bytes -= 2 * size + 600;
+    // As they are stored, escaping at most doubles the headers, and a body that it would swell is sent as base64.
+    this.#bytes -= this.#swell * (size + 300);
     if (this.#bytes < 0 && !this.#empty) this.#messages = 0;
     if (this.spent) return false;
     this.#messages--;

@@ -2,7 +2,7 @@ import type { Departures } from '../delivery/departures.ts';
 import type { Holding } from '../delivery/receipts.ts';
 import { type Settlement, settleSlots } from '../delivery/settlement.ts';
 import type { Partition } from '../destinations/queue.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { BrokerError } from '../errors.ts';
 import { laneOf } from '../storage/layout.ts';
 import {
   byChunk,
@@ -58,7 +58,7 @@ export async function settleInOrder(
     if (settlement.kind === 'ack' && named.some((held, index) => held !== batch[index])) {
       throw new BrokerError(
         'InvalidRequest',
-        `${quoted(partition.point.queue.name)} keeps strict order, so messages are acknowledged in ` +
+        'The queue keeps strict order, so messages are acknowledged in ' +
           'that order. Acknowledge the earlier ones first, or in the same request.',
       );
     }

@@ -14,7 +14,6 @@ import type { Claim } from '../delivery/receipts.ts';
 import { lapseOf, tidy } from '../delivery/tidy.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
-import { Allowance } from '../messages/show.ts';
 import type { Item } from '../ports/store.ts';
 import type { Turn } from '../ports/turns.ts';
 import { Change } from '../storage/change.ts';
@@ -114,7 +113,7 @@ async function takeGroup(
       return [];
     }
     if (await tidy(broker, chunks)) continue;
-    const wanted = pickFrom(chunks, new Allowance(wish.max, wish.taken));
+    const wanted = pickFrom(chunks, wish.allowance());
     const picks = await unbrokenPicks(broker, wanted, chunks);
     const claims = await claimInOrder(broker, picks, chunks, wish, turn?.handle);
     if (claims.length > 0) return claims;

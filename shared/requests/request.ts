@@ -5,7 +5,7 @@ import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
 import { openBus } from '../buses/catalog.ts';
 import { showPresence, watchPresence } from '../delivery/presence.ts';
-import { checkReceivable, pointsToRead, receive } from '../delivery/receive.ts';
+import { checkReceivable, pointsToRead, receiveOne } from '../delivery/receive.ts';
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Wait } from '../delivery/waiting-room.ts';
 import { waitFor } from '../delivery/waiting-room.ts';
@@ -18,7 +18,9 @@ import { livingSlots, stateOf } from '../inspection/states.ts';
 import { HOUR_MS, limits } from '../limits.ts';
 import type { Envelope } from '../messages/send.ts';
 import { send } from '../messages/send.ts';
-import { showMessage } from '../messages/show.ts';
+import { presenterFor } from '../mq/present.ts';
+import type { Unpacked } from '../mq/unpack.ts';
+import { unpack } from '../mq/unpack.ts';
 import type { Named } from '../routing/paths.ts';
 import { relativeTo, reversePathOf } from '../routing/paths.ts';
 import type { Filter } from '../selectors/filter.ts';
@@ -91,7 +93,7 @@ function peek(
       const tracer = new Tracer(broker);
       tracer.note(queue, [match[1]], { event: 'delivered', user: caller.user });
       await tracer.write();
-      return showMessage(match[1]);
+      return presenterFor(queue, {}).show(match[1]);
     }
     return undefined;
   });
@@ -102,13 +104,14 @@ export async function request(
   broker: Broker,
   caller: Caller,
   address: Address,
-  { message, waitMs = limits.waitMs, engine }: RequestBody,
+  { message, waitMs = limits.waitMs, engine, targetClient }: RequestBody,
   envelope: Envelope,
   onHangUp?: Wait['onHangUp'],
 ): Promise<ReplyAnswer> {
   const { key } = envelope;
   const bus = await openBus(broker, address.bus);
-  const [named] = reversePathOf(message) ?? [];
+  const [sending] = unpack([message], bus.name, broker.clock.now()) as [Unpacked];
+  const [named] = reversePathOf(sending) ?? [];
   // Callers without credentials are all one user, and would share their replies.
   if (named === undefined && caller.user === ANONYMOUS) throw noCredentials();
   const own = named === undefined ? await openReplyQueue(broker, bus, caller.user) : undefined;
@@ -130,24 +133,25 @@ export async function request(
   const outgoing = own
     ? { ...message, reverseRoutingPath: undefined, replyTo: destination }
     : message;
-  const sent = await send(broker, caller, address, { messages: [outgoing], engine }, envelope, {
-    isRequest: true,
-  });
-  const correlationId = message.correlationId ?? (sent.messages[0]?.id as string);
+  const sent = await send(
+    broker,
+    caller,
+    address,
+    { messages: [outgoing], engine, targetClient },
+    envelope,
+    {
+      isRequest: true,
+    },
+  );
+  const correlationId = sending.correlationId ?? (sent.messages[0]?.id as string);
 
   async function collect(): Promise<ReceivedMessage | undefined> {
     // A caller's own correlation id may come again, and must then not meet the old reply.
-    if (own && key !== undefined && message.correlationId === undefined) {
+    if (own && key !== undefined && sending.correlationId === undefined) {
       return peek(broker, caller, own, correlationId, { waitMs, onHangUp });
     }
-    const deadline = broker.clock.now() + waitMs;
-    for (let cursor: string | undefined; ; ) {
-      const left = Math.max(0, deadline - broker.clock.now());
-      const terms = { correlationId, waitMs: left, cursor, engine, autoAck: key === undefined };
-      const answer = await receive(broker, caller, replies, terms, onHangUp);
-      cursor = answer.cursor;
-      if (answer.messages.length > 0 || !cursor || left === 0) return answer.messages[0];
-    }
+    const terms = { correlationId, waitMs, engine, autoAck: key === undefined };
+    return (await receiveOne(broker, caller, replies, terms, { onHangUp })).messages[0];
   }
   const reply = await collect().catch((error) => {
     if (!(error instanceof BrokerError)) throw error;

@@ -2,12 +2,14 @@ import * as z from 'zod/mini';
 import { receivedMessage } from '../delivery/schemas.ts';
 import { limits } from '../limits.ts';
 import { engine, outgoingMessage } from '../messages/schemas.ts';
+import { targetClient } from '../mq/schemas.ts';
 import { described, fields, integer, optional } from '../validation/fields.ts';
 
 export const requestBody = fields({
   message: outgoingMessage,
   waitMs: optional('How long to wait for the reply. Default 25000.', integer(0, limits.waitMs)),
   engine,
+  targetClient,
 });
 
 export type RequestBody = z.output<typeof requestBody>;

@@ -1,6 +1,6 @@
 import { userOf } from '../access/callers.ts';
 import type { StoredMessage } from '../messages/message.ts';
-import { valueOfProperty } from '../messages/properties.ts';
+import { valueOfProperty } from '../messages/property-values.ts';
 import { isPersistent } from '../messages/reliability.ts';
 import type { Lookup, Value } from './evaluate.ts';
 

@@ -35,6 +35,7 @@ const COLUMNS = [
   'correlation',
   'publisher',
   'trace',
+  'published',
 ] as const satisfies (keyof Manifest['labels'])[];
 
 type StoredManifest = [

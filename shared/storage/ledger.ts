@@ -12,6 +12,7 @@ export const discardReasons = [
   'purged',
   'failed',
   'mediation',
+  'forbidden',
   'engineStopped',
   'destinationDeleted',
   'payloadMissing',

@@ -90,6 +90,7 @@ function labelsOf({ point }: Partition, messages: Message[]): Manifest['labels']
     sender: of('sender'),
     hops: of('hops'),
     trace: of('trace'),
+    published: column(messages, ({ published = 0 }) => published),
     publisher: of('publisher'),
     correlation: point.queue.settings.indexCorrelationId
       ? column(messages, ({ content: { correlationId: id } }) => (id ? correlationDigest(id) : ''))

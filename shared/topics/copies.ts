@@ -1,5 +1,5 @@
 import { THE_BROKER } from '../access/callers.ts';
-import { readableBy } from '../access/demands.ts';
+import { mayDeliver, readableBy } from '../access/demands.ts';
 import { countedLedger } from '../capacity/count-backlog.ts';
 import { reserveRoom, roomIn } from '../capacity/reserve-room.ts';
 import { findNamed } from '../destinations/open.ts';
@@ -7,6 +7,7 @@ import { type Queue, sendingPartition } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { place } from '../messages/enqueue.ts';
 import type { StoredMessage } from '../messages/message.ts';
+import { publishProperties } from '../mq/publish-properties.ts';
 import { forward } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { derivedId } from '../storage/ids.ts';
@@ -76,15 +77,20 @@ export async function stageCopies(
 ): Promise<void> {
   const readable = await readableBy(change.broker, subscription, share);
   if (readable.length === 0) return;
+  const published = publishProperties.indexOf(
+    subscription.record.settings.publishProperties ?? 'MSGPROP',
+  );
   const copies = readable.map((copy) => {
     const { expirationMs } = onTopic(subscription, copy.content.topic).settings;
     const from = copy.content.retained ? change.broker.clock.now() : copy.sentAt;
-    return expirationMs ? { ...copy, expiresAt: from + expirationMs } : copy;
+    return { ...copy, published, expiresAt: expirationMs ? from + expirationMs : copy.expiresAt };
   });
   // The copies sort as their publications did, whatever the clock of this handler says.
   const firstId = derivedId(publicationId, subscription.uuid);
   const { deliverTo, bridge } = subscription.record.settings;
   if (deliverTo) {
+    if (!(await mayDeliver(change.broker, subscription)))
+      return change.drop(subscription.point, copies, 'forbidden');
     const origin = bridge ? (subscription.space as Queue) : subscription;
     const hop = { origin, to: deliverTo, bridge, isDelivery: !bridge };
     const { owner = THE_BROKER, isAdministered } = subscription.record;

@@ -1,3 +1,4 @@
+import { readableBy } from '../access/demands.ts';
 import type { Broker } from '../broker.ts';
 import { countedLedger } from '../capacity/count-backlog.ts';
 import { checkFlow, destinationFull, MEASURES, roomIn } from '../capacity/reserve-room.ts';
@@ -13,14 +14,18 @@ import { distribute, subscribersOf } from './subscribers.ts';
 import { topicLevels } from './syntax.ts';
 import { onTopic, syntaxOf } from './topic-rules.ts';
 
-async function askSubscriber(broker: Broker, subscription: Queue, share: Message[]): Promise<void> {
+async function askSubscriber(
+  broker: Broker,
+  subscription: Queue,
+  share: StoredMessage[],
+): Promise<void> {
   const termsOf = ({ content }: Message) => onTopic(subscription, content.topic);
   const hasASay = ({ settings }: Queue) =>
     settings.flowControlBytes > 0 || settings.overflowPolicy === 'rejectIncoming';
   if (subscription.limitedSince === undefined || !share.map(termsOf).some(hasASay)) return;
   const ledger = await countedLedger(broker, subscription.point);
   const arriving = { messages: 0, bytes: 0 };
-  for (const publication of share) {
+  for (const publication of await readableBy(broker, subscription, share)) {
     const terms = termsOf(publication);
     checkFlow(terms, ledger.bytes);
     arriving.messages++;

@@ -114,6 +114,7 @@ export function bridgesFrom(space: Queue): Subscribers {
         deliverTo: target,
         bridge: { topic: targetTopic },
         expirationMs: 0,
+        publishProperties: 'NONE' as const,
       };
       return { ...newDestination(`_SYSTEM.bridge.${uuid}`, settings, 'subscription'), uuid };
     });

@@ -26,6 +26,7 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     durable = true,
     shared = false,
     noLocal = false,
+    publishProperties = 'MSGPROP',
     consumer,
     deliverTo,
   } = record.settings;
@@ -37,6 +38,7 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     durable,
     shared,
     noLocal,
+    publishProperties,
     consumer,
     deliverTo,
     push: record.settings.push,

@@ -21,6 +21,7 @@ const traceRecord = z.object({
   correlationId: z.optional(z.string()),
   destination: described('Where it happened.', z.string()),
   subscription: z.optional(z.string()),
+  topic: z.optional(z.string()),
   user: optional('The caller, unless the broker acted by itself.', z.string()),
   to: optional('Where it went, if the reader may browse that.', destinationName),
   detail: optional('The reason, or the outcome.', z.string()),

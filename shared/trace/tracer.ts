@@ -94,7 +94,7 @@ export class Tracer {
       for (const [index, { content, trace = 0 }] of (await messages()).entries()) {
         const level = traceLevels[levelAt(queue, trace)];
         if (level === 'off') continue;
-        const { id, correlationId, traceparent, body, bodyBase64 } = content;
+        const { id, correlationId, topic, traceparent, body, bodyBase64 } = content;
         const shown = level === 'body' &&
           BRINGS_A_BODY.includes(happening.event) && {
             body: body?.slice(0, BODY_LENGTH).toWellFormed(),
@@ -105,6 +105,7 @@ export class Tracer {
           id,
           correlationId,
           ...place,
+          topic,
           ...happening,
           traceparent,
           ...shown,

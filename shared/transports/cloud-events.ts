@@ -3,6 +3,7 @@ import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Address } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
 import { traceContextIn } from '../messages/schemas.ts';
+import { isHeaderFormat } from '../mq/headers.ts';
 import type { OutboundEvent } from '../ports/outbound.ts';
 import { randomToken } from '../storage/ids.ts';
 import { nameToPath } from '../validation/path-names.ts';
@@ -49,8 +50,9 @@ export function toCloudEvent(
     type,
     subject: message.topic || undefined,
     time: message.sentAt,
+    mqformat: message.format,
     datacontenttype:
-      message.contentType ??
+      (isHeaderFormat(message.format) ? undefined : message.contentType) ??
       (message.body === undefined ? 'application/octet-stream' : 'text/plain'),
     traceparent: message.traceparent,
     tracestate: message.tracestate,
@@ -119,6 +121,7 @@ export function fromCloudEvent(
     contentType,
     ...traceContextIn(rest),
     correlationId: asText('correlationid'),
+    format: rest.mqformat,
     groupId: asText('groupid'),
     priority: rest.priority === undefined ? undefined : Number(rest.priority),
     properties:

@@ -78,7 +78,12 @@ class Drain {
     const queue = await findReferenced(broker, this.#reference);
     const target =
       queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
-    const { batchSize: max = 1, concurrency = 1 } = queue?.record.settings.push ?? {};
+    const {
+      batchSize: max = 1,
+      concurrency = 1,
+      propertyMode,
+      messageHandle,
+    } = queue?.record.settings.push ?? {};
     this.isStopped ||= !target;
     if (
       !queue ||
@@ -95,6 +100,8 @@ class Drain {
       max,
       leaseMs: TARGET_TIMEOUT_MS + 20 * SECOND_MS,
       consumer: 'push',
+      propertyMode,
+      messageHandle,
       waitMs: this.#isIdle ? POLL_MS : 0,
     };
     const answer = await receive(broker, PUSHER, addressOf(queue), request).catch((error) => {

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
+import { presentation } from '../mq/schemas.ts';
 import {
   choice,
   described,
@@ -37,6 +38,7 @@ export const push = described(
     transport: name,
     batchSize: optional('The most messages in one call. Default 1.', integer(1, 100)),
     concurrency: optional('The most calls at once. Default 1.', integer(1, 32)),
+    ...presentation,
   }),
 );
 

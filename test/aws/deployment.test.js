@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
@@ -50,7 +51,8 @@ test('the key in Secrets Manager is not in the table', async () => {
   const { Items } = await dynamo.send(
     new ScanCommand({ TableName: await deployedTable(rig, 'Destinations') }),
   );
-  expect(Items.filter(({ pk }) => pk.S.startsWith('key#'))).toHaveLength(1);
+  const hash = createHash('sha256').update(rig.apiKey).digest('hex');
+  expect(Items.filter(({ pk }) => pk.S === `key#${hash}`)).toHaveLength(1);
   expect(Items.flatMap(Object.values).some(({ S }) => S?.includes(rig.apiKey))).toBe(false);
 });
 

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { bodies } from '../support/api.js';
+import { bodies, busApi, httpApi } from '../support/api.js';
 import { comesToHold, refusal } from '../support/behaviour.js';
 import { test } from '../support/users.js';
 
@@ -370,4 +370,105 @@ test('a grant that could mean nothing is refused, and the list of grants comes i
   expect([...first.grants, ...rest.grants].map(({ id }) => id)).toEqual(
     [...new Set(made.map(({ id }) => id))].sort(),
   );
+});
+
+test("an administrator's reach ends with its bus, and only a named link may transmit", async ({
+  api,
+  bus,
+  otherBus,
+  user,
+}) => {
+  const [far] = await queues(otherBus, 'payments');
+  await Promise.all([bus.part('links', otherBus.name, {}), queues(bus, 'mine')]);
+  const [admin, sender] = await Promise.all([user([['admin']]), user([['sender']])]);
+  await admin.queue({ type: 'foreign', targetBus: otherBus.name }, 'payments');
+  await admin.part('bridges', 'across', { source: 'mine', target: 'payments' });
+  await admin.at('mine').send('refused');
+  await comesToHold(otherBus.system, ['refused']);
+  await Promise.all(
+    ['connector', 'sender'].map((role) =>
+      api.call('POST', `${otherBus.path}/grants`, { group: `_SYSTEM.Bus.${bus.name}`, role }),
+    ),
+  );
+  await admin.at('mine').send('allowed');
+  await comesToHold(far, ['allowed']);
+  const transmit = () =>
+    statusOf(
+      sender.api.call('POST', `${bus.path}/links/paris/messages`, { stream: 's', messages: [] }),
+    );
+  expect(await transmit()).toBe(403);
+  await sender.grant('sender', '_SYSTEM.Inbound.paris');
+  expect(await transmit()).toBe(400);
+});
+
+test('no lesser role reads a topic, or holds one up, that its own grants do not cover', async ({
+  api,
+  bus,
+  user,
+}) => {
+  const space = await bus.topicSpace({
+    trace: 'body',
+    maxMessages: 1,
+    overflowPolicy: 'rejectIncoming',
+  });
+  await space.subscribe('theirs', { topic: 'sport', maxMessages: 0 });
+  const [inbox] = await queues(bus, 'inbox');
+  const [ann, former] = await Promise.all([
+    user([
+      ['browser', 'events'],
+      ['receiver', 'events'],
+      ['receiver', 'events', { topic: 'sport' }],
+      ['admin', 'events', { subscription: 'theirs' }],
+    ]),
+    user([
+      ['admin', 'events'],
+      ['sender', 'inbox'],
+    ]),
+  ]);
+  await former.at('events').subscribe('feed', { deliverTo: 'inbox' });
+  await api.call('DELETE', `${bus.path}/grants/${former.granted[0].id}`);
+  const anns = await ann.at('events').subscribe('anns', { trace: 'body' });
+  expect((await anns.show()).sources.trace).toBe('topicSpace');
+  expect(await statusOf(ann.at('events').subscription('theirs').modify({ topic: '//.' }))).toBe(
+    403,
+  );
+  await space.send({ topic: 'sport', body: 'fills it' });
+  await comesToHold(anns, ['fills it']);
+  const { messages } = await space.send({ topic: 'hr', body: 'salaries', delayMs: 3_600_000 });
+  const { records } = await ann.api.call('GET', `${bus.path}/trace?id=${messages[0].id}`);
+  expect([await ann.at('events').contents(), records, await inbox.contents()]).toEqual([
+    [],
+    [],
+    [],
+  ]);
+});
+
+test("a name's next holder inherits nothing, and a destination's administrator cannot shed its mediation", async ({
+  api,
+  backend,
+  bus,
+  user,
+}) => {
+  await Promise.all([bus.topicSpace(), bus.part('mediations', 'checks', {})]);
+  await bus.queue({ mediation: 'checks' });
+  const ann = await user([['receiver'], ['admin', 'orders']]);
+  await ann.at('events').subscribe('anns');
+  expect(
+    await statuses(
+      ann.at('orders').delete(),
+      ann.at('events').subscribe('s', { exceptionDestination: 'orders' }),
+    ),
+  ).toEqual([403, 403]);
+  const unknown = (name) => refusal(ann.api.call('GET', `${bus.path}/destinations?${name}=1`));
+  expect((await unknown(bus.system.name)).detail).toContain(bus.system.name);
+  await api.call('DELETE', `/v1/users/${ann.user}`);
+  await backend.pass(10);
+  await api.call('PUT', `/v1/users/${ann.user}`, {});
+  const [{ key }] = await Promise.all([
+    api.call('POST', `/v1/users/${ann.user}/keys`),
+    ann.grant('connector'),
+    ann.grant('receiver'),
+  ]);
+  const successor = busApi(httpApi({ url: backend.url, apiKey: key }), bus.name);
+  expect(await statusOf(successor.at('events').subscription('anns').receive())).toBe(403);
 });

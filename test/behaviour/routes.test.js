@@ -17,9 +17,9 @@ const admitted = [
   [['stranger', ...CONNECTED], 'health openApi showCaller listBuses'],
   [CONNECTED, 'showBus listEngines showEngine listDestinations trace transact'],
   [USERS, 'showDestination listPoints listSubscriptions'],
-  [['sender', ...ADMINS], 'send sendRaw request importEvents transmit'],
-  [['receiver', ...ADMINS], 'receive ack nack release extend detach listen'],
-  [['browser', ...ADMINS], 'browse stats'],
+  [['sender', ...ADMINS], 'send sendRaw request importEvents mqPost mqPublish'],
+  [['receiver', ...ADMINS], 'receive ack nack release extend detach listen mqGet'],
+  [['browser', ...ADMINS], 'browse stats mqBrowse mqList'],
   [['auditAdmin', ...ADMINS], 'putDestination modifyDestination showSubscription'],
   [
     ADMINS,
@@ -28,7 +28,7 @@ const admitted = [
   [ADMINS, 'modifyQueuePoint modifyMediationPoint startMediationPoint stopMediationPoint'],
   [ADMINS, onSubscription('receive ack nack release extend detach browse stats purge redrive')],
   [OVERSEERS, 'putBus modifyBus listGrants grant revokeGrant readBusAuditTrail'],
-  [BUS_ADMIN, 'putEngine modifyEngine deleteEngine startEngine stopEngine'],
+  [BUS_ADMIN, 'putEngine modifyEngine deleteEngine startEngine stopEngine transmit'],
   [BUS_ADMIN, 'listPolicies listTransports listChannels listBridges listMediations listLinks'],
   [
     BUS_ADMIN,

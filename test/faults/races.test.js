@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
+import { httpHandler } from '../../functions/http/handler.ts';
+import { allRoutes } from '../../functions/routes/all.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { bodies, numbered } from '../support/api.js';
 import { fill, storedPayloads } from '../support/backlog.js';
 import { refusal } from '../support/behaviour.js';
+import { TEST_KEY } from '../support/embedded.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 import { noise } from '../support/random.js';
 
@@ -207,4 +210,26 @@ test('the partition that a change of order leaves behind is retired once it is e
   expect(await readsOldPartition()).toEqual([[], true]);
   expect(await readsOldPartition()).toEqual([['delayed'], true]);
   expect(await readsOldPartition()).toEqual([[], false]);
+});
+
+test("a wait beyond the longest poll ends early with 204, on MQ's REST API", async ({
+  onTestFinished,
+}) => {
+  const { clock, handler } = await inProcess(onTestFinished);
+  const { broker, queue } = handler();
+  await queue();
+  const startedAt = clock.now();
+  const event = {
+    version: '2.0',
+    rawQueryString: 'wait=120000',
+    headers: { authorization: `Basic ${btoa(`app:${TEST_KEY}`)}`, 'ibm-mq-rest-csrf-token': '' },
+    requestContext: {
+      http: {
+        method: 'DELETE',
+        path: '/ibmmq/rest/v2/messaging/qmgr/default/queue/orders/message',
+      },
+    },
+  };
+  const { statusCode } = await httpHandler(broker, allRoutes)(event, {});
+  expect([statusCode, Math.round((clock.now() - startedAt) / 1000)]).toEqual([204, 25]);
 });

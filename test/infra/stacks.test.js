@@ -71,7 +71,7 @@ test('the API has a route for each operation on messages, and the sweep runs eac
   const { broker } = stacks.prod;
   const expected = ['send', 'receive', 'settle']
     .flatMap((name) => routesOf[name])
-    .map(({ method, path }) => `${method} ${path}`);
+    .map(({ method, path, gatewayPath = path }) => `${method} ${gatewayPath}`);
   expect(
     resourcesOf(broker, 'ApiGatewayV2::Route')
       .map(({ Properties }) => Properties.RouteKey)
@@ -150,6 +150,8 @@ test('the construct works without props, and reports every mistake together', ()
   expect(wrong.node.validate()).toHaveLength(2);
 });
 
+const MQ = '/ibmmq/rest/{version}/messaging/qmgr/{bus}';
+
 function ownStacks(name, overrides) {
   const app = new App({ outdir: join(folder.path, name), context: { env: 'prod' } });
   addStacks(app, overrides, (stack) => ({
@@ -175,7 +177,7 @@ test.for([
     { method: 'jwt', issuer: 'https://id.example', audience: ['busway'], administrators: ['ops'] },
   ],
 ])(
-  'with %s, only the health check and links get past the gateway unchecked',
+  'with %s, only the health check and the routes that take keys get past the gateway unchecked',
   ([type, authentication]) => {
     const routes = resourcesOf(ownStacks(type, { authentication }).broker, 'ApiGatewayV2::Route');
     expect(
@@ -184,7 +186,14 @@ test.for([
           Properties.AuthorizationType === type ? [] : Properties.RouteKey,
         )
         .sort(),
-    ).toEqual(['GET /health', 'POST /v1/buses/{bus}/links/{name}/messages']);
+    ).toEqual([
+      `DELETE ${MQ}/queue/{proxy+}`,
+      'GET /health',
+      `GET ${MQ}/queue/{proxy+}`,
+      `POST ${MQ}/queue/{proxy+}`,
+      `POST ${MQ}/topic/{proxy+}`,
+      'POST /v1/buses/{bus}/links/{name}/messages',
+    ]);
     const nobody = new Busway(
       new Stack(new App({ outdir: join(folder.path, 'nobody') })),
       'Broker',

@@ -1,0 +1,51 @@
+import type { ReceivedMessage } from '../../shared/delivery/schemas.ts';
+import { bytesOfBody } from '../../shared/messages/body.ts';
+import type { Reply, Request } from './route.ts';
+
+/** Such a consumer has no message handle, and takes one message. */
+export const wantsBare = (headers: Request['headers']) =>
+  /^application\/octet-stream\s*(;|$)/i.test(headers.accept ?? '');
+
+const IN_HEADERS = {
+  id: 'id',
+  receipt: 'receipt',
+  format: 'format',
+  deliveryCount: 'delivery-count',
+  priority: 'priority',
+  topic: 'topic',
+  correlationId: 'correlation-id',
+  replyTo: 'reply-to',
+  contentType: 'content-type',
+} as const;
+
+/** The body alone. Its fields are in `Busway-…` headers, percent-encoded so that none can pass for another. */
+export function bareReply({
+  messages: [message],
+  cursor,
+  lost = [],
+}: {
+  messages: ReceivedMessage[];
+  cursor?: string;
+  lost?: string[];
+}): Reply<never> {
+  const fields = Object.entries(IN_HEADERS).map(([field, name]) => [
+    name,
+    message?.[field as keyof typeof IN_HEADERS],
+  ]);
+  const headers = [...fields, ['cursor', cursor], ['lost', lost.length || undefined]].flatMap(
+    ([name, value]) =>
+      value === undefined
+        ? []
+        : [
+            [
+              `busway-${name}`,
+              encodeURIComponent(typeof value === 'object' ? JSON.stringify(value) : value),
+            ],
+          ],
+  );
+  if (!message) return { answer: undefined, status: 204, headers: Object.fromEntries(headers) };
+  return {
+    answer: bytesOfBody(message),
+    headers: { 'content-type': 'application/octet-stream', ...Object.fromEntries(headers) },
+  };
+}

@@ -1,0 +1,56 @@
+import { quoted } from '../../shared/errors.ts';
+import type { Properties, Property } from '../../shared/messages/property-values.ts';
+import {
+  faultIn,
+  plainProperty,
+  type propertyTypes,
+  typedProperty,
+} from '../../shared/messages/property-values.ts';
+import { folderOf } from '../../shared/mq/property-folders.ts';
+import { hex } from '../../shared/storage/ids.ts';
+import { MqRefusal } from './errors.ts';
+
+// The `ibm-mq-usr` header: `name;value;type`, with commas between, and strings in double quotes.
+
+const TYPES = ['boolean', 'byte', 'short', 'integer', 'long', 'float', 'double', 'string'];
+const NAME = /^[A-Za-z_$][\w$-]*$/;
+
+export function readUserProperties(header = ''): Properties {
+  const entry = /\s*([^;,\s]+)\s*;\s*("(?:[^"\\]|\\.)*"|[^;"]*?)\s*;\s*(\w+)\s*(?:,|$)/y;
+  const found = new Map<string, Property>();
+  const refuse = (fault: string): never => {
+    throw new MqRefusal(400, 'MQWB0302E', `ibm-mq-usr: ${fault}`);
+  };
+  for (let at = 0; at < header.trimEnd().length; at = entry.lastIndex) {
+    const [, name = '', text = '', given = ''] =
+      entry.exec(header) ?? refuse(`Expected name;value;type at character ${at + 1}.`);
+    if (!TYPES.includes(given.toLowerCase()))
+      refuse(`The type of ${quoted(name)} must be one of ${TYPES.join(', ')}.`);
+    const type = given.toLowerCase().replace('integer', 'int') as (typeof propertyTypes)[number];
+    const unquoted = text.replace(/^"(.*)"$/s, (_, inner: string) =>
+      inner.replace(/\\(?:u([\da-f]{4})|(.))/gi, (_, code, character) =>
+        code ? String.fromCharCode(Number.parseInt(code, 16)) : character,
+      ),
+    );
+    const property = { type, value: type === 'boolean' ? unquoted.toLowerCase() : unquoted };
+    const fault = found.has(name) ? 'It is given twice.' : faultIn(property);
+    found.set(name, fault ? refuse(`${quoted(name)}: ${fault}`) : plainProperty(property));
+  }
+  return Object.fromEntries(found);
+}
+
+/** Sorted by name. What a header cannot hold in a string is written as `\uXXXX`. */
+export function userPropertiesOf(properties: Properties): string {
+  const entries = Object.keys(properties)
+    .filter((name) => NAME.test(name) && folderOf(name) === 'usr')
+    .sort()
+    .flatMap((name) => {
+      const { type, value } = typedProperty(properties[name] as Property);
+      if (value === null || type === 'bytes') return [];
+      const text = String(value)
+        .replace(/["\\]/g, '\\$&')
+        .replace(/[^ -:<-~]/g, (unit) => `\\u${hex(unit.charCodeAt(0), 4)}`);
+      return `${name};${type === 'string' ? `"${text}"` : text};${type === 'int' ? 'integer' : type}`;
+    });
+  return entries.join();
+}

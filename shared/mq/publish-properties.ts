@@ -1,0 +1,35 @@
+import type { Content } from '../messages/message.ts';
+import type { Properties } from '../messages/property-values.ts';
+import { escaped } from './folders.ts';
+import type { HeaderInit } from './headers.ts';
+import { inFront } from './stored-header.ts';
+
+/** A stored copy keeps its index here. It shares its publication's payload, so what that adds is made on reading. */
+export const publishProperties = ['NONE', 'MSGPROP', 'RFH2', 'COMPAT'] as const;
+
+/** A publication with what its subscription adds. */
+export function asPublished(content: Content, level: number): Content {
+  const { topic = '', retained } = content;
+  if (publishProperties[level] === 'MSGPROP') {
+    const properties: Properties = { ...content.properties, MQTopicString: topic };
+    if (retained) properties.MQIsRetained = true;
+    return { ...content, properties };
+  }
+  const pairs = [
+    ['Command', 'Publish'],
+    ['Topic', topic],
+    ...(retained ? [['PubOpt', 'IsRetainedPub']] : []),
+  ] as [string, string][];
+  const header: HeaderInit =
+    publishProperties[level] === 'RFH2'
+      ? {
+          folders: [
+            `<psc>${pairs.map(([name, value]) => `<${name}>${escaped(value)}</${name}>`).join('')}</psc>`,
+          ],
+        }
+      : {
+          version: 1,
+          pairs: pairs.map(([name, value]) => [`MQPS${name.replace('Opt', 'Opts')}`, value]),
+        };
+  return { ...content, header: inFront(header, content) };
+}

@@ -1,0 +1,86 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { BrokerError } from '../errors.ts';
+import { limits } from '../limits.ts';
+import { checkSizes } from '../messages/accept.ts';
+import { bytesOfBody } from '../messages/body.ts';
+import type { OutgoingMessage } from '../messages/schemas.ts';
+import { outgoingMessage } from '../messages/schemas.ts';
+import { relativeTo } from '../routing/paths.ts';
+import { picked } from '../validation/fields.ts';
+import { parse } from '../validation/parse.ts';
+import { decodeMessage } from './codec.ts';
+import { MalformedHeader } from './folders.ts';
+import type { MqHeader } from './headers.ts';
+import { isHeaderFormat, UTF_8 } from './headers.ts';
+
+const ASCII_BASED = [367, 437, 819, 850, 923, 1252];
+
+/** The last header says what the body is. -2 is "as this header", which is never EBCDIC here. */
+function bodyBehind({ format, ccsid }: MqHeader, bytes: Buffer) {
+  const isText =
+    format === 'MQSTR' &&
+    ([UTF_8, 0, -2].includes(ccsid)
+      ? isUtf8(bytes)
+      : ASCII_BASED.includes(ccsid) && isAscii(bytes));
+  return isText
+    ? { body: bytes.toString() }
+    : { bodyBase64: bytes.toString('base64'), format: format || undefined };
+}
+
+function withoutHeader(
+  { body, bodyBase64, format, ...given }: OutgoingMessage,
+  bus: string,
+  now: number,
+): Unpacked {
+  const bytes = bytesOfBody({ body, bodyBase64 });
+  const decoded = decodeMessage(bytes, format, limits.headerBytes);
+  const { replyTo, expiresAt, persistent } = decoded;
+  const fields = {
+    ...picked(decoded, ['type', 'correlationId', 'groupId', 'priority']),
+    replyTo: replyTo && !given.reverseRoutingPath ? relativeTo(bus, replyTo) : undefined,
+    timeToLiveMs: expiresAt && Math.min(limits.lifetimeMs, Math.max(1, expiresAt - now)),
+    reliability: persistent === false ? 'EXPRESS_NONPERSISTENT' : undefined,
+  };
+  // The request's own fields are the descriptor, and win.
+  const stated = Object.fromEntries(
+    Object.entries(given).filter(([, value]) => value !== undefined),
+  );
+  const merged = {
+    ...fields,
+    ...stated,
+    body: '',
+    properties: { ...decoded.properties, ...given.properties },
+  };
+  const { body: none, ...checked } = parse(outgoingMessage, merged, 'The header');
+  const header = bytes.toString('base64', 0, bytes.length - decoded.body.length);
+  return { ...checked, ...bodyBehind(decoded.headers.at(-1) as MqHeader, decoded.body), header };
+}
+
+export type Unpacked = OutgoingMessage & { header?: string };
+
+/** Takes the properties and fields out of any headers in front of the bodies. */
+export function unpack(
+  messages: OutgoingMessage[],
+  bus: string,
+  now: number,
+  targetClient?: 'JMS' | 'MQ',
+): Unpacked[] {
+  return messages.map((message, index) => {
+    let unpacked: Unpacked = message;
+    try {
+      if (message.format !== undefined) {
+        const named = { ...message, format: message.format.trimEnd() || undefined };
+        unpacked = isHeaderFormat(named.format) ? withoutHeader(named, bus, now) : named;
+        checkSizes([unpacked]);
+      }
+    } catch (error) {
+      if (!(error instanceof MalformedHeader)) throw error;
+      throw new BrokerError('InvalidRequest', `messages[${index}]: ${error.message}`, {
+        offset: error.offset,
+      });
+    }
+    return targetClient === 'MQ'
+      ? { ...unpacked, properties: undefined, header: undefined }
+      : unpacked;
+  });
+}
