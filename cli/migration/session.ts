@@ -1,0 +1,73 @@
+import type { Engine } from '../../client/topology.ts';
+import type { BusRecord } from '../../shared/buses/catalog.ts';
+import { DEFAULT_ENGINE } from '../../shared/buses/catalog.ts';
+import type { BusDefinition, Definitions } from '../../shared/definitions/schema.ts';
+import type { DestinationRecord } from '../../shared/destinations/catalog.ts';
+import { effectiveSettings } from '../../shared/destinations/effective.ts';
+import type { Address } from '../../shared/destinations/queue.ts';
+import type { QueueSettings } from '../../shared/destinations/schemas.ts';
+import type { Report } from './report.ts';
+
+// A vendor's commands are carried out on definitions in memory. `import` starts from none, and writes what results.
+// `run` starts from a broker's own, and applies the difference.
+
+/** Text that has been read, without a byte-order mark, and with every line ending in a line feed. */
+export interface Source {
+  file: string;
+  text: string;
+}
+
+export interface Session {
+  /** Change it in place. Its maps have no prototype, since any text can be a name: make new ones with `nameMap`. */
+  definitions: Definitions;
+  report: Report;
+  /** The bus of a command that names none. */
+  bus: string;
+  /** From `--var NAME=VALUE`. */
+  variables: Map<string, string>;
+  /** Whether this is `run`. Then what a command refers to exists already, or is missing for good. */
+  isLive: boolean;
+  /** The uuid of a destination that the broker has. */
+  uuidOf(bus: string, destination: string): string | undefined;
+  /** A line that the script shows. `import` drops it. */
+  print(line: string): void;
+  /** What the script empties. `run` purges these after its changes. */
+  purges: Address[];
+}
+
+export interface Importer {
+  /** Carries out one file's commands. One that cannot be read is reported, and does not stop the rest. */
+  read(source: Source): void;
+  /** Called after the last file, for what had to wait for later definitions. */
+  finish(): void;
+}
+
+export const nameMap = <T>(): Record<string, T> => Object.create(null);
+
+/** The definition of a bus, which is added if need be. */
+export function busOf({ definitions }: Session, name: string): BusDefinition {
+  definitions.buses ??= nameMap();
+  definitions.buses[name] ??= {};
+  return definitions.buses[name];
+}
+
+/**
+ * What a destination's callers get: its own settings, and its policies', engine's and the defaults where it has none.
+ * An alias has only its own.
+ */
+export function effectiveOf(
+  { definitions }: Session,
+  busName: string,
+  name: string,
+): QueueSettings {
+  const { policies = {}, engines = {}, destinations = {} } = definitions.buses?.[busName] ?? {};
+  const { type, ...own } = destinations[name] ?? {};
+  const engineName = own.engines?.[0] ?? DEFAULT_ENGINE;
+  const engine = { name: engineName, epoch: 0, settings: engines[engineName] ?? {} } as Engine;
+  const parts = Object.entries(policies).map(([pattern, settings]) => ({
+    name: pattern,
+    settings,
+  }));
+  const record = { name, type: type ?? 'queue', settings: own } as DestinationRecord;
+  return effectiveSettings({ policies: parts } as BusRecord, engine, record).settings;
+}

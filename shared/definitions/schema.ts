@@ -1,0 +1,92 @@
+import * as z from 'zod/mini';
+import { deploymentEdit, grantBody, userEdit } from '../access/schemas.ts';
+import { bridgeEdit } from '../bridges/schemas.ts';
+import { busEdit, engineEdit } from '../buses/schemas.ts';
+import { channelEdit } from '../channels/schemas.ts';
+import { destinationEdit, policyEdit, subscriptionEdit } from '../destinations/schemas.ts';
+import { linkEdit } from '../links/schemas.ts';
+import { mediationEdit } from '../mediations/schemas.ts';
+import { transportEdit } from '../transports/schemas.ts';
+import { described, fields, name, optional, prepared } from '../validation/fields.ts';
+
+type Shape = Record<string, z.ZodMiniType>;
+
+/** The settings of an edit, without the read-only fields that it takes back. */
+function settingsOf<S extends Shape, Left extends keyof S>(
+  { shape }: { shape: S },
+  ...readOnly: Left[]
+) {
+  const kept = Object.entries(shape).filter(([field]) => !readOnly.includes(field as Left));
+  return Object.fromEntries(kept) as Omit<S, Left>;
+}
+
+/** A name with nothing behind it, as YAML allows, has the default settings. */
+const byName = <T extends z.ZodMiniType>(description: string, entry: T) =>
+  optional(
+    description,
+    z.record(
+      name,
+      prepared((input) => input ?? {}, entry),
+    ),
+  );
+
+const secret = z.optional(
+  z.union([
+    z.string(),
+    fields({
+      secret: described('An environment variable or, in the CDK, a key of `secrets`.', name),
+    }),
+  ]),
+);
+
+const subscription = fields(
+  settingsOf(subscriptionEdit, 'name', 'uuid', 'owner', 'sources', 'overrides'),
+);
+
+const destination = fields({
+  ...settingsOf(destinationEdit, 'name', 'uuid', 'sources', 'overrides', 'effective', 'temporary'),
+  closedQueuePoints: optional(
+    'The engines on which its queue point has `sendAllowed: false`.',
+    z.array(name),
+  ),
+  closedMediationPoints: optional('The same for its mediation points.', z.array(name)),
+  subscriptions: byName('Of a topic space.', subscription),
+});
+
+const bus = fields({
+  ...settingsOf(busEdit, 'name', 'uuid', 'engines'),
+  engines: byName(
+    '`main` is always there.',
+    fields(settingsOf(engineEdit, 'name', 'state', 'exceptionDestination')),
+  ),
+  policies: byName('By pattern.', fields(settingsOf(policyEdit, 'pattern'))),
+  transports: byName(
+    'Endpoints, functions, queues and event buses.',
+    fields({ ...settingsOf(transportEdit, 'name'), secret }),
+  ),
+  channels: byName('Broadcasts.', fields(settingsOf(channelEdit, 'name'))),
+  mediations: byName('Lists of handlers.', fields(settingsOf(mediationEdit, 'name'))),
+  links: byName(
+    'By what this bus calls the other.',
+    fields({ ...settingsOf(linkEdit, 'name', 'queue', 'state', 'reason'), apiKey: secret }),
+  ),
+  destinations: byName('Queues, topic spaces, aliases and foreign destinations.', destination),
+  bridges: byName('Copies between destinations.', fields(settingsOf(bridgeEdit, 'name'))),
+  grants: z.optional(z.array(grantBody)),
+});
+
+export const definitionsFile = fields({
+  $schema: z.optional(z.string()),
+  deployment: z.optional(deploymentEdit),
+  users: byName(
+    'Keys are made apart, since each is shown only once.',
+    fields(settingsOf(userEdit, 'name')),
+  ),
+  buses: byName('`default` is always there.', bus),
+});
+
+/** All that an administrator can configure. What is left out has its default. */
+export type Definitions = z.output<typeof definitionsFile>;
+export type BusDefinition = z.output<typeof bus>;
+export type DestinationDefinition = z.output<typeof destination>;
+export type SubscriptionDefinition = z.output<typeof subscription>;
