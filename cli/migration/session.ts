@@ -1,5 +1,4 @@
-import type { Engine } from '../../client/topology.ts';
-import type { BusRecord } from '../../shared/buses/catalog.ts';
+import type { BusRecord, Engine } from '../../shared/buses/catalog.ts';
 import { DEFAULT_ENGINE } from '../../shared/buses/catalog.ts';
 import type { BusDefinition, Definitions } from '../../shared/definitions/schema.ts';
 import type { DestinationRecord } from '../../shared/destinations/catalog.ts';
