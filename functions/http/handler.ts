@@ -37,7 +37,7 @@ function requireCaller(broker: Broker, routes: Route[]) {
   ];
   return {
     async before({ event, context }: Exchange): Promise<void> {
-      if (isMqRest(event)) normalisePath(event);
+      if (isMqRest(event)) normalisePath(event, broker.distributed);
       const { http } = event.requestContext;
       const isAsked = (route: Route) => route.method === http.method && fits(route, http.path);
       if (open.some(isAsked)) return;

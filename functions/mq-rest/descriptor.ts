@@ -36,7 +36,9 @@ export function correlationIdsMeant(given: string | undefined, version: Version)
   const short = hex.endsWith(FILL) ? [hex.slice(0, 32)] : [];
   const text = Buffer.from(hex, 'hex').toString().replace(/\0+$/, '');
   // Before version 3 there is no text, so a reply to one of the broker's own ids must come back as that id.
-  const forms = version === 3 ? [`ID:${hex}`, ...short] : [...short, `ID:${hex}`];
+  // Those start with the time. Another that is padded further is MQ's.
+  const isOwn = version < 3 && (/^0[12]/.test(hex) || !hex.endsWith(`00000000${FILL}`));
+  const forms = isOwn ? [...short, `ID:${hex}`] : [`ID:${hex}`, ...short];
   return /^[^\p{Cc}\uFFFD]+$/u.test(text) ? [...forms, text] : forms;
 }
 
@@ -74,6 +76,8 @@ export function readDescriptor(headers: Headers, bus: string, version: Version) 
       ? matching('priority', /^(\d|asDestination)$/i, '0 to 9, or asDestination', 'asDestination')
       : '4';
   const [, destination, manager] = /^(.+?)(?:@([^@]*))?$/.exec(header('replyTo') ?? '') ?? [];
+  if (/[^ -~]/.test(header('correlationId') ?? ''))
+    throw invalid('ibm-mq-md-correlationId', 'ASCII');
   return {
     correlationId: correlationIdsMeant(header('correlationId'), version)[0],
     timeToLiveMs: expiry === 'unlimited' ? undefined : Math.max(1, Number(expiry)),

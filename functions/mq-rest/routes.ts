@@ -84,6 +84,12 @@ async function post(
   }
   const properties =
     version === 3 && headers['ibm-mq-usr'] ? readUserProperties(headers['ibm-mq-usr']) : undefined;
+  if (properties && userPropertiesOf(properties).length > LONGEST_HEADER)
+    throw new MqRefusal(
+      400,
+      'MQWB0302E',
+      `ibm-mq-usr: Written back, it would be over ${LONGEST_HEADER} characters.`,
+    );
   const fields = {
     ...readDescriptor(headers, bus, version),
     properties,

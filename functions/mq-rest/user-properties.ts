@@ -13,25 +13,32 @@ import { MqRefusal } from './errors.ts';
 // The `ibm-mq-usr` header: `name;value;type`, with commas between, and strings in double quotes.
 
 const TYPES = ['boolean', 'byte', 'short', 'integer', 'long', 'float', 'double', 'string'];
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 const NAME = /^[A-Za-z_$][\w$-]*$/;
 
 export function readUserProperties(header = ''): Properties {
-  const entry = /\s*([^;,\s]+)\s*;\s*("(?:[^"\\]|\\.)*"|[^;"]*?)\s*;\s*(\w+)\s*(?:,|$)/y;
+  const entry = /\s*([^;,\s]+)\s*;(\s*"(?:[^"\\]|\\.)*"\s*|[^;"]*);\s*(\w+)\s*(?:,|$)/y;
   const found = new Map<string, Property>();
   const refuse = (fault: string): never => {
     throw new MqRefusal(400, 'MQWB0302E', `ibm-mq-usr: ${fault}`);
   };
-  for (let at = 0; at < header.trimEnd().length; at = entry.lastIndex) {
+  // Servers and gateways read other bytes in different ways.
+  if (/[^\t -~]/.test(header)) refuse('Write what is not ASCII as \\uXXXX.');
+  for (let at = 0, end = header.trimEnd().length; at < end; at = entry.lastIndex) {
     const [, name = '', text = '', given = ''] =
       entry.exec(header) ?? refuse(`Expected name;value;type at character ${at + 1}.`);
     if (!TYPES.includes(given.toLowerCase()))
       refuse(`The type of ${quoted(name)} must be one of ${TYPES.join(', ')}.`);
     const type = given.toLowerCase().replace('integer', 'int') as (typeof propertyTypes)[number];
-    const unquoted = text.replace(/^"(.*)"$/s, (_, inner: string) =>
-      inner.replace(/\\(?:u([\da-f]{4})|(.))/gi, (_, code, character) =>
-        code ? String.fromCharCode(Number.parseInt(code, 16)) : character,
-      ),
-    );
+    if (!NAME.test(name) || folderOf(name) !== 'usr')
+      refuse(`${quoted(name)} is not the name of a user property.`);
+    const unquoted = text
+      .trim()
+      .replace(/^"(.*)"$/s, (_, inner: string) =>
+        inner.replace(/\\(?:u([\da-f]{4})|(.))/gi, (_, code, character) =>
+          code ? String.fromCharCode(Number.parseInt(code, 16)) : (ESCAPES[character] ?? character),
+        ),
+      );
     const property = { type, value: type === 'boolean' ? unquoted.toLowerCase() : unquoted };
     const fault = found.has(name) ? 'It is given twice.' : faultIn(property);
     found.set(name, fault ? refuse(`${quoted(name)}: ${fault}`) : plainProperty(property));

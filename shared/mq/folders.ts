@@ -29,6 +29,9 @@ export interface Folder {
 }
 
 const DEEPEST = 128;
+
+/** Each element counts once for each level of its path. Far above what the most properties of a message need. */
+const MOST_LEVELS = 50_000;
 const TAG = /<(\/?)([^\s<>/='"&]+)((?:\s+[^\s<>/='"]+\s*=\s*(?:'[^'<]*'|"[^"<]*"))*)\s*(\/?)>/y;
 const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
@@ -52,7 +55,7 @@ function unescaped(text: string, fail: (fault: string) => never): string {
 export function parseFolder(text: string, fail: (at: number, fault: string) => never): Folder {
   const open: (Leaf & { isGroup?: boolean })[] = [];
   const leaves: Leaf[] = [];
-  for (let from = 0; ; from = TAG.lastIndex) {
+  for (let from = 0, levels = 0; ; from = TAG.lastIndex) {
     const at = text.indexOf('<', from);
     if (at < 0)
       fail(text.length, open.length > 0 ? 'An element is not closed.' : 'Expected a folder.');
@@ -65,6 +68,8 @@ export function parseFolder(text: string, fail: (at: number, fault: string) => n
       fail(at, 'This end tag has no start tag.');
     if (!closes) {
       if (open.length === DEEPEST) fail(at, `Elements are nested more than ${DEEPEST} deep.`);
+      levels += open.length;
+      if (levels > MOST_LEVELS) fail(at, 'The folder has too many elements.');
       if (parent) parent.isGroup = true;
       const pairs = [...list.matchAll(/([^\s=]+)\s*=\s*(?:'([^']*)'|"([^"]*)")/g)];
       const attributes = Object.fromEntries(

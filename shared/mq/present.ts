@@ -12,6 +12,7 @@ import type { HeaderInit } from './headers.ts';
 import { encodeHeaders, formatOf, versionOf } from './headers.ts';
 import { fromJmsFields } from './jms-fields.ts';
 import { isJmsProperty, takeProperties, toFolders } from './property-folders.ts';
+import { isPublishHeader } from './publish-properties.ts';
 import type { Presentation, PropertyControl } from './schemas.ts';
 import { allowedBy, bodyFormatOf, inFront, storedHeaders } from './stored-header.ts';
 
@@ -76,7 +77,9 @@ function arrange(
   const free = keepsHeader
     ? picked(
         all,
-        Object.keys(all).filter((name) => !Object.hasOwn(inHeader, name)),
+        Object.keys(all).filter(
+          (name) => JSON.stringify(inHeader[name]) !== JSON.stringify(all[name]),
+        ),
       )
     : all;
   const folders = delivery === 'handle' ? [] : foldersFor(message, allowedBy(delivery, free));
@@ -124,7 +127,9 @@ export function presenterFor(
     if (delivery === 'handle' && !content.header) return shown;
     const { properties, header } = arrange(
       message,
-      isSilent && content.header ? 'NONE' : delivery,
+      isSilent && content.header && !isPublishHeader(storedHeaders(content.header))
+        ? 'NONE'
+        : delivery,
       isVerbatim,
     );
     if (!header) return { ...shown, properties };

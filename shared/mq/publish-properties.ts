@@ -1,7 +1,7 @@
 import type { Content } from '../messages/message.ts';
 import type { Properties } from '../messages/property-values.ts';
 import { escaped } from './folders.ts';
-import type { HeaderInit } from './headers.ts';
+import type { HeaderInit, MqHeader } from './headers.ts';
 import { inFront } from './stored-header.ts';
 
 /** A stored copy keeps its index here. It shares its publication's payload, so what that adds is made on reading. */
@@ -32,4 +32,15 @@ export function asPublished(content: Content, level: number): Content {
           pairs: pairs.map(([name, value]) => [`MQPS${name.replace('Opt', 'Opts')}`, value]),
         };
   return { ...content, header: inFront(header, content) };
+}
+
+/** What escaping adds where a topic is repeated. A copy's size counts it, so that its answer has room. */
+export const escapesIn = (topic = '') => 3 * (topic.match(/[&<>"\\]/g)?.length ?? 0);
+
+/** Whether these are only what a subscription has added, and nothing of a sender's. */
+export function isPublishHeader([first, second]: MqHeader[]): boolean {
+  if (!first || second) return false;
+  return first.version === 1
+    ? first.pairs[0]?.[0] === 'MQPSCommand'
+    : first.folders.every((folder) => folder.startsWith('<psc>'));
 }

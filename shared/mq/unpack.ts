@@ -3,6 +3,8 @@ import { BrokerError } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { checkSizes } from '../messages/accept.ts';
 import { bytesOfBody } from '../messages/body.ts';
+import type { Content } from '../messages/message.ts';
+import { bodyBytes } from '../messages/message.ts';
 import type { OutgoingMessage } from '../messages/schemas.ts';
 import { outgoingMessage } from '../messages/schemas.ts';
 import { relativeTo } from '../routing/paths.ts';
@@ -12,11 +14,12 @@ import { decodeMessage } from './codec.ts';
 import { MalformedHeader } from './folders.ts';
 import type { MqHeader } from './headers.ts';
 import { isHeaderFormat, UTF_8 } from './headers.ts';
+import { toFolders } from './property-folders.ts';
 
 const ASCII_BASED = [367, 437, 819, 850, 923, 1252];
 
 /** The last header says what the body is. -2 is "as this header", which is never EBCDIC here. */
-function bodyBehind({ format, ccsid }: MqHeader, bytes: Buffer) {
+function bodyBehind({ format, ccsid }: Pick<MqHeader, 'format' | 'ccsid'>, bytes: Buffer) {
   const isText =
     format === 'MQSTR' &&
     ([UTF_8, 0, -2].includes(ccsid)
@@ -56,6 +59,12 @@ function withoutHeader(
   return { ...checked, ...bodyBehind(decoded.headers.at(-1) as MqHeader, decoded.body), header };
 }
 
+/** `MQSTR` says that a body is text, however it has come. */
+function asText({ bodyBase64, format, ...message }: OutgoingMessage): OutgoingMessage {
+  if (format !== 'MQSTR' || bodyBase64 === undefined) return { ...message, bodyBase64, format };
+  return { ...message, ...bodyBehind({ format, ccsid: UTF_8 }, Buffer.from(bodyBase64, 'base64')) };
+}
+
 export type Unpacked = OutgoingMessage & { header?: string };
 
 /** Takes the properties and fields out of any headers in front of the bodies. */
@@ -70,7 +79,7 @@ export function unpack(
     try {
       if (message.format !== undefined) {
         const named = { ...message, format: message.format.trimEnd() || undefined };
-        unpacked = isHeaderFormat(named.format) ? withoutHeader(named, bus, now) : named;
+        unpacked = isHeaderFormat(named.format) ? withoutHeader(named, bus, now) : asText(named);
         checkSizes([unpacked]);
       }
     } catch (error) {
@@ -79,8 +88,28 @@ export function unpack(
         offset: error.offset,
       });
     }
+    checkFitsAnswer(unpacked);
     return targetClient === 'MQ'
       ? { ...unpacked, properties: undefined, header: undefined }
       : unpacked;
   });
+}
+
+/** Only beside a body this large can the most properties, as a header, fill an answer. */
+const ROOMY_BODY_BYTES = 2 * 1024 * 1024;
+
+/** Room for the other fields, and for what a subscription adds. */
+const SPARE_BYTES = 32 * 1024;
+
+/** A message that is accepted can be received under every property control. */
+export function checkFitsAnswer(content: Content): void {
+  const { properties, header = '', body = '', bodyBase64 = '' } = content;
+  if (!properties || (body.length + bodyBase64.length) * 3 < ROOMY_BODY_BYTES) return;
+  const bytes =
+    bodyBytes(content) + Buffer.byteLength(toFolders(properties).join()) + header.length;
+  if ((bytes * 4) / 3 + SPARE_BYTES > limits.encodedBytes)
+    throw new BrokerError(
+      'TooLarge',
+      'With its properties as an MQRFH2, the message would not fit in an answer. Shorten their names, or the body.',
+    );
 }

@@ -7,7 +7,7 @@ import { type Queue, sendingPartition } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { place } from '../messages/enqueue.ts';
 import type { StoredMessage } from '../messages/message.ts';
-import { publishProperties } from '../mq/publish-properties.ts';
+import { escapesIn, publishProperties } from '../mq/publish-properties.ts';
 import { forward } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { derivedId } from '../storage/ids.ts';
@@ -83,7 +83,12 @@ export async function stageCopies(
   const copies = readable.map((copy) => {
     const { expirationMs } = onTopic(subscription, copy.content.topic).settings;
     const from = copy.content.retained ? change.broker.clock.now() : copy.sentAt;
-    return { ...copy, published, expiresAt: expirationMs ? from + expirationMs : copy.expiresAt };
+    return {
+      ...copy,
+      published,
+      size: published ? copy.size + escapesIn(copy.content.topic) : copy.size,
+      expiresAt: expirationMs ? from + expirationMs : copy.expiresAt,
+    };
   });
   // The copies sort as their publications did, whatever the clock of this handler says.
   const firstId = derivedId(publicationId, subscription.uuid);

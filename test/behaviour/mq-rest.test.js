@@ -202,3 +202,24 @@ test("refusals have MQ's statuses and body, and take no message", async ({
   const authorization = `Basic ${btoa(`app:${backend.apiKey}`)}`;
   expect((await fetch(backend.url + queue.path, { headers: { authorization } })).status).toBe(401);
 });
+
+test('a post is refused if a get could not give it back', async ({ bus, mq }) => {
+  const queue = await bus.queue();
+  const post = async (usr) => (await mq('POST', MESSAGE, { body: 'x', 'ibm-mq-usr': usr })).status;
+  const refused = ['app.x;1;long', `a;"${';'.repeat(1400)}";string`, `a;${' '.repeat(6000)}x`];
+  expect(await Promise.all(refused.map(post))).toEqual([400, 400, 400]);
+  await post('a; "1\\n2" ;string');
+  expect((await queue.browse()).messages).toMatchObject([{ properties: { a: '1\n2' } }]);
+});
+
+test('a padded correlation id, and MQSTR as bytes, come back as MQ has them', async ({
+  bus,
+  mq,
+}) => {
+  const queue = await bus.queue();
+  const padded = '414243'.padEnd(48, '0');
+  await mq('POST', MESSAGE, { body: 'x', version: 2, 'ibm-mq-md-correlationId': padded });
+  await queue.send({ format: 'MQSTR', bodyBase64: 'aGk=' });
+  expect(await mq('DELETE', MESSAGE)).toMatchObject({ correlationid: `ID:${padded}` });
+  expect(await mq('DELETE', MESSAGE)).toMatchObject({ text: 'hi' });
+});

@@ -280,3 +280,26 @@ test('the command line sends a header as a file has it, and receives one', async
   expect((await busway('receive orders --raw --no-handle')).bytes).toEqual(handMade);
   expect((await busway('receive orders --raw --property-mode forceRfh2')).stdout).toBe('text');
 });
+
+test("under V6COMPAT a subscription's header is not taken for the sender's", async ({ bus }) => {
+  const space = await bus.topicSpace({ propertyControl: 'V6COMPAT' });
+  const subscription = await space.subscribe('old', { publishProperties: 'RFH2' });
+  await space.send({ topic: 'a', body: 'x', properties: { colour: 'red', 'mcd.Msd': 'jms_text' } });
+  const [message] = await subscription.receive({ messageHandle: false, waitMs: 20_000 });
+  expect(Buffer.from(message.bodyBase64, 'base64').toString()).toMatch(/<colour>red<.*<psc>/s);
+});
+
+test('what a header adds never takes an answer past its limit', async ({ bus }) => {
+  const space = await bus.topicSpace({ topicSyntax: 'mq' });
+  const subscription = await space.subscribe('old', { publishProperties: 'RFH2' });
+  await space.send(Array(1000).fill({ topic: '&'.repeat(1000), body: 'x' }));
+  const messages = await subscription.receive({ max: 1000, waitMs: 20_000 });
+  expect([messages.length > 100, JSON.stringify(messages).length < 6e6]).toEqual([true, true]);
+
+  const properties = Object.fromEntries(
+    Array.from({ length: 250 }, (_, index) => [`a${' '.repeat(240)}${index}`, 1]),
+  );
+  expect(
+    await refusal((await bus.queue()).send({ body: 'x'.repeat(4 * 2 ** 20), properties })),
+  ).toMatchObject({ code: 'TooLarge' });
+});

@@ -83,6 +83,8 @@ test('topic roles are inherited unless cut, and a wildcard gets only what its ow
     ]),
   ]);
   await space.send({ topic: 'sport/golf/open', body: 'retained', retain: true });
+  // One that is still being fanned out may come twice.
+  await comesToHold(space, []);
   const [anns, bobs] = await Promise.all([
     ann.at('events').subscribe('ann'),
     bob.at('events').subscribe('bob', { topic: 'sport//.' }),
