@@ -2,6 +2,8 @@ import { Command } from 'commander';
 import { BuswayError } from '../client/index.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { addAccessCommands } from './commands/access.ts';
+import { addDefinitionCommands } from './commands/definitions.ts';
+import { addDumpCommands } from './commands/dump.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addJournalCommands } from './commands/journals.ts';
@@ -28,6 +30,8 @@ for (const add of [
   addExchangeCommands,
   addAccessCommands,
   addJournalCommands,
+  addDefinitionCommands,
+  addDumpCommands,
 ]) {
   add(program);
 }

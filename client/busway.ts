@@ -19,6 +19,7 @@ import type { TransportSettings, TransportView } from '../shared/transports/sche
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { Channel } from './channel.ts';
 import { Connection, type ConnectionOptions, pause } from './connection.ts';
+import { DefinitionsClient } from './definitions.ts';
 import { Queue, TopicSpace } from './destination.ts';
 import type { SendOptions } from './producer.ts';
 import type { Changes } from './resource.ts';
@@ -194,6 +195,10 @@ export class Busway implements AsyncDisposable {
 
   deployment(): Omit<Resource<DeploymentView, DeploymentView>, 'create' | 'delete'> {
     return new Resource(this.#connection, '/v1/deployment');
+  }
+
+  definitions(): DefinitionsClient {
+    return new DefinitionsClient(this.#connection);
   }
 
   grant(grant: Grant): Promise<GrantView> {

@@ -10,6 +10,9 @@ export type { AuditRecord } from '../shared/audit/schemas.ts';
 export type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
 export type { BusSettings, BusView, EngineSettings, EngineView } from '../shared/buses/schemas.ts';
 export type { ChannelSettings, ChannelView } from '../shared/channels/schemas.ts';
+export type { DefinitionsOptions } from '../shared/definitions/manage.ts';
+export type { Plan } from '../shared/definitions/plan.ts';
+export type { Definitions } from '../shared/definitions/schema.ts';
 export type {
   AliasSettings,
   AliasView,
@@ -21,7 +24,7 @@ export type {
   SubscriptionView,
 } from '../shared/destinations/schemas.ts';
 export type { ErrorCode } from '../shared/errors.ts';
-export type { BrowsedMessage, Stats } from '../shared/inspection/schemas.ts';
+export type { BrowsedMessage, DumpedMessage, Stats } from '../shared/inspection/schemas.ts';
 export type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
 export type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
 export type { Properties, Property } from '../shared/messages/property-values.ts';
@@ -48,6 +51,7 @@ export type { Channel, ListenOptions } from './channel.ts';
 export { BuswayError } from './connection.ts';
 export type { ConsumeOptions } from './consume.ts';
 export type { CredentialOptions } from './credentials.ts';
+export { ApplyError } from './definitions.ts';
 export type {
   Queue,
   RequestOptions,

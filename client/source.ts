@@ -1,14 +1,19 @@
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
+import { inFileForm } from '../shared/inspection/dump-forms.ts';
 import type {
   BrowsedMessage,
   BrowseQuery,
   BulkAnswer,
   BulkRequest,
+  DumpedMessage,
+  DumpQuery,
   Stats,
 } from '../shared/inspection/schemas.ts';
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { type Batch, type ConsumeOptions, consume } from './consume.ts';
+import type { LoadOptions, LoadResult } from './load.ts';
+import { loadInBatches } from './load.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
 import { pages, Resource } from './resource.ts';
 import type { Origin, Session } from './session.ts';
@@ -113,6 +118,28 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   /** Yields messages, to any depth, without taking them. `limit` is the size of a page. */
   browse(options: Omit<BrowseQuery, 'cursor'> = {}) {
     return pages<BrowsedMessage>(this.connection, `${this.path}/messages`, 'messages', options);
+  }
+
+  /** Yields every message whole, without taking it. */
+  async *dump(
+    options: Omit<DumpQuery, 'cursor' | 'limit'> = {},
+  ): AsyncGenerator<DumpedMessage, void> {
+    const query = { ...options, limit: limits.batchMessages };
+    for await (const message of pages<DumpedMessage>(
+      this.connection,
+      `${this.path}/dump`,
+      'messages',
+      query,
+    ))
+      yield inFileForm(message);
+  }
+
+  /** Puts dumped messages here, in order, with their ids and times. It stops at the first batch that is refused. */
+  load(
+    messages: Iterable<DumpedMessage> | AsyncIterable<DumpedMessage>,
+    options?: LoadOptions,
+  ): Promise<LoadResult> {
+    return loadInBatches(this.connection, this.path, messages, options);
   }
 
   stats(): Promise<Stats> {

@@ -29,12 +29,22 @@ export interface Deployment {
   authentication?: AuthenticationProps;
 }
 
+/** The build puts the bundles beside the folder of this module. */
+export const bundleOf = (name: FunctionName) =>
+  fileURLToPath(new URL(`../functions/${name}`, import.meta.url));
+
 /** One of the broker's functions, with a role and a log group of its own. */
 export class BrokerFunction extends Construct {
   readonly lambda: LambdaFunction;
   readonly #role: Role;
 
-  constructor(scope: Construct, name: FunctionName, deployment: Deployment, timeout: Duration) {
+  constructor(
+    scope: Construct,
+    name: FunctionName,
+    deployment: Deployment,
+    timeout: Duration,
+    folder = bundleOf(name),
+  ) {
     super(
       scope,
       name.replace(/(?:^|-)(.)/g, (_, first) => first.toUpperCase()),
@@ -72,8 +82,7 @@ export class BrokerFunction extends Construct {
       description: `Busway: ${name}`,
       runtime: Runtime.NODEJS_24_X,
       architecture: Architecture.ARM_64,
-      // The build puts the bundles beside the folder of this module.
-      code: Code.fromAsset(fileURLToPath(new URL(`../functions/${name}`, import.meta.url))),
+      code: Code.fromAsset(folder),
       handler: 'index.handler',
       role: this.#role,
       logGroup,

@@ -19,11 +19,13 @@ import { EVENT_SOURCE, type WakeUp } from '../shared/ports/events.ts';
 import type { AuthenticationProps } from './authentication.ts';
 import { authorizerFor, checkAuthentication } from './authentication.ts';
 import { BrokerFunction, type Deployment } from './broker-function.ts';
+import type { DefinitionsProps } from './definitions.ts';
+import { addDefinitions } from './definitions.ts';
 import type { FunctionName } from './permissions.ts';
 import { BuswayState } from './state.ts';
 import { connectTransports, type TransportProps } from './transports.ts';
 
-export interface BuswayProps {
+export interface BuswayProps extends DefinitionsProps {
   /** @default a new one in this stack, retained */
   state?: BuswayState;
   /**
@@ -67,7 +69,7 @@ export class Busway extends Construct {
   readonly state: BuswayState;
   readonly api: HttpApi;
   readonly eventBus: EventBus;
-  readonly functions: Record<FunctionName, LambdaFunction>;
+  readonly functions: Record<Exclude<FunctionName, 'define'>, LambdaFunction>;
 
   constructor(scope: Construct, id: string, props: BuswayProps = {}) {
     super(scope, id);
@@ -105,8 +107,16 @@ export class Busway extends Construct {
       setup: this.#addSetup(deployment, props.administratorKeyVersion ?? '1'),
     };
     this.api = this.#addApi(authorizerFor(props.authentication));
+    const defined =
+      props.definitions === undefined
+        ? undefined
+        : addDefinitions(this, deployment, props.definitions, props.secrets);
+    // What the definitions set going needs the functions, and the tables need their first records.
+    defined?.run.node.addDependency(
+      ...Object.values(this.functions).map(({ node }) => node.scope as Construct),
+    );
     connectTransports(props.transports ?? {}, {
-      admin: this.functions.admin,
+      administrators: [this.functions.admin, ...(defined ? [defined.lambda] : [])],
       push: push.worker,
       importer,
       encryptionKey: this.state.encryptionKey,

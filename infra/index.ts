@@ -1,3 +1,4 @@
+export type { Definitions } from '../shared/definitions/schema.ts';
 export type { AuthenticationProps } from './authentication.ts';
 export { Busway, type BuswayProps } from './busway.ts';
 export { BuswayState, type BuswayStateProps } from './state.ts';

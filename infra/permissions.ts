@@ -1,5 +1,14 @@
 export type FunctionName =
-  'send' | 'receive' | 'settle' | 'admin' | 'fan-out' | 'push' | 'import' | 'sweep' | 'setup';
+  | 'send'
+  | 'receive'
+  | 'settle'
+  | 'admin'
+  | 'fan-out'
+  | 'push'
+  | 'import'
+  | 'sweep'
+  | 'setup'
+  | 'define';
 
 export interface Permissions {
   destinationsTable: string[];
@@ -25,6 +34,12 @@ const movesMessages = {
 };
 const PASSES_TURNS = ['SendMessage', 'DeleteMessage'];
 
+const administers = {
+  ...movesMessages,
+  destinationsTable: ['GetItem', 'Query', 'PutItem', 'DeleteItem'],
+  turnQueues: [...PASSES_TURNS, 'CreateQueue', 'DeleteQueue'],
+};
+
 export const permissionsOf: Record<FunctionName, Permissions> = {
   send: {
     ...movesMessages,
@@ -37,11 +52,8 @@ export const permissionsOf: Record<FunctionName, Permissions> = {
     turnQueues: [...PASSES_TURNS, 'ReceiveMessage', 'ChangeMessageVisibility'],
   },
   settle: { ...movesMessages, turnQueues: PASSES_TURNS },
-  admin: {
-    ...movesMessages,
-    destinationsTable: ['GetItem', 'Query', 'PutItem', 'DeleteItem'],
-    turnQueues: [...PASSES_TURNS, 'CreateQueue', 'DeleteQueue'],
-  },
+  admin: administers,
+  define: administers,
   'fan-out': { ...movesMessages, turnQueues: PASSES_TURNS },
   push: {
     ...movesMessages,
@@ -49,11 +61,7 @@ export const permissionsOf: Record<FunctionName, Permissions> = {
     turnQueues: [...PASSES_TURNS, 'ReceiveMessage', 'ChangeMessageVisibility'],
   },
   import: { ...movesMessages, turnQueues: PASSES_TURNS },
-  sweep: {
-    ...movesMessages,
-    destinationsTable: ['GetItem', 'Query', 'PutItem', 'DeleteItem'],
-    turnQueues: [...PASSES_TURNS, 'CreateQueue', 'DeleteQueue'],
-  },
+  sweep: administers,
   setup: {
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem'],
     messagesTable: ['PutItem'],

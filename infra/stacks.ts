@@ -1,16 +1,16 @@
 import { type App, CfnOutput, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
+import type { BuswayProps } from './busway.ts';
 import { Busway } from './busway.ts';
 import type { EnvironmentSettings } from './environments.ts';
 import { environments } from './environments.ts';
 import { BuswayState } from './state.ts';
-import type { TransportProps } from './transports.ts';
 
 /** The two stacks of the environment that the app's context names. */
 export function addStacks(
   app: App,
   overrides: Partial<EnvironmentSettings> = {},
-  transportsIn?: (stack: Stack) => TransportProps,
+  propsIn?: (stack: Stack) => Partial<BuswayProps>,
 ): void {
   const name = String(app.node.tryGetContext('env'));
   const settings = environments.get(name);
@@ -35,9 +35,11 @@ export function addStacks(
   const stateless = new Stack(app, `Busway-${name}-Broker`, {
     description: "Busway's API and functions",
   });
+  const definitions: string | undefined = app.node.tryGetContext('definitions');
   const { api } = new Busway(stateless, 'Busway', {
-    transports: transportsIn?.(stateless),
+    ...propsIn?.(stateless),
     ...props,
+    ...(definitions && { definitions }),
     state,
     administratorKeyVersion: app.node.tryGetContext('keyVersion'),
   });

@@ -51,12 +51,12 @@ function bufferOf(
 export function connectTransports(
   { allowedHosts = [], functions = [], queues = [], eventBuses = [], imports = [] }: TransportProps,
   {
-    admin,
+    administrators,
     push,
     importer,
     encryptionKey,
   }: {
-    admin: LambdaFunction;
+    administrators: LambdaFunction[];
     push: BrokerFunction;
     importer: BrokerFunction;
     encryptionKey?: IKey;
@@ -70,7 +70,7 @@ export function connectTransports(
   for (const [service, action, arn] of targets) push.allow(service, [action], arn);
   for (const { encryptionMasterKey } of queues)
     encryptionMasterKey?.grant(push.lambda, 'kms:Decrypt', 'kms:GenerateDataKey');
-  for (const lambda of [admin, push.lambda]) {
+  for (const lambda of [...administrators, push.lambda]) {
     lambda.addEnvironment('BUSWAY_ALLOWED_HOSTS', readAllowList(allowedHosts).join());
     lambda.addEnvironment('BUSWAY_TARGET_ARNS', targets.map(([, , arn]) => arn).join());
   }

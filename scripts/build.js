@@ -14,6 +14,7 @@ const FUNCTIONS = [
   'import',
   'sweep',
   'setup',
+  'define',
 ];
 
 const common = {
@@ -56,7 +57,7 @@ await Promise.all([
     entryPoints: ['infra/app.ts', 'infra/index.ts', 'infra/stacks.ts'],
     outdir: 'dist/infra',
   }),
-  build({ ...common, entryPoints: ['client/index.ts'], outdir: 'dist/client' }),
+  build({ ...common, splitting: true, entryPoints: ['client/index.ts'], outdir: 'dist/client' }),
 ]);
 // Last, because its presence tells ready.js that the build is whole.
 await build({ ...common, ...withRequire, entryPoints: ['cli/main.ts'], outdir: 'dist/cli' });

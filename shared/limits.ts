@@ -39,6 +39,8 @@ export const limits = {
   engines: 32,
   /** Of each kind: policies, transports, channels, bridges and mediations. */
   busParts: 200,
+  /** To add, or to remove, in one request. Its audit record lists them all. */
+  grantsAtOnce: 100,
   /** One commit must reach them all. */
   spaceChannels: 16,
   importedEvents: 100,

@@ -1,19 +1,24 @@
-import { SingleBar } from 'cli-progress';
 import type { Command } from 'commander';
-import type { BrowsedMessage, BulkOptions, BulkResult, Stats } from '../../client/index.ts';
+import type { BrowsedMessage, BulkOptions, Stats } from '../../client/index.ts';
 import { limits } from '../../shared/limits.ts';
 import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { jsonLine, shown, table, write } from '../output.ts';
+import { withProgress } from '../progress.ts';
 import type { PropertyOptions } from './receive.ts';
 import { presentationIn, withFilter, withPropertyOptions } from './receive.ts';
 
-const withCriteria = (command: Command) =>
+export const withCriteria = (command: Command) =>
   withFilter(command).option(
     '--mediation-point <name@engine>',
     'what waits on this mediation point',
   );
 
-const criteriaIn = ({ selector, correlationId, queuePoint, mediationPoint }: BulkOptions) => ({
+export const criteriaIn = ({
+  selector,
+  correlationId,
+  queuePoint,
+  mediationPoint,
+}: BulkOptions) => ({
   selector,
   correlationId,
   queuePoint,
@@ -97,17 +102,14 @@ function addBulk(
     async ({ source, print }, name: string, options: BulkOptions & { id?: string[] }) => {
       const { id: ids, dryRun } = options;
       const queue = source(name);
-      const bar = new SingleBar({
-        format: '{bar} {value} of {total} examined, {count} chosen',
-        clearOnComplete: true,
-      });
-      if (process.stderr.isTTY) bar.start((await queue.stats()).depth, 0, { count: 0 });
-      function onProgress({ examined, count }: BulkResult): void {
-        bar.setTotal(Math.max(bar.getTotal(), examined));
-        bar.update(examined, { count });
-      }
-      const result = await queue[verb]({ ...criteriaIn(options), ids, dryRun, onProgress }).finally(
-        () => bar.stop(),
+      const depth = process.stderr.isTTY ? (await queue.stats()).depth : 0;
+      const result = await withProgress('examined', (update) =>
+        queue[verb]({
+          ...criteriaIn(options),
+          ids,
+          dryRun,
+          onProgress: ({ examined }) => update(examined, depth),
+        }),
       );
       const skipped = result.skipped.map(
         ({ reason, count }) => `Skipped ${count}: ${shown(reason)}\n`,

@@ -2,26 +2,12 @@ import type { Readable } from 'node:stream';
 import type { MessageInit, Queue } from '../../client/index.ts';
 import type { SendOptions } from '../../client/producer.ts';
 import { limits } from '../../shared/limits.ts';
+import { causeOf, linesOf } from '../lines.ts';
 
 export type Fields = Exclude<MessageInit, string | Uint8Array>;
 
 /** However its characters are encoded and escaped, a batch of this length fits in a request. */
 const BATCH_LENGTH = 512 * 1024;
-
-/** The whole lines of each part of the input, as it arrives. */
-async function* linesOf(input: Readable): AsyncGenerator<string[]> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  let rest = '';
-  for await (const part of input) {
-    // A final CR may be half of a CRLF.
-    const lines = (rest + decoder.decode(part, { stream: true })).split(/\r\n|\n|\r(?!$)/);
-    rest = lines.pop() ?? '';
-    yield lines;
-    if (rest.length > limits.bodyBytes)
-      throw new Error(`A line is over ${limits.bodyBytes} bytes.`);
-  }
-  yield [(rest + decoder.decode()).replace(/\r$/, '')];
-}
 
 /** Sends each line that is not blank, in order, and stops at the first batch that is refused. */
 export async function sendLines(
@@ -43,7 +29,7 @@ export async function sendLines(
     [batch, length, sentThrough] = [[], 0, lineNumber];
   }
   try {
-    for await (const lines of linesOf(input)) {
+    for await (const lines of linesOf(input, limits.bodyBytes)) {
       for (const body of lines) {
         if (batch.length === limits.batchMessages || length + body.length > BATCH_LENGTH)
           await flush();
@@ -57,10 +43,7 @@ export async function sendLines(
     }
     await flush();
   } catch (error) {
-    const isUndecodable = (error as { code?: string }).code === 'ERR_ENCODING_INVALID_ENCODED_DATA';
-    const cause = isUndecodable
-      ? 'The input is not UTF-8. Save it as UTF-8.'
-      : (error as Error).message;
+    const cause = causeOf(error);
     (error as Error).message =
       `${cause} Sent ${total.count} messages, and none after line ${sentThrough}.`;
     throw error;

@@ -1,7 +1,13 @@
 import * as z from 'zod/mini';
 import { demandToAdminister } from '../../shared/access/demands.ts';
 import { saveDeployment, showDeployment } from '../../shared/access/deployment.ts';
-import { addGrant, deleteUser, listGrants, removeGrant } from '../../shared/access/grants.ts';
+import {
+  addGrant,
+  changeGrants,
+  deleteUser,
+  listGrants,
+  removeGrant,
+} from '../../shared/access/grants.ts';
 import { createKey, listKeys, modifyKey, revokeKey, showKey } from '../../shared/access/keys.ts';
 import { rightsOf } from '../../shared/access/rights.ts';
 import {
@@ -9,6 +15,7 @@ import {
   deploymentEdit,
   deploymentView,
   grantBody,
+  grantChanges,
   grantList,
   grantView,
   keyEdit,
@@ -19,7 +26,7 @@ import {
   userView,
 } from '../../shared/access/schemas.ts';
 import { listUsers, readUser, saveUser, showUser } from '../../shared/access/users.ts';
-import { fields, paging, picked } from '../../shared/validation/fields.ts';
+import { described, fields, paging, picked } from '../../shared/validation/fields.ts';
 import type { Route } from '../http/route.ts';
 import { BUS, route } from '../http/route.ts';
 import { only, settingsRoutes } from './settings.ts';
@@ -147,6 +154,19 @@ const grantRoutes = [
     handle: async ({ broker, caller, params, body }) => ({
       answer: await addGrant(broker, caller, params.bus, body),
     }),
+  }),
+  route({
+    method: 'PATCH',
+    path: `${BUS}/grants`,
+    operationId: 'changeGrants',
+    access: 'overseer',
+    summary: 'Give and take back many roles of one user or group, all or nothing',
+    body: grantChanges,
+    answer: z.object({ count: described('How many were new, or were there to remove.', z.int()) }),
+    async handle({ broker, caller, params, body, alsoAudit }) {
+      alsoAudit?.({ criteria: body });
+      return { answer: { count: await changeGrants(broker, caller, params.bus, body) } };
+    },
   }),
   route({
     method: 'DELETE',

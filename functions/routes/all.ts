@@ -5,6 +5,7 @@ import { type Route, route } from '../http/route.ts';
 import { mqBrowseRoutes } from '../mq-rest/routes.ts';
 import { accessRoutes } from './access.ts';
 import { busRoutes } from './buses.ts';
+import { definitionRoutes } from './definitions.ts';
 import { destinationRoutes } from './destinations.ts';
 import { inspectRoutes } from './inspect.ts';
 import { journalRoutes } from './journals.ts';
@@ -48,6 +49,7 @@ export const routesOf = {
     ...busRoutes,
     ...busPartRoutes,
     ...topologyRoutes,
+    ...definitionRoutes,
     ...accessRoutes,
     ...journalRoutes,
     ...mqBrowseRoutes,

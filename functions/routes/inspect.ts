@@ -1,4 +1,5 @@
 import { browse } from '../../shared/inspection/browse.ts';
+import { dump, load } from '../../shared/inspection/dump.ts';
 import { purge } from '../../shared/inspection/purge.ts';
 import { redrive } from '../../shared/inspection/redrive.ts';
 import {
@@ -6,10 +7,15 @@ import {
   browseQuery,
   bulkAnswer,
   bulkRequest,
+  dumpAnswer,
+  dumpQuery,
+  loadAnswer,
+  loadRequest,
   statsAnswer,
 } from '../../shared/inspection/schemas.ts';
 import { stats } from '../../shared/inspection/stats.ts';
 import { bareReply, wantsBare } from '../http/bare.ts';
+import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, DESTINATION, route } from '../http/route.ts';
 
 const bulkRoute = (verb: 'purge' | 'redrive', summary: string, operation: typeof purge) =>
@@ -51,6 +57,32 @@ export const inspectRoutes = alsoOnSubscriptions([
     summary: 'Count what a queue holds, and what it has discarded',
     answer: statsAnswer,
     handle: async ({ broker, params }) => ({ answer: await stats(broker, params) }),
+  }),
+  route({
+    method: 'GET',
+    path: `${DESTINATION}/dump`,
+    operationId: 'dump',
+    access: 'browser',
+    summary: 'Copy messages out whole, as `load` takes them',
+    query: dumpQuery,
+    answer: dumpAnswer,
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await dump(broker, caller, params, query),
+    }),
+  }),
+  route({
+    method: 'POST',
+    path: `${DESTINATION}/load`,
+    operationId: 'load',
+    access: 'admin',
+    summary: 'Put dumped messages back, with their ids and times, all or nothing',
+    headers: ['Idempotency-Key'],
+    body: loadRequest,
+    answer: loadAnswer,
+    statuses: [201],
+    handle: async ({ broker, caller, params, body, headers }) => ({
+      answer: await load(broker, caller, params, body, envelopeIn(headers).key),
+    }),
   }),
   bulkRoute('purge', 'Discard messages', purge),
   bulkRoute('redrive', 'Return messages from an exception destination to their origin', redrive),

@@ -25,8 +25,7 @@ const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 const ON_A_DESTINATION: Role[] = ['sender', 'receiver', 'browser', 'creator', 'admin'];
 
-async function checkGrant(broker: Broker, bus: BusRecord, grant: Grant): Promise<void> {
-  const { user, group, role, destination, subscription, topic } = grant;
+async function checkGrantee(broker: Broker, { user, group }: Grant): Promise<void> {
   if ((user === undefined) === (group === undefined))
     throw invalid('Give either "user" or "group".');
   if (user !== undefined && isReservedUser(user))
@@ -34,6 +33,10 @@ async function checkGrant(broker: Broker, bus: BusRecord, grant: Grant): Promise
   // Other callers need no record, and a grant to a misspelt name would wait for whoever takes it.
   if (user !== undefined && broker.authentication.method === 'apiKey')
     await requireUser(broker, user);
+}
+
+async function checkGrant(broker: Broker, bus: BusRecord, grant: Grant): Promise<void> {
+  const { role, destination, subscription, topic } = grant;
   if (destination === undefined) {
     if (subscription === undefined && topic === undefined) return;
     throw invalid('destination: Name the topic space.');
@@ -96,24 +99,46 @@ function reviseGrants(
 }
 
 /** The same grant has the same id, so making it again changes nothing. */
+function viewOf(grant: Grant): GrantView {
+  const { role, destination, subscription, topic } = grant;
+  return {
+    id: granteeDigest(grant) + digest(JSON.stringify([role, destination, subscription, topic]), 12),
+    ...grant,
+  };
+}
+
+/** Answers how many were added or removed. */
+export async function changeGrants(
+  broker: Broker,
+  caller: Caller,
+  busName: string,
+  { add = [], remove = [] }: { add?: Grant[]; remove?: Grant[] },
+): Promise<number> {
+  const [grantee, other] = new Set([...add, ...remove].map(granteeDigest));
+  if (!grantee || other)
+    throw invalid('Expected grants that are all of one user, or of one group.');
+  let count = 0;
+  await reviseGrants(broker, busName, grantee, async (grants, bus) => {
+    for (const grant of [...add, ...remove]) await demandToGrant(broker, caller, bus, grant);
+    if (add[0]) await checkGrantee(broker, add[0]);
+    for (const grant of add) await checkGrant(broker, bus, grant);
+    const held = new Map(grants.map((grant) => [grant.id, grant]));
+    count = remove.filter((grant) => held.delete(viewOf(grant).id)).length - held.size;
+    for (const view of add.map(viewOf)) held.set(view.id, view);
+    count += held.size;
+    return [...held.values()];
+  });
+  return count;
+}
+
 export async function addGrant(
   broker: Broker,
   caller: Caller,
   busName: string,
   grant: Grant,
 ): Promise<GrantView> {
-  const grantee = granteeDigest(grant);
-  const { role, destination, subscription, topic } = grant;
-  const view = {
-    id: grantee + digest(JSON.stringify([role, destination, subscription, topic]), 12),
-    ...grant,
-  };
-  await reviseGrants(broker, busName, grantee, async (grants, bus) => {
-    await demandToGrant(broker, caller, bus, grant);
-    await checkGrant(broker, bus, grant);
-    return [...grants.filter(({ id }) => id !== view.id), view];
-  });
-  return view;
+  await changeGrants(broker, caller, busName, { add: [grant] });
+  return viewOf(grant);
 }
 
 const granteeIn = (id: string) => id.slice(0, granteeDigest({}).length);

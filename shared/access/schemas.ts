@@ -51,6 +51,9 @@ export const grantBody = fields({
   ),
 });
 
+const someGrants = z.optional(z.array(grantBody).check(z.maxLength(limits.grantsAtOnce)));
+export const grantChanges = fields({ add: someGrants, remove: someGrants });
+
 export const grantView = z.object({ id: z.string(), ...grantBody.shape });
 export const grantList = z.object({ grants: z.array(grantView), cursor: nextPage });
 

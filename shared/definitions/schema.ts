@@ -8,6 +8,7 @@ import { linkEdit } from '../links/schemas.ts';
 import { mediationEdit } from '../mediations/schemas.ts';
 import { transportEdit } from '../transports/schemas.ts';
 import { described, fields, name, optional, prepared } from '../validation/fields.ts';
+import { parse } from '../validation/parse.ts';
 
 type Shape = Record<string, z.ZodMiniType>;
 
@@ -90,3 +91,10 @@ export type Definitions = z.output<typeof definitionsFile>;
 export type BusDefinition = z.output<typeof bus>;
 export type DestinationDefinition = z.output<typeof destination>;
 export type SubscriptionDefinition = z.output<typeof subscription>;
+
+export const checkedDefinitions = (given: unknown) =>
+  parse(definitionsFile, given ?? {}, 'The definitions');
+
+/** In the draft that editors know best. */
+export const definitionsSchema = () =>
+  z.toJSONSchema(definitionsFile, { target: 'draft-7', unrepresentable: 'any' });

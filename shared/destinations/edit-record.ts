@@ -1,7 +1,7 @@
 import { userOf } from '../access/callers.ts';
 import { checkAlias, settleScopes } from '../aliases/check.ts';
 import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
+import { DEFAULT_ENGINE } from '../buses/catalog.ts';
 import { stalenessMs } from '../configuration/cache.ts';
 import type { Edit } from '../configuration/edits.ts';
 import { applyEdit, checkUnchanged } from '../configuration/edits.ts';
@@ -26,18 +26,16 @@ export interface Identity extends Pick<DestinationRecord, 'owner' | 'isAdministe
 }
 
 /** These shape what is stored, so they keep the value that they had at creation. */
-function keepFixed(
-  settings: Settings,
-  { type, settings: before }: DestinationRecord,
-  bus: BusRecord,
-) {
-  const byDefault = {
-    indexCorrelationId: before.temporary ?? false,
-    topicSyntax: 'sib',
-    durable: true,
-    temporary: false,
-    ...(type === 'subscription' && { engines: [bus.engines[0].name] }),
-  };
+export const fixedDefaults = (type: DestinationRecord['type'], temporary = false) => ({
+  indexCorrelationId: temporary,
+  topicSyntax: 'sib',
+  durable: true,
+  temporary: false,
+  ...(type === 'subscription' && { engines: [DEFAULT_ENGINE] }),
+});
+
+function keepFixed(settings: Settings, { type, settings: before }: DestinationRecord) {
+  const byDefault = fixedDefaults(type, before.temporary);
   for (const name of Object.keys(byDefault) as (keyof typeof byDefault)[]) {
     checkUnchanged(
       { [name]: settings[name]?.toString() },
@@ -58,7 +56,7 @@ async function checkedSettings(
   checkType(type, given);
   const own = space ? undefined : { name: key.sk, type };
   const settings = await checkSettings(broker, bus, given, before?.settings, own);
-  if (before) keepFixed(settings, before, bus);
+  if (before) keepFixed(settings, before);
   if (type === 'topicSpace') {
     checkUnchanged(
       { engines: settings.engines?.join() },

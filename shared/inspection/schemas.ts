@@ -1,17 +1,26 @@
 import * as z from 'zod/mini';
 import { filter, queuePoint } from '../delivery/schemas.ts';
 import { limits } from '../limits.ts';
-import { messageId, shownMessage } from '../messages/schemas.ts';
+import { storedProperties } from '../messages/properties.ts';
+import {
+  contentChecks,
+  contentFields,
+  destinationName,
+  messageId,
+  shownMessage,
+} from '../messages/schemas.ts';
 import { presentationQuery } from '../mq/schemas.ts';
 import { discardReasons } from '../storage/ledger.ts';
 import {
   batch,
   described,
   fields,
+  integer,
   nextPage,
   optional,
   paging,
   text,
+  time,
 } from '../validation/fields.ts';
 
 const point = {
@@ -79,3 +88,33 @@ export type BrowseAnswer = z.output<typeof browseAnswer>;
 export type Stats = z.output<typeof statsAnswer>;
 export type BulkRequest = z.output<typeof bulkRequest>;
 export type BulkAnswer = z.output<typeof bulkAnswer>;
+
+export const dumpQuery = fields({ ...filter, ...point, ...paging });
+
+const dumpedMessage = fields({
+  ...z.partial(shownMessage).shape,
+  ...contentFields,
+  properties: z.optional(storedProperties),
+  reverseRoutingPath: z.optional(z.array(destinationName).check(z.maxLength(3 * limits.hops))),
+  header: optional(
+    'The MQRFH and MQRFH2 that were in front of its body, in base64.',
+    z.base64().check(z.maxLength(2 * limits.headerBytes)),
+  ),
+  isText: optional('`bodyBase64` stands for a text body.', z.boolean()),
+  deliveryCount: z.optional(integer(1, 2 ** 31)),
+  dueAt: z.optional(time),
+}).check(...contentChecks);
+
+export const dumpAnswer = z.object({ messages: z.array(dumpedMessage), cursor: nextPage });
+
+export const loadRequest = fields({
+  messages: batch(dumpedMessage, 'messages'),
+  after: optional("The previous answer's `position`, which these must follow.", messageId),
+});
+
+export const loadAnswer = z.object({ loaded: z.int(), discarded: z.int(), position: messageId });
+
+export type DumpedMessage = z.output<typeof dumpedMessage>;
+export type DumpQuery = z.output<typeof dumpQuery>;
+export type LoadRequest = z.output<typeof loadRequest>;
+export type LoadAnswer = z.output<typeof loadAnswer>;

@@ -33,6 +33,11 @@ export const inContext = (messages: OutgoingMessage[], context: Envelope['traceC
     ? messages.map((message) => (message.traceparent ? message : { ...message, ...context }))
     : messages;
 
+export function checkAfter({ clock }: Broker, after: string | undefined): void {
+  if (after && timeOfId(after) > clock.now() + DAY_MS)
+    throw new BrokerError('InvalidRequest', 'after: Expected the id of a message already sent.');
+}
+
 export async function send(
   broker: Broker,
   caller: Caller,
@@ -47,9 +52,7 @@ export async function send(
     unpack(messages, address.bus, broker.clock.now(), targetClient),
     traceContext,
   );
-  if (after && timeOfId(after) > broker.clock.now() + DAY_MS) {
-    throw new BrokerError('InvalidRequest', 'after: Expected the id of a message already sent.');
-  }
+  checkAfter(broker, after);
   let sheddable = false;
   try {
     const open = () => openOrCreateQueue(broker, caller, address);

@@ -19,16 +19,22 @@ const admitted = [
   [USERS, 'showDestination listPoints listSubscriptions'],
   [['sender', ...ADMINS], 'send sendRaw request importEvents mqPost mqPublish'],
   [['receiver', ...ADMINS], 'receive ack nack release extend detach listen mqGet'],
-  [['browser', ...ADMINS], 'browse stats mqBrowse mqList'],
+  [['browser', ...ADMINS], 'browse dump stats mqBrowse mqList'],
   [['auditAdmin', ...ADMINS], 'putDestination modifyDestination showSubscription'],
   [
     ADMINS,
-    'purge redrive clearRetained deleteDestination putSubscription modifySubscription deleteSubscription',
+    'purge redrive load clearRetained deleteDestination putSubscription modifySubscription deleteSubscription',
   ],
   [ADMINS, 'modifyQueuePoint modifyMediationPoint startMediationPoint stopMediationPoint'],
-  [ADMINS, onSubscription('receive ack nack release extend detach browse stats purge redrive')],
-  [OVERSEERS, 'putBus modifyBus listGrants grant revokeGrant readBusAuditTrail'],
-  [BUS_ADMIN, 'putEngine modifyEngine deleteEngine startEngine stopEngine transmit'],
+  [
+    ADMINS,
+    onSubscription('receive ack nack release extend detach browse dump load stats purge redrive'),
+  ],
+  [OVERSEERS, 'putBus modifyBus listGrants grant changeGrants revokeGrant readBusAuditTrail'],
+  [
+    BUS_ADMIN,
+    'putEngine modifyEngine deleteEngine startEngine stopEngine transmit listDefinitions',
+  ],
   [BUS_ADMIN, 'listPolicies listTransports listChannels listBridges listMediations listLinks'],
   [
     BUS_ADMIN,

@@ -4,6 +4,7 @@ import { App, Stack } from 'aws-cdk-lib';
 import { Template } from 'aws-cdk-lib/assertions';
 import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Busway } from 'busway/cdk';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll, beforeAll, expect, test } from 'vitest';
@@ -155,13 +156,19 @@ const MQ = '/ibmmq/rest/{version}/messaging/qmgr/{bus}';
 function ownStacks(name, overrides) {
   const app = new App({ outdir: join(folder.path, name), context: { env: 'prod' } });
   addStacks(app, overrides, (stack) => ({
-    imports: [
-      {
-        transport: 'shop',
-        eventBus: EventBus.fromEventBusName(stack, 'Bus', 'shop'),
-        eventPattern: { source: ['shop'] },
-      },
-    ],
+    transports: {
+      imports: [
+        {
+          transport: 'shop',
+          eventBus: EventBus.fromEventBusName(stack, 'Bus', 'shop'),
+          eventPattern: { source: ['shop'] },
+        },
+      ],
+    },
+    definitions: {
+      buses: { shop: { transports: { hook: { type: 'http', secret: { secret: 'HOOK' } } } } },
+    },
+    secrets: { HOOK: Secret.fromSecretNameV2(stack, 'Hook', 'hook') },
   }));
   const [state, broker] = ['State', 'Broker'].map((part) =>
     Template.fromStack(app.node.findChild(`Busway-prod-${part}`)).toJSON(),
@@ -227,4 +234,26 @@ test('a customer-managed key encrypts all that is stored, and every function can
     ]).toEqual([type, true, []]);
   }
   expect(JSON.stringify(Properties.KeyPolicy)).toMatch(/logs\..*events\.amazonaws\.com/);
+});
+
+test('definitions stay out of the template, and their mistakes stop the synthesis', () => {
+  function templateWith(bus) {
+    const stack = new Stack(new App({ outdir: join(folder.path, 'definitions') }), 'App');
+    new Busway(stack, 'Broker', { definitions: { buses: { shop: bus } } });
+    return JSON.stringify(Template.fromStack(stack).toJSON());
+  }
+  const queues = (count) => ({
+    destinations: Object.fromEntries(
+      Array.from({ length: count }, (_, index) => [`q${index}`, {}]),
+    ),
+  });
+  const [few, many] = [1, 5000].map((count) => templateWith(queues(count)));
+  expect([few.length === many.length, few === many]).toEqual([true, false]);
+  expect(() => templateWith({ destinations: { q: { maxMesages: 1 } } })).toThrow('"maxMessages"');
+  expect(() => templateWith({ links: { far: { apiKey: 'bw_key' } } })).toThrow(
+    'a secret written out',
+  );
+  expect(() => templateWith({ links: { far: { apiKey: { secret: 'FAR' } } } })).toThrow(
+    'needs "FAR"',
+  );
 });

@@ -1,7 +1,8 @@
 // The product's own stacks, together with things for transports to reach and be fed from.
-import { App, Duration } from 'aws-cdk-lib';
+import { App, Duration, SecretValue } from 'aws-cdk-lib';
 import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Code, Function as LambdaFunction, Runtime } from 'aws-cdk-lib/aws-lambda';
+import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Queue } from 'aws-cdk-lib/aws-sqs';
 import { addStacks } from '../../dist/infra/stacks.js';
 
@@ -35,7 +36,7 @@ addStacks(app, JSON.parse(app.node.tryGetContext('overrides') ?? '{}'), (stack) 
     environment: { SEEN: queue('RigSeen').queueUrl },
   });
   const eventBus = new EventBus(stack, 'RigEvents', { eventBusName: 'RigEvents' });
-  return {
+  const transports = {
     allowedHosts: ['127.0.0.1'],
     functions: [consumer],
     queues: [queue('RigExport', true)],
@@ -44,5 +45,19 @@ addStacks(app, JSON.parse(app.node.tryGetContext('overrides') ?? '{}'), (stack) 
       { transport: 'from-queue', queue: queue('RigImport') },
       { transport: 'events', eventBus, eventPattern: { source: ['busway.export', 'shop'] } },
     ],
+  };
+
+  const secretStringValue = SecretValue.unsafePlainText(`whsec_${'A'.repeat(32)}`);
+  const deployed = {
+    transports: {
+      consumer: { type: 'lambda', address: consumer.functionArn },
+      hook: { type: 'http', secret: { secret: 'HOOK' } },
+    },
+    destinations: { holding: { maintainStrictMessageOrder: true }, empty: {} },
+  };
+  return {
+    transports,
+    definitions: { buses: { deployed } },
+    secrets: { HOOK: new Secret(stack, 'RigSecret', { secretStringValue }) },
   };
 });

@@ -1,0 +1,103 @@
+import { createReadStream, createWriteStream, statSync } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
+import type { Command } from 'commander';
+import type { BulkOptions } from '../../client/source.ts';
+import type { DumpedMessage } from '../../shared/inspection/schemas.ts';
+import { limits } from '../../shared/limits.ts';
+import { parseJson } from '../../shared/validation/json.ts';
+import type { Context } from '../context.ts';
+import { sourceCommand, withBroker } from '../context.ts';
+import { causeOf, linesOf } from '../lines.ts';
+import { jsonLine } from '../output.ts';
+import { withProgress } from '../progress.ts';
+import { criteriaIn, withCriteria } from './inspect.ts';
+
+/** Escaped, each byte of the largest body may take six. */
+const LONGEST_LINE = 7 * limits.bodyBytes;
+
+async function dumpTo(
+  { source, print }: Context,
+  name: string,
+  { out, ...options }: BulkOptions & { out?: string },
+) {
+  const queue = source(name);
+  // This also finds a wrong name before a file is made.
+  const { depth } = await queue.stats();
+  let count = 0;
+  await withProgress('messages', async (update) => {
+    async function* text() {
+      let lines = '';
+      for await (const message of queue.dump(criteriaIn(options))) {
+        lines += jsonLine(message);
+        count++;
+        if (lines.length < 65_536) continue;
+        yield lines;
+        lines = '';
+        if (out || !process.stdout.isTTY) update(count, depth);
+      }
+      yield lines;
+    }
+    // An earlier dump may be the only copy of its messages.
+    await pipeline(
+      text,
+      out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout,
+    );
+  });
+  if (out) await print({ count }, () => `Dumped ${count} messages.\n`);
+}
+
+async function loadFrom(
+  { source, print }: Context,
+  name: string,
+  file: string | undefined,
+  { idempotencyKey }: { idempotencyKey?: string },
+) {
+  const size = file === undefined ? 0 : statSync(file).size;
+  const input = file === undefined ? undefined : createReadStream(file, { highWaterMark: 1 << 20 });
+  let [number, loaded] = [0, 0];
+  async function* messages(): AsyncGenerator<DumpedMessage> {
+    for await (const lines of linesOf(input ?? process.stdin, LONGEST_LINE)) {
+      for (const line of lines) {
+        number++;
+        if (line.trim() === '') continue;
+        try {
+          yield parseJson(line) as DumpedMessage;
+        } catch (error) {
+          throw new Error(`Line ${number}: ${(error as Error).message.replace('The body', 'It')}`);
+        }
+      }
+    }
+  }
+  const result = await withProgress('bytes', (update) =>
+    source(name).load(messages(), {
+      idempotencyKey,
+      onProgress(total) {
+        loaded = total.loaded;
+        if (input) update(input.bytesRead, size);
+      },
+    }),
+  ).catch((error) => {
+    error.message = `${causeOf(error)} Loaded the first ${loaded} messages, and no others.`;
+    throw error;
+  });
+  await print(
+    result,
+    () =>
+      `Loaded ${result.loaded} messages.${result.discarded ? ` The queue discarded ${result.discarded}.` : ''}\n`,
+  );
+}
+
+export function addDumpCommands(program: Command): void {
+  withBroker(
+    withCriteria(
+      sourceCommand(program, 'dump', 'copy messages out as JSON Lines, and leave them there'),
+    ).option('-o, --out <file>', 'a new file (default: standard output)'),
+    dumpTo,
+  );
+  withBroker(
+    sourceCommand(program, 'load', 'put dumped messages back, with their ids and in their order')
+      .argument('[file]', 'default: standard input')
+      .option('--idempotency-key <key>', 'run it again with the same key to go on after a failure'),
+    loadFrom,
+  );
+}

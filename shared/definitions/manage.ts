@@ -1,0 +1,69 @@
+import type { Administration } from './administration.ts';
+import { busNames, itemsGovernedBy } from './administration.ts';
+import type { Outcome } from './apply.ts';
+import { apply } from './apply.ts';
+import type { Item } from './items.ts';
+import { exported } from './normal-form.ts';
+import type { Plan } from './plan.ts';
+import { plan } from './plan.ts';
+import type { Definitions } from './schema.ts';
+import { checkedDefinitions } from './schema.ts';
+
+export interface DefinitionsOptions {
+  /** Deletes what the definitions lack: on the buses that they name and, if they have `users`, among those. */
+  delete?: boolean;
+  /** The values of `{ secret: NAME }`. Default: the environment. */
+  secrets?: Record<string, string | undefined>;
+  onProgress?(done: number, total: number): void;
+}
+
+async function planned(call: Administration, given: unknown, options: DefinitionsOptions) {
+  const definitions = checkedDefinitions(given);
+  const stored = await itemsGovernedBy(call, definitions);
+  return {
+    stored,
+    ...plan(stored, definitions, {
+      deletes: () => options.delete ?? false,
+      secrets: options.secrets ?? process.env,
+    }),
+  };
+}
+
+export async function planDefinitions(
+  call: Administration,
+  given: unknown,
+  options: DefinitionsOptions = {},
+): Promise<Plan> {
+  const { steps, extra } = await planned(call, given, options);
+  return { steps, extra };
+}
+
+export async function applyDefinitions(
+  call: Administration,
+  given: unknown,
+  options: DefinitionsOptions = {},
+): Promise<Plan & Outcome> {
+  const { stored, steps, extra } = await planned(call, given, options);
+  return {
+    steps,
+    extra,
+    ...(await apply(call, steps, stored, (done) => options.onProgress?.(done, steps.length))),
+  };
+}
+
+/** Some buses alone, or the whole deployment. */
+export async function exportDefinitions(
+  call: Administration,
+  buses?: string[],
+): Promise<Definitions> {
+  const names = buses ?? (await busNames(call));
+  // A plan takes a missing bus for an empty one, but here it is a mistake.
+  for (const bus of buses ?? [])
+    await call({ method: 'GET', path: '/v1/buses/{bus}', params: { bus } });
+  const all = { buses: Object.fromEntries(names.map((name) => [name, {}])) };
+  const items: Item[] = await itemsGovernedBy(
+    call,
+    buses ? all : { ...all, deployment: {}, users: {} },
+  );
+  return exported(items);
+}

@@ -1,0 +1,114 @@
+import { isDeepStrictEqual } from 'node:util';
+import { fixedDefaults } from '../destinations/edit-record.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import type { Item, Settings } from './items.ts';
+import { idOf, isBuiltIn, itemsOf, labelOf, secretFieldOf } from './items.ts';
+import { normalised } from './normal-form.ts';
+import type { Definitions } from './schema.ts';
+import { secretDigestOf } from './stored.ts';
+
+export interface Difference {
+  setting: string;
+  /** Absent where there is none. A secret is never shown. */
+  from?: unknown;
+  to?: unknown;
+}
+
+export interface Step {
+  /** A destination of another type has to be deleted, and created again. */
+  action: 'create' | 'modify' | 'replace' | 'delete';
+  item: Item;
+  differences: Difference[];
+}
+
+export interface Plan {
+  steps: Step[];
+  /** What the broker has and the definitions lack, and is left as it is. */
+  extra: Item[];
+}
+
+export interface PlanOptions {
+  /** Whether something that the definitions lack is to be deleted. */
+  deletes(item: Item): boolean;
+  secrets: Record<string, string | undefined>;
+}
+
+const HIDDEN = '(secret)';
+
+/** The secret to send, if any. One that is not at hand stays as the broker has it. */
+function secretToSend(
+  item: Item,
+  given: string | { secret: string },
+  stored: Item | undefined,
+  { secrets }: PlanOptions,
+) {
+  // A link's key goes only to the address that it was given for.
+  const isMoved = item.kind === 'link' && stored?.settings.address !== item.settings.address;
+  const known = isMoved ? undefined : stored?.secretDigest;
+  if (typeof given === 'string')
+    return known === secretDigestOf(stored?.uuid, given) ? undefined : given;
+  const value = Object.hasOwn(secrets, given.secret) && secrets[given.secret]?.trim();
+  if (value) return known === secretDigestOf(stored?.uuid, value) ? undefined : value;
+  if (known) return undefined;
+  throw new BrokerError(
+    'InvalidRequest',
+    `The ${labelOf(item)} needs the secret ${quoted(given.secret)}, which is not set.`,
+  );
+}
+
+function withSecret(item: Item, stored: Item | undefined, options: PlanOptions): Item {
+  const field = secretFieldOf[item.kind] ?? '';
+  const { [field]: given, ...settings } = item.settings;
+  const value = given && secretToSend(item, given as string, stored, options);
+  if (!value) return { ...item, settings };
+  // Not enumerable, so that a plan which is printed or logged does not show it.
+  return Object.defineProperty({ ...item, settings: { ...settings, [field]: HIDDEN } }, 'secret', {
+    value,
+  });
+}
+
+function differencesOf(item: Item, stored: Settings): Difference[] {
+  const { kind, settings } = item;
+  // Left out, these keep their values. Spelt out, the broker says that they cannot change.
+  const fixed: Settings =
+    kind === 'subscription'
+      ? fixedDefaults(kind)
+      : kind === 'destination'
+        ? fixedDefaults('queue')
+        : {};
+  const [before, after] = [
+    { ...fixed, ...stored },
+    { ...fixed, ...settings },
+  ];
+  return Object.keys({ ...settings, ...stored })
+    .filter((setting) => !isDeepStrictEqual(before[setting], after[setting]))
+    .map((setting) => ({
+      setting,
+      from: stored[setting],
+      to: after[setting],
+    }));
+}
+
+/** What would make the broker's items agree with the definitions. */
+export function plan(stored: Item[], definitions: Definitions, options: PlanOptions): Plan {
+  const left = new Map(stored.map((item) => [idOf(item), normalised(item)]));
+  const wanted = new Map(itemsOf(definitions).map((item) => [idOf(item), normalised(item)]));
+  const steps: Step[] = [];
+  for (const [id, given] of wanted) {
+    const before = left.get(id);
+    left.delete(id);
+    const item = withSecret(given, before, options);
+    const isOther =
+      before && item.kind === 'destination' && before.settings.type !== item.settings.type;
+    const action = !before ? 'create' : isOther && options.deletes(before) ? 'replace' : 'modify';
+    const differences = differencesOf(item, before?.settings ?? {});
+    if (!before || differences.length > 0) steps.push({ action, item, differences });
+  }
+  const extra: Item[] = [];
+  for (const item of left.values()) {
+    if (isBuiltIn(item) || item.isOwned) continue;
+    if (options.deletes(item)) steps.push({ action: 'delete', item, differences: [] });
+    else extra.push(item);
+  }
+  return { steps, extra };
+}

@@ -1,0 +1,83 @@
+import type { Caller } from '../access/callers.ts';
+import { principalOf } from '../access/callers.ts';
+import { demandToSend } from '../access/demands.ts';
+import type { Broker } from '../broker.ts';
+import { openLocal } from '../destinations/open.ts';
+import type { Address, Queue } from '../destinations/queue.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import { limits } from '../limits.ts';
+import { accept, checkSizes } from '../messages/accept.ts';
+import { enqueue } from '../messages/enqueue.ts';
+import { once } from '../messages/idempotency.ts';
+import type { Message, StoredMessage } from '../messages/message.ts';
+import { checkAfter } from '../messages/send.ts';
+import { showMessage } from '../messages/show.ts';
+import { asStored } from '../mq/present.ts';
+import { checkStoredHeader } from '../mq/stored-header.ts';
+import { checkFitsAnswer } from '../mq/unpack.ts';
+import { idAfter } from '../storage/ids.ts';
+import { browse } from './browse.ts';
+import { inFileForm, inTransitForm } from './dump-forms.ts';
+import type { DumpedMessage, DumpQuery, LoadAnswer, LoadRequest } from './schemas.ts';
+
+/** As it is stored, whatever the queue's property control. */
+function dumped(message: StoredMessage) {
+  const { receipt, ...shown } = showMessage(message);
+  const replyTo = shown.reverseRoutingPath ? undefined : shown.replyTo;
+  return inTransitForm({ ...shown, replyTo, header: message.content.header });
+}
+
+export async function dump(broker: Broker, caller: Caller, address: Address, query: DumpQuery) {
+  const { messages, cursor } = await browse(broker, caller, address, query, {
+    ...asStored,
+    show: dumped,
+  });
+  return { messages: messages.map(({ state, ...message }) => message), cursor };
+}
+
+function restored(queue: Queue, given: DumpedMessage, sender: string, now: number): Message {
+  const { sentAt, expiresAt, dueAt, deliveryCount = 1, ...fields } = inFileForm(given);
+  checkSizes([{ ...fields, properties: undefined }]);
+  checkFitsAnswer(fields);
+  if (fields.header) checkStoredHeader(fields.header);
+  const due = dueAt ? Date.parse(dueAt) : 0;
+  return {
+    ...(accept(queue, [fields], sender, now)[0] as Message),
+    sentAt: sentAt ? Math.max(0, Date.parse(sentAt)) : now,
+    expiresAt: expiresAt ? Math.max(1, Date.parse(expiresAt)) : 0,
+    dueAt: due > now ? Math.min(due, now + limits.delayMs) : 0,
+    arrivedAt: now,
+    failures: deliveryCount - 1,
+  };
+}
+
+/** Puts dumped messages back on a queue point. They have been through its mediation and its path already. */
+export async function load(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  { messages, after }: LoadRequest,
+  key?: string,
+): Promise<LoadAnswer> {
+  checkAfter(broker, after);
+  const queue = await openLocal(broker, address);
+  if (queue.record.type !== 'queue' && queue.record.type !== 'subscription')
+    throw new BrokerError(
+      'InvalidRequest',
+      `${quoted(queue.name)} is neither a queue nor a subscription.`,
+    );
+  const idempotency = {
+    key,
+    scope: [caller.user, queue.uuid, 'load'],
+    content: messages,
+    readFirst: true,
+  };
+  const { firstId, count, discarded } = await once(broker, idempotency, async (change) => {
+    const all = messages.map((one) =>
+      restored(queue, one, principalOf(caller), broker.clock.now()),
+    );
+    await demandToSend(broker, caller, queue, all);
+    return enqueue(change, queue, all, { after, producer: caller.user, flowControl: true });
+  });
+  return { loaded: count, discarded, position: idAfter(firstId, count - 1) };
+}
