@@ -23,6 +23,7 @@ export type {
   SubscriptionSettings,
   SubscriptionView,
 } from '../shared/destinations/schemas.ts';
+export type { Diagnosis } from '../shared/diagnosis/schemas.ts';
 export type { ErrorCode } from '../shared/errors.ts';
 export type { BrowsedMessage, DumpedMessage, Stats } from '../shared/inspection/schemas.ts';
 export type { LinkSettings, LinkView } from '../shared/links/schemas.ts';

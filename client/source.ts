@@ -1,4 +1,5 @@
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
+import type { Diagnosis, DiagnosisQuery } from '../shared/diagnosis/schemas.ts';
 import { inFileForm } from '../shared/inspection/dump-forms.ts';
 import type {
   BrowsedMessage,
@@ -140,6 +141,11 @@ export class Source<View, Settings> extends Resource<View, Settings> {
     options?: LoadOptions,
   ): Promise<LoadResult> {
     return loadInBatches(this.connection, this.path, messages, options);
+  }
+
+  /** Says why messages are not moving. With a selector and an id, it also says which clause fails. */
+  diagnose(query: DiagnosisQuery = {}): Promise<Diagnosis> {
+    return this.connection.call({ method: 'GET', path: `${this.path}/diagnosis`, query });
   }
 
   stats(): Promise<Stats> {

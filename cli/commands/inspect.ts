@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { BrowsedMessage, BulkOptions, Stats } from '../../client/index.ts';
+import type { DiagnosisQuery } from '../../shared/diagnosis/schemas.ts';
 import { limits } from '../../shared/limits.ts';
 import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { jsonLine, shown, table, write } from '../output.ts';
@@ -139,6 +140,20 @@ export function addInspectCommands(program: Command): void {
     async ({ source, print }, name: string) => {
       const stats = await source(name).stats();
       await print(stats, () => describeStats(stats));
+    },
+  );
+
+  withBroker(
+    sourceCommand(program, 'diagnose', 'say why messages are not moving, and what to do')
+      .option('-s, --selector <selector>', "a consumer's selector")
+      .option('--id <id>', 'a message that it should match'),
+    async ({ source, print }, name: string, { selector, id }: DiagnosisQuery) => {
+      const diagnosis = await source(name).diagnose({ selector, id });
+      const lines = diagnosis.findings.map(
+        ({ severity, summary, remedy }) =>
+          `${severity.padEnd(9)}${shown(summary)}\n${' '.repeat(9)}${shown(remedy)}\n`,
+      );
+      await print(diagnosis, () => lines.join('') || 'Nothing is in the way.\n');
     },
   );
 

@@ -1,3 +1,5 @@
+import { diagnose } from '../../shared/diagnosis/diagnose.ts';
+import { diagnosis, diagnosisQuery } from '../../shared/diagnosis/schemas.ts';
 import { browse } from '../../shared/inspection/browse.ts';
 import { dump, load } from '../../shared/inspection/dump.ts';
 import { purge } from '../../shared/inspection/purge.ts';
@@ -57,6 +59,18 @@ export const inspectRoutes = alsoOnSubscriptions([
     summary: 'Count what a queue holds, and what it has discarded',
     answer: statsAnswer,
     handle: async ({ broker, params }) => ({ answer: await stats(broker, params) }),
+  }),
+  route({
+    method: 'GET',
+    path: `${DESTINATION}/diagnosis`,
+    operationId: 'diagnose',
+    access: 'browser',
+    summary: 'Say why messages are not moving, and what to do',
+    query: diagnosisQuery,
+    answer: diagnosis,
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await diagnose(broker, caller, params, query),
+    }),
   }),
   route({
     method: 'GET',

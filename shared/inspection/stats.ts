@@ -1,6 +1,7 @@
 import type { Broker } from '../broker.ts';
 import { grouped } from '../collections.ts';
 import { openLocal } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
 import { type Address, allPoints, type Point } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
@@ -146,8 +147,10 @@ const depths = (some: Measured[]) =>
     depth: sum(same, 'depth'),
   }));
 
-export async function stats(broker: Broker, address: Address): Promise<Stats> {
-  const queue = await openLocal(broker, address);
+export const stats = async (broker: Broker, address: Address) =>
+  statsOf(broker, await openLocal(broker, address));
+
+export async function statsOf(broker: Broker, queue: Queue): Promise<Stats> {
   const all = await Promise.all(allPoints(queue).map((point) => measure(broker, point)));
   const own = all.filter(({ point }) => !point.role);
   const mediating = all.filter(({ point }) => point.role);

@@ -19,7 +19,7 @@ const admitted = [
   [USERS, 'showDestination listPoints listSubscriptions'],
   [['sender', ...ADMINS], 'send sendRaw request importEvents mqPost mqPublish'],
   [['receiver', ...ADMINS], 'receive ack nack release extend detach listen mqGet'],
-  [['browser', ...ADMINS], 'browse dump stats mqBrowse mqList'],
+  [['browser', ...ADMINS], 'browse dump diagnose stats mqBrowse mqList'],
   [['auditAdmin', ...ADMINS], 'putDestination modifyDestination showSubscription'],
   [
     ADMINS,
@@ -28,7 +28,9 @@ const admitted = [
   [ADMINS, 'modifyQueuePoint modifyMediationPoint startMediationPoint stopMediationPoint'],
   [
     ADMINS,
-    onSubscription('receive ack nack release extend detach browse dump load stats purge redrive'),
+    onSubscription(
+      'receive ack nack release extend detach browse dump diagnose load stats purge redrive',
+    ),
   ],
   [OVERSEERS, 'putBus modifyBus listGrants grant changeGrants revokeGrant readBusAuditTrail'],
   [

@@ -195,3 +195,15 @@ test('the sweep wakes a push whose event was lost, or whose work is far off', as
   }
   expect(calls.map((ms) => Math.floor(ms / 1000))).toEqual([60, 1000]);
 });
+
+test('diagnose says when no event has woken the fan-out', async ({ onTestFinished }) => {
+  const { handler, clock } = await inProcess(onTestFinished);
+  const bus = handler();
+  const space = await bus.topicSpace();
+  await space.subscribe('all');
+  await space.send('x');
+  clock.advance(30_000);
+  expect((await bus.api.call('GET', `${space.path}/diagnosis`)).findings).toMatchObject([
+    { code: 'fanOutLate', summary: expect.stringContaining('for 30 s') },
+  ]);
+});

@@ -1,0 +1,119 @@
+import type { Broker } from '../broker.ts';
+import { grouped } from '../collections.ts';
+import { readOwner } from '../delivery/exclusive.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { quoted } from '../errors.ts';
+import type { BrowsedMessage, Stats } from '../inspection/schemas.ts';
+import { SECOND_MS } from '../limits.ts';
+import { isoTime } from '../messages/show.ts';
+import type { Diagnosis, Finding } from './schemas.ts';
+import { found } from './schemas.ts';
+
+// What the messages themselves, and their consumers, show.
+
+/** Anything younger may simply be on its way. */
+export const PATIENCE_MS = 10 * SECOND_MS;
+
+export const seconds = (ms: number) => `${Math.round(ms / SECOND_MS)} s`;
+
+/** The limit that a queue has reached, if any. Limits are for each point, and a send takes any point with room. */
+export function limitReached(
+  { settings, points }: Queue,
+  { depth, bytes }: Stats,
+): string | undefined {
+  const loads = {
+    maxMessages: depth,
+    maxBytes: bytes + bytes / (depth || 1),
+    flowControlBytes: bytes,
+  };
+  const count =
+    points.filter(({ until, closed, engine }) => until === undefined && !closed && !engine.stopped)
+      .length || 1;
+  const names = Object.keys(loads) as (keyof typeof loads)[];
+  const name = names.find((one) => settings[one] > 0 && loads[one] >= settings[one] * count);
+  return name && `${name} of ${settings[name]}`;
+}
+
+export function* fullness(queue: Queue, stats: Stats): Generator<Finding> {
+  const limit = limitReached(queue, stats);
+  if (!limit) return;
+  const { overflowPolicy } = queue.settings;
+  const waits = limit.startsWith('flowControlBytes');
+  const drops =
+    !waits && (overflowPolicy === 'discardOld' || (queue.space && overflowPolicy === 'default'));
+  const effect = waits ? 'producers wait' : drops ? 'messages are discarded' : 'sends are refused';
+  yield found(
+    drops ? 'discarding' : 'full',
+    `It has reached its ${limit}, so ${effect}.`,
+    'Get its consumers going, purge it, or raise the limit.',
+  );
+}
+
+export function* poison({ settings }: Queue, front: BrowsedMessage[]): Generator<Finding> {
+  if (settings.exceptionDestination) return;
+  const message = front.find(
+    ({ deliveryCount }) => deliveryCount > Math.max(1, settings.maxFailedDeliveries),
+  );
+  if (!message) return;
+  yield found(
+    'blocked',
+    `The message ${message.id} has failed ${message.deliveryCount - 1} times, and has no exception destination to go to. It holds up those behind it.`,
+    `Put its consumer right, set an exceptionDestination, or remove it: busway purge --id ${message.id}.`,
+  );
+}
+
+export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFlight }: Stats) {
+  const [findings, consumers]: [Finding[], Diagnosis['consumers']] = [[], []];
+  const { consumerTimeoutMs } = queue.settings;
+  const owners = await Promise.all(queue.points.map((point) => readOwner(broker, point)));
+  for (const [consumer, same] of grouped(owners, (owner) => owner.consumer)) {
+    if (!consumer) continue;
+    const heardAt = Math.max(...same.map((owner) => owner.heardAt));
+    const [silentMs, until] = [broker.clock.now() - heardAt, isoTime(heardAt + consumerTimeoutMs)];
+    const [user, id] = JSON.parse(consumer) as [string, string];
+    if (silentMs >= consumerTimeoutMs) continue;
+    consumers.push({ name: `${id} (${user})`, role: 'exclusive', inFlight, until });
+    if (silentMs < Math.min(PATIENCE_MS, consumerTimeoutMs / 3)) continue;
+    findings.push(
+      found(
+        'silentConsumer',
+        `The exclusive consumer ${quoted(id)} of ${quoted(user)} has been silent for ${seconds(silentMs)}, and keeps others out.`,
+        `Another can take over at ${until}. Its own user can end it now: busway detach.`,
+      ),
+    );
+  }
+  return { findings, consumers };
+}
+
+export function* stateOfMessages(
+  { depth, inFlight, delayed, oldestAgeMs }: Stats,
+  front: BrowsedMessage[],
+  isExplained: boolean,
+): Generator<Finding> {
+  const exception = front.find((message) => message.exception)?.exception;
+  const waiting = depth - inFlight - delayed;
+  if (exception)
+    yield found(
+      'exceptions',
+      `It holds messages that could not be delivered. The first is from ${quoted(exception.destination)}: ${exception.detail}`,
+      'Put the cause right, and then: busway redrive.',
+    );
+  else if (!isExplained && waiting > 0 && inFlight === 0 && oldestAgeMs >= PATIENCE_MS)
+    yield found(
+      'noConsumer',
+      `Nothing is in flight, while ${waiting} wait, the oldest for ${seconds(oldestAgeMs)}.`,
+      'Start a consumer. If one is running, diagnose again with its selector.',
+    );
+  if (inFlight > 0 && oldestAgeMs >= PATIENCE_MS)
+    yield found(
+      'inFlight',
+      `Consumers hold ${inFlight}, and have not acknowledged them.`,
+      'Each comes back when its lease ends.',
+    );
+  if (delayed > 0)
+    yield found(
+      'delayed',
+      `${delayed} wait out a delay, from their sender or after a failure.`,
+      'Browse to see when each is due.',
+    );
+}

@@ -1,0 +1,178 @@
+import pLimit from 'p-limit';
+import type { Caller } from '../access/callers.ts';
+import { type Rights, rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
+import type { Broker } from '../broker.ts';
+import { openQueue } from '../destinations/open.ts';
+import type { Address, Queue } from '../destinations/queue.ts';
+import { resolveSubscription } from '../destinations/queue.ts';
+import { quoted } from '../errors.ts';
+import { browse } from '../inspection/browse.ts';
+import type { Stats } from '../inspection/schemas.ts';
+import { statsOf } from '../inspection/stats.ts';
+import { SECOND_MS } from '../limits.ts';
+import type { StoredMessage } from '../messages/message.ts';
+import { showMessage } from '../messages/show.ts';
+import { asStored } from '../mq/present.ts';
+import { failedClauses } from '../selectors/explain.ts';
+import { compileFilter } from '../selectors/filter.ts';
+import { subscriptionRecords } from '../topics/subscribers.ts';
+import {
+  exclusiveConsumers,
+  fullness,
+  PATIENCE_MS,
+  poison,
+  seconds,
+  stateOfMessages,
+} from './backlog.ts';
+import { closedGates, relaySetbacks, unreachableTarget } from './obstacles.ts';
+import type { Diagnosis, DiagnosisQuery, Finding } from './schemas.ts';
+import { found, severities } from './schemas.ts';
+
+const SEARCH_MS = 15 * SECOND_MS;
+
+async function subscribers(
+  broker: Broker,
+  rights: Rights,
+  space: Queue,
+  { oldestAgeMs, depth }: Stats,
+): Promise<Finding[]> {
+  const subscriptions: Queue[] = [];
+  for await (const record of subscriptionRecords(broker, space.uuid))
+    subscriptions.push(resolveSubscription(space, record, broker.clock.now()));
+  const limited = subscriptions.filter(
+    ({ settings }) => settings.maxMessages + settings.maxBytes + settings.flowControlBytes > 0,
+  );
+  const findings = await pLimit(16).map(limited, async (subscription) => {
+    const name = may(rights, 'browser', subscription)
+      ? `The subscription ${quoted(subscription.name)}`
+      : 'A subscription';
+    return [...fullness(subscription, await statsOf(broker, subscription))].map(
+      ({ code, summary, remedy }) =>
+        found(
+          code === 'full' ? 'subscriberFull' : code,
+          summary.replace('It', () => name),
+          remedy,
+        ),
+    );
+  });
+  const { channel, topicPolicies } = space.record.settings;
+  const hasExits =
+    channel ||
+    topicPolicies?.length ||
+    space.bus.bridges?.some(({ settings }) => settings.source === space.record.name);
+  if (subscriptions.length === 0 && !hasExits)
+    findings.push([
+      found(
+        'noSubscriptions',
+        'It has no subscription, so publications go nowhere.',
+        'Create one. It gets only what is published afterwards.',
+      ),
+    ]);
+  if (depth > 0 && oldestAgeMs >= PATIENCE_MS)
+    findings.push([
+      found(
+        'fanOutLate',
+        `${depth} publications wait to be copied, the oldest for ${seconds(oldestAgeMs)}.`,
+        "If no engine is stopped, see the broker's log.",
+      ),
+    ]);
+  return findings.flat();
+}
+
+async function selection(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  { selector, id }: DiagnosisQuery,
+): Promise<Finding[]> {
+  if (selector === undefined && id === undefined) return [];
+  compileFilter({ selector });
+  const seen: StoredMessage[] = [];
+  const show = (message: StoredMessage) => {
+    seen.push(message);
+    return showMessage(message);
+  };
+  const deadline = broker.clock.now() + SEARCH_MS;
+  let cursor: string | undefined;
+  do
+    ({ cursor } = await browse(
+      broker,
+      caller,
+      address,
+      { ...(id ? { ids: [id] } : { selector }), limit: 1, cursor },
+      { ...asStored, show },
+    ));
+  while (cursor && seen.length === 0 && broker.clock.now() < deadline);
+  const [message] = seen;
+  if (!message) {
+    const scope = cursor ? ' among those searched in time' : '';
+    return [
+      id
+        ? found(
+            'notFound',
+            `The message ${id} is not here${scope}.`,
+            'If it was traced, busway trace says where it went.',
+          )
+        : found(
+            'selectorFails',
+            `No message matches the selector${scope}.`,
+            'Give the id of one that should, to see which clause fails.',
+          ),
+    ];
+  }
+  const failed = failedClauses(selector ?? '', message).slice(0, 20);
+  if (failed.length === 0)
+    return [
+      found(
+        'selectorMatches',
+        `The message ${message.content.id} is here, and matches.`,
+        'The selector is not what keeps it back.',
+      ),
+    ];
+  return failed.map(({ clause, values }) =>
+    found(
+      'selectorFails',
+      `The clause ${clause} is not true of that message${values.length > 0 ? `: ${values.join(', ')}` : ''}.`,
+      'Names and texts are case-sensitive. A text never equals a number, and a missing property matches only IS NULL.',
+    ),
+  );
+}
+
+/** Says why messages are not moving. It changes nothing. */
+export async function diagnose(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  query: DiagnosisQuery,
+): Promise<Diagnosis> {
+  const queue = await openQueue(broker, address);
+  const rights = await rightsOf(broker, caller, queue.bus);
+  const findings = [
+    ...closedGates(queue),
+    ...unreachableTarget(broker, queue),
+    ...(await relaySetbacks(broker, queue, rights.onBus('admin'))),
+  ];
+  let consumers: Diagnosis['consumers'] = [];
+  const figures = await statsOf(broker, queue);
+  if (queue.record.type === 'topicSpace')
+    findings.push(...(await subscribers(broker, rights, queue, figures)));
+  else findings.push(...fullness(queue, figures));
+  if (queue.record.type === 'queue' || queue.space) {
+    const { messages: front } = await browse(broker, caller, address, { limit: 100 }, asStored);
+    const exclusive = await exclusiveConsumers(broker, queue, figures);
+    consumers = exclusive.consumers;
+    findings.push(...poison(queue, front), ...exclusive.findings);
+    const isExplained = findings.some(
+      ({ code }) => !['full', 'discarding', 'sendClosed'].includes(code),
+    );
+    findings.push(...stateOfMessages(figures, front, isExplained));
+  }
+  findings.push(...(await selection(broker, caller, address, query)));
+  return {
+    findings: findings.sort(
+      (a, b) => severities.indexOf(a.severity) - severities.indexOf(b.severity),
+    ),
+    consumers,
+  };
+}

@@ -1,0 +1,113 @@
+import type { Broker } from '../broker.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { allPoints } from '../destinations/queue.ts';
+import { quoted } from '../errors.ts';
+import { isoTime } from '../messages/show.ts';
+import { isRelayed } from '../points/choose.ts';
+import { isStoppedOnError, readRelayState } from '../relay/passage.ts';
+import { reachableTarget } from '../transports/transports.ts';
+import type { Finding } from './schemas.ts';
+import { found } from './schemas.ts';
+
+// What stands in the way by an administrator's choice, or because something outside has failed.
+
+export function* closedGates({
+  name,
+  settings,
+  foreign,
+  record,
+  points,
+  mediationPoints,
+}: Queue): Generator<Finding> {
+  if (!settings.sendAllowed)
+    yield found('sendClosed', `${quoted(name)} refuses every send.`, 'Set sendAllowed to true.');
+  if (!settings.receiveAllowed && !foreign)
+    yield found(
+      'receiveClosed',
+      `${quoted(name)} refuses every receive, so messages pile up.`,
+      'Set receiveAllowed to true.',
+    );
+  for (const point of [...mediationPoints, ...points].filter(
+    ({ closed, until }) => closed && until === undefined,
+  )) {
+    const kind = point.role ?? 'queue';
+    yield found(
+      'pointClosed',
+      `The ${kind} point ${quoted(point.name)} is closed. Messages go to the other points or, with none open, are held or refused.`,
+      `Open it: busway open ${kind}-point.`,
+    );
+  }
+  for (const engine of new Set(
+    [...mediationPoints, ...points].flatMap(({ engine }) => (engine.stopped ? engine.name : [])),
+  ))
+    yield found(
+      'engineStopped',
+      `The engine ${quoted(engine)} is stopped, and what is on it waits.`,
+      'Start it: busway start engine.',
+    );
+  if (record.settings.paused)
+    yield found(
+      'linkPaused',
+      `The link to ${quoted(foreign?.bus ?? name)} is paused.`,
+      'Set its paused to false.',
+    );
+}
+
+export function* unreachableTarget(broker: Broker, { bus, record }: Queue): Generator<Finding> {
+  const { push } = record.settings;
+  if (push && !reachableTarget(broker, bus, push.transport))
+    yield found(
+      'pushUnreachable',
+      `Messages are pushed to the transport ${quoted(push.transport)}, which is missing or not allowed.`,
+      'Create the transport, and allow its host or its ARN in the deployment.',
+    );
+}
+
+/** A link's reason may name a host, which is for the bus's administrators. */
+export async function relaySetbacks(
+  broker: Broker,
+  queue: Queue,
+  isAdministrator: boolean,
+): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const point of allPoints(queue).filter(isRelayed)) {
+    const state = (await readRelayState(broker, point))?.value;
+    const { setback } = state ?? {};
+    const place = `The mediation point ${quoted(point.name)}`;
+    if (point.stopped)
+      findings.push(
+        found(
+          'mediationStopped',
+          `${place} has been stopped.`,
+          'Start it: busway start mediation-point.',
+        ),
+      );
+    if (!setback) continue;
+    const since = `since ${isoTime(setback.since)}${point.role || isAdministrator ? `: ${setback.reason}` : '.'}`;
+    if (!point.role)
+      findings.push(
+        found(
+          'linkDown',
+          `The link has been down ${since}`,
+          'Check its address and key, and the other broker. It keeps its messages, and keeps trying.',
+        ),
+      );
+    else if (isStoppedOnError(state))
+      findings.push(
+        found(
+          'mediationStopped',
+          `${place} has stopped on an error ${since}`,
+          'Put the handler right, or purge the first message. Then: busway start mediation-point.',
+        ),
+      );
+    else
+      findings.push(
+        found(
+          'mediationFailing',
+          `${place} has been waiting ${since}`,
+          'Check its handlers and their transports. It keeps trying.',
+        ),
+      );
+  }
+  return findings;
+}
