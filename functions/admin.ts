@@ -1,5 +1,8 @@
 import { awsBroker } from '../shared/aws/broker.ts';
+import { reporting } from '../shared/aws/telemetry.ts';
 import { httpHandler } from './http/handler.ts';
 import { allRoutes, routesOf } from './routes/all.ts';
 
-export const handler = httpHandler(awsBroker(), routesOf.admin, allRoutes);
+const broker = awsBroker();
+
+export const handler = reporting(broker, httpHandler(broker, routesOf.admin, allRoutes));

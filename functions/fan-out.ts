@@ -1,6 +1,7 @@
 import middy from '@middy/core';
 import type { EventBridgeEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/aws/broker.ts';
+import { reporting } from '../shared/aws/telemetry.ts';
 import { SECOND_MS } from '../shared/limits.ts';
 import type { OutboxReady } from '../shared/ports/events.ts';
 import { drainOutbox } from '../shared/topics/fan-out.ts';
@@ -10,8 +11,10 @@ const broker = awsBroker();
 /** What is left after this is in the due-work list, so the sweep goes on with it. */
 const BUDGET_MS = 90 * SECOND_MS;
 
-export const handler = middy<EventBridgeEvent<OutboxReady['type'], OutboxReady>>().handler(
+const work = middy<EventBridgeEvent<OutboxReady['type'], OutboxReady>>().handler(
   async ({ detail }) => {
     await drainOutbox(broker, detail.outbox, broker.clock.now() + BUDGET_MS);
   },
 );
+
+export const handler = reporting(broker, work);

@@ -2,13 +2,14 @@ import middy from '@middy/core';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/aws/broker.ts';
 import type { ImportSource } from '../shared/aws/environment.ts';
+import { reporting } from '../shared/aws/telemetry.ts';
 import { importRecord } from '../shared/transports/import.ts';
 
 const broker = awsBroker();
 const sources: ImportSource[] = JSON.parse(process.env.BUSWAY_IMPORTS ?? '[]');
 
 /** A record that fails stays in its SQS queue, to come again. */
-export const handler = middy<SQSEvent, SQSBatchResponse>().handler(async ({ Records }) => {
+const work = middy<SQSEvent, SQSBatchResponse>().handler(async ({ Records }) => {
   const batchItemFailures: SQSBatchResponse['batchItemFailures'] = [];
   for (const record of Records) {
     const { bus, transport } = sources.find(
@@ -27,3 +28,5 @@ export const handler = middy<SQSEvent, SQSBatchResponse>().handler(async ({ Reco
   }
   return { batchItemFailures };
 });
+
+export const handler = reporting(broker, work);

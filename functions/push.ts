@@ -1,6 +1,7 @@
 import middy from '@middy/core';
 import type { EventBridgeEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/aws/broker.ts';
+import { reporting } from '../shared/aws/telemetry.ts';
 import { SECOND_MS } from '../shared/limits.ts';
 import type { PushReady, RelayReady } from '../shared/ports/events.ts';
 import { drainRelay } from '../shared/relay/drain.ts';
@@ -11,7 +12,7 @@ const broker = awsBroker();
 /** Leaves time for the last call to a target, within the function's two minutes. */
 const BUDGET_MS = 50 * SECOND_MS;
 
-export const handler = middy<EventBridgeEvent<string, PushReady | RelayReady>>().handler(
+const work = middy<EventBridgeEvent<string, PushReady | RelayReady>>().handler(
   async ({ detail }) => {
     const deadline = broker.clock.now() + BUDGET_MS;
     const drain = detail.type === 'PushReady' ? drainByPush : drainRelay;
@@ -19,3 +20,5 @@ export const handler = middy<EventBridgeEvent<string, PushReady | RelayReady>>()
       await broker.events.publish(detail);
   },
 );
+
+export const handler = reporting(broker, work);

@@ -1,5 +1,8 @@
 import { awsBroker } from '../shared/aws/broker.ts';
+import { reporting } from '../shared/aws/telemetry.ts';
 import { httpHandler } from './http/handler.ts';
 import { receiveRoutes } from './routes/receive.ts';
 
-export const handler = httpHandler(awsBroker(), receiveRoutes);
+const broker = awsBroker();
+
+export const handler = reporting(broker, httpHandler(broker, receiveRoutes));

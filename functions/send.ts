@@ -1,5 +1,8 @@
 import { awsBroker } from '../shared/aws/broker.ts';
+import { reporting } from '../shared/aws/telemetry.ts';
 import { httpHandler } from './http/handler.ts';
 import { sendRoutes } from './routes/send.ts';
 
-export const handler = httpHandler(awsBroker(), sendRoutes);
+const broker = awsBroker();
+
+export const handler = reporting(broker, httpHandler(broker, sendRoutes));

@@ -1,6 +1,9 @@
 import middy from '@middy/core';
 import { awsBroker } from '../shared/aws/broker.ts';
+import { emit, reporting } from '../shared/aws/telemetry.ts';
 import { SECOND_MS } from '../shared/limits.ts';
+import type { SURVEY } from '../shared/metrics/names.ts';
+import { summaryOf, survey } from '../shared/metrics/survey.ts';
 import { sweep } from '../shared/sweep/sweep.ts';
 
 const broker = awsBroker();
@@ -8,9 +11,20 @@ const broker = awsBroker();
 /** Stops before the next minute's sweep starts. */
 const BUDGET_MS = 50 * SECOND_MS;
 
-export const handler = middy().handler(async () => {
+const work = middy<Partial<typeof SURVEY>>().handler(async (event) => {
+  if (event.survey) {
+    const { depth, exceptionDepth, oldestAgeMs, fanOutLagMs } = summaryOf(await survey(broker));
+    return emit({
+      Depth: depth,
+      ExceptionDepth: exceptionDepth,
+      OldestAge: oldestAgeMs / SECOND_MS,
+      FanOutLag: fanOutLagMs / SECOND_MS,
+    });
+  }
   const { failed } = await sweep(broker, BUDGET_MS);
   // Failing the invocation is what shows in Lambda's error metric.
   if (failed > 0)
     throw new Error(`${failed} jobs failed, and stay in the list for the next sweep.`);
 });
+
+export const handler = reporting(broker, work);

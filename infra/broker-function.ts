@@ -6,8 +6,10 @@ import {
   Architecture,
   Code,
   Function as LambdaFunction,
+  LoggingFormat,
   RecursiveLoop,
   Runtime,
+  SystemLogLevel,
 } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
@@ -27,6 +29,7 @@ export interface Deployment {
   memorySize: number;
   logRetention: RetentionDays;
   authentication?: AuthenticationProps;
+  metricsName?: string;
 }
 
 /** The build puts the bundles beside the folder of this module. */
@@ -61,6 +64,7 @@ export class BrokerFunction extends Construct {
       BUSWAY_BLOB_THRESHOLD_BYTES: String(deployment.blobThresholdBytes),
       ...(authentication && { BUSWAY_AUTHENTICATION: Stack.of(this).toJsonString(authentication) }),
       ...(encryptionKey && { BUSWAY_KEY_ARN: encryptionKey.keyArn }),
+      ...(deployment.metricsName && { BUSWAY_METRICS: deployment.metricsName }),
     };
     const logGroup = new LogGroup(this, 'Logs', {
       retention: deployment.logRetention,
@@ -86,6 +90,9 @@ export class BrokerFunction extends Construct {
       handler: 'index.handler',
       role: this.#role,
       logGroup,
+      // Otherwise Lambda itself logs three lines for each request.
+      loggingFormat: LoggingFormat.JSON,
+      systemLogLevelV2: SystemLogLevel.WARN,
       timeout,
       memorySize: deployment.memorySize,
       // These wake themselves, or pass a message round through SQS, more often than Lambda would allow.

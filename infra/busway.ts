@@ -21,6 +21,8 @@ import { authorizerFor, checkAuthentication } from './authentication.ts';
 import { BrokerFunction, type Deployment } from './broker-function.ts';
 import type { DefinitionsProps } from './definitions.ts';
 import { addDefinitions } from './definitions.ts';
+import type { MonitoringProps } from './monitoring.ts';
+import { Monitoring } from './monitoring.ts';
 import type { FunctionName } from './permissions.ts';
 import { BuswayState } from './state.ts';
 import { connectTransports, type TransportProps } from './transports.ts';
@@ -49,6 +51,8 @@ export interface BuswayProps extends DefinitionsProps {
   authentication?: AuthenticationProps;
   /** What transports may reach, and what feeds them. @default nothing */
   transports?: TransportProps;
+  /** Metrics, a dashboard and alarms, or `false` for none. @default all, with nobody told */
+  monitoring?: MonitoringProps | false;
 }
 
 /** DynamoDB's 400 KB item must hold the payload and the names of its owners. */
@@ -71,6 +75,9 @@ export class Busway extends Construct {
   readonly eventBus: EventBus;
   readonly functions: Record<Exclude<FunctionName, 'define'>, LambdaFunction>;
 
+  readonly monitoring?: Monitoring;
+  readonly #wakeUps: Rule[] = [];
+
   constructor(scope: Construct, id: string, props: BuswayProps = {}) {
     super(scope, id);
     this.node.addValidation({
@@ -88,6 +95,10 @@ export class Busway extends Construct {
       memorySize: props.memorySize ?? 512,
       logRetention: props.logRetention ?? RetentionDays.ONE_MONTH,
       authentication: props.authentication,
+      metricsName:
+        props.monitoring === false
+          ? undefined
+          : `${Stack.of(this).stackName}-${this.node.addr.slice(-6)}`,
     };
 
     const push = this.#addWorker('push', ['PushReady', 'RelayReady'], deployment);
@@ -107,6 +118,17 @@ export class Busway extends Construct {
       setup: this.#addSetup(deployment, props.administratorKeyVersion ?? '1'),
     };
     this.api = this.#addApi(authorizerFor(props.authentication));
+    if (deployment.metricsName) {
+      const { sweep, 'fan-out': fanOut } = this.functions;
+      this.monitoring = new Monitoring(this, props.monitoring || {}, {
+        name: deployment.metricsName,
+        api: this.api,
+        state: this.state,
+        eventBus: this.eventBus,
+        rules: this.#wakeUps,
+        workers: { 'fan-out': fanOut, push: push.lambda, import: importer.lambda, sweep },
+      });
+    }
     const defined =
       props.definitions === undefined
         ? undefined
@@ -185,7 +207,9 @@ export class Busway extends Construct {
     lambda.configureAsyncInvoke({ retryAttempts: 0, maxEventAge: Duration.minutes(1) });
     const targets = [new LambdaTarget(lambda, { retryAttempts: 2 })];
     const eventPattern = { source: [EVENT_SOURCE], detailType: types };
-    new Rule(this, types[0], { eventBus: this.eventBus, eventPattern, targets });
+    this.#wakeUps.push(
+      new Rule(this, types[0], { eventBus: this.eventBus, eventPattern, targets }),
+    );
     return { worker, lambda, targets };
   }
 

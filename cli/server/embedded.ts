@@ -12,6 +12,7 @@ import { type Clock, systemClock } from '../../shared/ports/clock.ts';
 import { setUp } from '../../shared/setup.ts';
 import { Background } from './background.ts';
 import { HttpServer } from './http-server.ts';
+import { metricsRoute } from './metrics-route.ts';
 
 export { generateKey } from '../../shared/access/keys.ts';
 
@@ -51,7 +52,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     options.allowAnonymous,
   );
 
-  const server = new HttpServer(httpHandler(broker, allRoutes));
+  const server = new HttpServer(httpHandler(broker, [...allRoutes, metricsRoute]));
   try {
     // A port that is taken must not count as a restart, so the socket comes first.
     await once(server.socket.listen(port, host), 'listening');

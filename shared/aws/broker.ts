@@ -1,12 +1,12 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import type { Broker } from '../broker.ts';
 import { HOUR_MS } from '../limits.ts';
-import { warn } from '../log.ts';
 import { systemClock } from '../ports/clock.ts';
 import { DynamoStore } from './dynamo-store.ts';
 import type { Environment } from './environment.ts';
 import { awsOutbound } from './outbound.ts';
 import { clientConfig, lazily } from './sdk.ts';
+import { emit, logWarning } from './telemetry.ts';
 
 export function awsBroker(environment = process.env as unknown as Environment): Broker {
   const dynamo = new DynamoDBClient(clientConfig(4000));
@@ -41,13 +41,19 @@ export function awsBroker(environment = process.env as unknown as Environment): 
       putBack: async (...args) => (await turns()).putBack(...args),
       finish: async (...args) => (await turns()).finish(...args),
     },
-    events: { publish: async (event) => (await events()).publish(event) },
+    events: {
+      publish: async (event) =>
+        (await events()).publish(event).catch((error) => {
+          emit({ FailedWakeUps: 1 });
+          throw error;
+        }),
+    },
     outbound: awsOutbound(environment),
     clock: systemClock,
     authentication: JSON.parse(environment.BUSWAY_AUTHENTICATION ?? '{"method":"apiKey"}'),
     distributed: true,
     blobThresholdBytes: Number(environment.BUSWAY_BLOB_THRESHOLD_BYTES),
     graceMs: HOUR_MS,
-    warn,
+    warn: logWarning,
   };
 }

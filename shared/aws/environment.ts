@@ -4,6 +4,8 @@ export interface Environment {
   BUSWAY_MESSAGES_TABLE: string;
   BUSWAY_PAYLOAD_BUCKET: string;
   BUSWAY_EVENT_BUS: string;
+  /** The deployment's name in its metrics. Without it there are none. */
+  BUSWAY_METRICS?: string;
   BUSWAY_TURN_QUEUE_URL_PREFIX: string;
   BUSWAY_BLOB_THRESHOLD_BYTES: string;
   /** An `Authentication`, in JSON. Default: API keys. */

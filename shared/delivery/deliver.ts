@@ -1,6 +1,7 @@
 import type { Caller } from '../access/callers.ts';
 import { type Broker, tolerate } from '../broker.ts';
 import { messageAt } from '../messages/message.ts';
+import { count } from '../metrics/counters.ts';
 import type { Presenter } from '../mq/present.ts';
 import { deathOf } from '../storage/chunk.ts';
 import { scheduleVisit } from '../storage/due-work.ts';
@@ -58,6 +59,7 @@ export async function deliver(
       messages.push(show(message, receiptOf(slot)));
     }
   }
+  count(broker, queue, 'delivered', messages.length);
   await tracer.write();
 
   const hollow = receiptsOf(claims.filter((_, index) => !contents[index]));

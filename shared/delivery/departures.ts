@@ -112,6 +112,7 @@ async function enqueueExceptions(
   const { bus, point, settings } = origin;
   async function moveTo(target: Queue): Promise<void> {
     await enqueue(change, target, messages, { isLasting: true });
+    change.count(origin, 'moved', messages.length);
     for (const [detail, some] of grouped(messages, ({ content }) => content.exception?.detail)) {
       tracer.note(origin, some, {
         event: 'moved',

@@ -61,6 +61,7 @@ export async function fail(
   const leaves = isLastAttempt(draft, slot);
   const failures = failuresOf(draft, slot) + 1;
   change.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
+  change.count(chunk.partition.point.queue, 'failed', 1);
   draft.failures.set(slot, failures);
   releaseSlots(draft, [slot]);
 

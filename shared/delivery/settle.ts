@@ -2,6 +2,7 @@ import { type Broker, tolerate } from '../broker.ts';
 import { grouped } from '../collections.ts';
 import type { Address, Partition, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
+import { count } from '../metrics/counters.ts';
 import { settleInOrder } from '../ordering/settle-in-order.ts';
 import { atomically } from '../storage/change.ts';
 import { type Chunk, isEmpty } from '../storage/chunk.ts';
@@ -33,6 +34,7 @@ async function acknowledgeBlind(broker: Broker, holding: Placed, gone: Chunk[]):
   const write = blindSettle(key, settled, broker.clock.now());
   const { ok, item } = await broker.store.write(write);
   if (!ok || !item) return [holding];
+  count(broker, partition.point.queue, 'acknowledged', offsets.length);
   const chunk = toChunk(partition, item);
   if ('delete' in write) {
     gone.push(chunk);

@@ -27,6 +27,7 @@ export async function settleSlots(
   switch (settlement.kind) {
     case 'ack':
       change.tracer.noteSlots(chunk, slots, { event: 'acknowledged', user: settlement.user });
+      change.count(chunk.partition.point.queue, 'acknowledged', slots.length);
       removeSlots(draft, slots);
       break;
     case 'release':

@@ -49,5 +49,6 @@ export async function submit(
     { event: 'sent', user: caller.user },
     { firstId: enqueued.firstId, place },
   );
+  change.count(destination, 'sent', messages.length);
   return enqueued;
 }

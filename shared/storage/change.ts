@@ -1,9 +1,11 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
-import type { Partition, Point } from '../destinations/queue.ts';
+import type { Partition, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
+import type { Counter } from '../metrics/counters.ts';
+import { count } from '../metrics/counters.ts';
 import { renewTurn } from '../ordering/fence.ts';
 import { isRelayed } from '../points/choose.ts';
 import { type Condition, type Key, keyOf, MAX_COMMIT_WRITES, type Write } from '../ports/store.ts';
@@ -47,6 +49,7 @@ export class Change {
   readonly #ledgers = new Map<string, LedgerEntry>();
   readonly #prerequisites: (() => Promise<unknown>)[] = [];
   readonly #announcements = new Map<string, () => Promise<unknown>>();
+  readonly #counts: [Queue, Counter, number][] = [];
   readonly #afterwards: (() => Promise<unknown>)[] = [];
 
   constructor(broker: Broker, discardedAhead = new Map<string, number>()) {
@@ -118,8 +121,14 @@ export class Change {
     this.countDiscards(point, messages.length, reason);
   }
 
+  /** For the metrics, once the change is committed. */
+  count(queue: Queue, counter: Counter, amount: number): void {
+    this.#counts.push([queue, counter, amount]);
+  }
+
   countDiscards(point: Point, count: number, reason: DiscardReason): void {
     if (count === 0) return;
+    this.count(point.queue, `discarded:${reason}`, count);
     const { discarded } = this.#ledger(point);
     const counter = discardCounter(reason);
     discarded[counter] = (discarded[counter] ?? 0) + count;
@@ -186,6 +195,7 @@ export class Change {
       for (const work of this.#prerequisites) await work();
       return false;
     }
+    for (const counted of this.#counts) count(this.broker, ...counted);
     for (const { draft } of entries) wakeWaiters(this.broker, draft.partition.point.queue);
     const gone = entries.map(({ draft }) => draft).filter(isEmpty);
     if (gone.length > 0) this.afterwards(() => removeLeftovers(this.broker, gone));

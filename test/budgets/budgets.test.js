@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
+import { itemBytes, metered } from '../../cli/cost/meter.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { numbered } from '../support/api.js';
 import { fill, storedPayloads } from '../support/backlog.js';
 import { inProcess } from '../support/in-process.js';
-import { itemBytes, metered } from '../support/meter.js';
 import { noise, orders } from '../support/random.js';
 
 async function meteredQueue(onTestFinished, settings) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { metered } from '../../cli/cost/meter.ts';
 import { numbered } from '../support/api.js';
 import { inProcess } from '../support/in-process.js';
-import { metered } from '../support/meter.js';
 
 const UNITS_A_SECOND = 1000;
 const HANDLERS = 16;

@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { warn } from '../../shared/log.ts';
 import { drainRelay } from '../../shared/relay/drain.ts';
@@ -6,7 +7,6 @@ import { sweep } from '../../shared/sweep/sweep.ts';
 import { numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';
-import { metered } from '../support/meter.js';
 
 async function withUser(onTestFinished, ...grants) {
   const world = await inProcess(onTestFinished);

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { drainOutbox } from '../../shared/topics/fan-out.ts';
@@ -7,7 +8,6 @@ import { drainByPush } from '../../shared/transports/push.ts';
 import { numbered } from '../support/api.js';
 import { storedPayloads } from '../support/backlog.js';
 import { inProcess, intercepted } from '../support/in-process.js';
-import { metered } from '../support/meter.js';
 import { noise, seeded } from '../support/random.js';
 
 const PUBLISHERS = 4;

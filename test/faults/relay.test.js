@@ -1,12 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { NotReached, TimedOut } from '../../shared/ports/outbound.ts';
 import { drainRelay } from '../../shared/relay/drain.ts';
 import { bodies, busApi, numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';
-import { metered } from '../support/meter.js';
 import { seeded } from '../support/random.js';
 
 async function world(onTestFinished) {

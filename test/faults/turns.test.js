@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
+import { metered } from '../../cli/cost/meter.ts';
 import { bodies, numbered } from '../support/api.js';
 import { inProcess, intercepted } from '../support/in-process.js';
-import { metered } from '../support/meter.js';
 
 const byGroup = { maintainStrictMessageOrder: true, orderScope: 'group' };
 const busy = numbered(500).map((body) => ({ body, groupId: 'busy' }));

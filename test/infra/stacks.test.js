@@ -5,9 +5,11 @@ import { Template } from 'aws-cdk-lib/assertions';
 import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
+import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Busway } from 'busway/cdk';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { ALARMS } from '../../cli/cost/estimate.ts';
 import { addStacks } from '../../dist/infra/stacks.js';
 import { routesOf } from '../../functions/routes/all.ts';
 import { isolatedFrom, root } from '../rig/environment.js';
@@ -256,4 +258,31 @@ test('definitions stay out of the template, and their mistakes stop the synthesi
   expect(() => templateWith({ links: { far: { apiKey: { secret: 'FAR' } } } })).toThrow(
     'needs "FAR"',
   );
+});
+
+test('the alarms tell a topic, watch the metrics that the functions emit, and can be left out', () => {
+  function templateWith(monitoringIn) {
+    const stack = new Stack(new App({ outdir: join(folder.path, 'monitoring') }), 'App');
+    new Busway(stack, 'Broker', { monitoring: monitoringIn(stack) });
+    return Template.fromStack(stack).toJSON();
+  }
+  const template = templateWith((stack) => ({
+    alarmTopic: new Topic(stack, 'Ops'),
+    exceptionDepth: 7,
+  }));
+  const alarms = resourcesOf(template, 'CloudWatch::Alarm').map(({ Properties }) => Properties);
+  expect(
+    alarms.filter(({ AlarmActions, MetricName }) => AlarmActions.length === 1 && MetricName),
+  ).toHaveLength(ALARMS);
+  const sweep = resourcesOf(template, 'Lambda::Function').find(({ id }) =>
+    id.includes('Sweep'),
+  ).Properties;
+  expect(alarms.find(({ MetricName }) => MetricName === 'ExceptionDepth')).toMatchObject({
+    Namespace: 'Busway',
+    Threshold: 7,
+    Dimensions: [{ Name: 'service', Value: sweep.Environment.Variables.BUSWAY_METRICS }],
+  });
+  expect(sweep.LoggingConfig.SystemLogLevel).toBe('WARN');
+  expect(resourcesOf(template, 'CloudWatch::Dashboard')).toHaveLength(1);
+  expect(JSON.stringify(templateWith(() => false))).not.toMatch(/AWS::CloudWatch|BUSWAY_METRICS/);
 });

@@ -35,10 +35,16 @@ addStacks(app, JSON.parse(app.node.tryGetContext('overrides') ?? '{}'), (stack) 
     timeout: Duration.seconds(20),
     environment: { SEEN: queue('RigSeen').queueUrl },
   });
+  const example = new LambdaFunction(stack, 'RigExample', {
+    functionName: 'RigExample',
+    runtime: Runtime.NODEJS_24_X,
+    handler: 'index.handler',
+    code: Code.fromAsset('examples/lambda-consumer'),
+  });
   const eventBus = new EventBus(stack, 'RigEvents', { eventBusName: 'RigEvents' });
   const transports = {
     allowedHosts: ['127.0.0.1'],
-    functions: [consumer],
+    functions: [consumer, example],
     queues: [queue('RigExport', true)],
     eventBuses: [eventBus],
     imports: [

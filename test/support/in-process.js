@@ -1,28 +1,10 @@
+import { virtualClock } from '../../cli/cost/virtual-clock.ts';
 import { httpHandler } from '../../functions/http/handler.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
 import { embeddedBroker } from '../../shared/embedded/broker.ts';
 import { setUp } from '../../shared/setup.ts';
 import { busApi, httpApi } from './api.js';
 import { scratchFolder, TEST_KEY } from './embedded.js';
-
-/** Moves only when told to, or when something waits for it. */
-function virtualClock() {
-  let time = Date.UTC(2027, 0, 1);
-  return {
-    now: () => time,
-    after(ms, callback) {
-      const due = time + ms;
-      const timer = setImmediate(() => {
-        time = Math.max(time, Math.ceil(due));
-        callback();
-      });
-      return () => clearImmediate(timer);
-    },
-    advance(ms) {
-      time += ms;
-    },
-  };
-}
 
 function callsInto(handler, authorizer) {
   return async (url, { method, headers, body }) => {

@@ -1,0 +1,45 @@
+import type { Caller } from '../access/callers.ts';
+import { rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
+import type { Broker } from '../broker.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { addressOf } from '../destinations/queue.ts';
+import { discardReasons } from '../storage/ledger.ts';
+import type { Counter } from './counters.ts';
+import { counterNames, countersOf } from './counters.ts';
+import type { Gauges } from './survey.ts';
+import { survey } from './survey.ts';
+
+const escaped = (text: string) => text.replace(/["\\]/g, '\\$&');
+
+function sample(name: string, labels: object, value: number): string {
+  const pairs = Object.entries(labels).map(([label, text]) => `${label}="${escaped(text)}"`);
+  return `busway_${name}{${pairs.join()}} ${value}\n`;
+}
+
+/** Prometheus's text format, for what the caller may browse. */
+export async function exposition(broker: Broker, caller: Caller): Promise<string> {
+  const all = await survey(broker, async (queue) =>
+    may(await rightsOf(broker, caller, queue.bus), 'browser', queue),
+  );
+  const counted = (queue: Queue, counter: Counter) =>
+    countersOf(broker).peek(queue.uuid)?.counts[counter] ?? 0;
+  const family = (
+    name: string,
+    type: string,
+    samples: (one: Gauges) => [value: number, labels?: object][],
+  ) =>
+    `# TYPE busway_${name} ${type}\n${all.flatMap((one) => samples(one).map(([value, labels]) => sample(name, { ...addressOf(one.queue), ...labels }, value))).join('')}`;
+  return [
+    ...counterNames.map((name) =>
+      family(`${name}_total`, 'counter', ({ queue }) => [[counted(queue, name)]]),
+    ),
+    family('discarded_total', 'counter', ({ queue }) =>
+      discardReasons
+        .map((reason): [number, object] => [counted(queue, `discarded:${reason}`), { reason }])
+        .filter(([value]) => value > 0),
+    ),
+    family('depth', 'gauge', ({ depth }) => [[depth]]),
+    family('oldest_age_seconds', 'gauge', ({ oldestAgeMs }) => [[oldestAgeMs / 1000]]),
+  ].join('');
+}

@@ -1,0 +1,68 @@
+import pLimit from 'p-limit';
+import type { Broker } from '../broker.ts';
+import { allBuses } from '../buses/catalog.ts';
+import { grouped } from '../collections.ts';
+import { destinationsOf, isAlias, isSystemQueue, recordsIn } from '../destinations/catalog.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { resolveQueue, resolveSubscription } from '../destinations/queue.ts';
+import { statsOf } from '../inspection/stats.ts';
+import { subscriptionRecords } from '../topics/subscribers.ts';
+
+export interface Gauges {
+  queue: Queue;
+  /** With what waits to be mediated. */
+  depth: number;
+  oldestAgeMs: number;
+}
+
+async function* everyQueue(broker: Broker): AsyncGenerator<Queue> {
+  for await (const bus of allBuses(broker)) {
+    for await (const record of recordsIn(broker, destinationsOf(bus))) {
+      if (isAlias(record)) continue;
+      const queue = resolveQueue(bus, record, broker.clock.now());
+      yield queue;
+      if (record.type !== 'topicSpace') continue;
+      for await (const one of subscriptionRecords(broker, queue.uuid))
+        yield resolveSubscription(queue, one, broker.clock.now());
+    }
+  }
+}
+
+/** Measures every queue, outbox, subscription and link that is wanted. */
+export async function survey(
+  broker: Broker,
+  isWanted: (queue: Queue) => Promise<boolean> | boolean = () => true,
+): Promise<Gauges[]> {
+  const queues: Queue[] = [];
+  for await (const queue of everyQueue(broker)) if (await isWanted(queue)) queues.push(queue);
+  return pLimit(16).map(queues, async (queue) => {
+    const { depth, mediationPoints = [], oldestAgeMs } = await statsOf(broker, queue);
+    return {
+      queue,
+      oldestAgeMs,
+      depth: mediationPoints.reduce((sum, point) => sum + point.depth, depth),
+    };
+  });
+}
+
+/** The figures that the alarms watch. What waits on an exception destination is old by design, so it has its own. */
+export function summaryOf(all: Gauges[]) {
+  const nameOf = ({ bus }: Queue, name: unknown) => JSON.stringify([bus.name, name]);
+  const named = new Set(all.map(({ queue }) => nameOf(queue, queue.settings.exceptionDestination)));
+  const kindOf = ({ queue }: Gauges) =>
+    queue.record.type === 'topicSpace'
+      ? 'outbox'
+      : !queue.space && (isSystemQueue(queue.record) || named.has(nameOf(queue, queue.name)))
+        ? 'exception'
+        : 'queue';
+  const kinds = grouped(all, kindOf);
+  const depthOf = (some: Gauges[] = []) => some.reduce((sum, { depth }) => sum + depth, 0);
+  const ageOf = (some: Gauges[] = []) =>
+    some.reduce((most, { oldestAgeMs }) => Math.max(most, oldestAgeMs), 0);
+  return {
+    depth: depthOf(all),
+    exceptionDepth: depthOf(kinds.get('exception')),
+    oldestAgeMs: ageOf(kinds.get('queue')),
+    fanOutLagMs: ageOf(kinds.get('outbox')),
+  };
+}
