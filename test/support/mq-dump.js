@@ -14,6 +14,11 @@ const block = (head, attributes) =>
     head,
     '*  ALTDATE(2026-03-02)',
     '*  ALTTIME(09.15.00)',
+    '*  CRDATE(2019-11-18)',
+    '*  CRTIME(16.40.12)',
+    '*  CURDEPTH(0)',
+    '*  IPPROCS(0)',
+    '*  OPPROCS(0)',
     ...attributes.map((attribute) => `   ${attribute}`),
   ].join(' +\n');
 

@@ -162,6 +162,17 @@ delete queue old`,
   expect(failed).toMatchObject([{ line: 3 }]);
 });
 
+test('a topic needs no creating on a live broker, and a line of topics.conf works alone', () => {
+  const traced = live('addprop topic news trace\naddprop topic news secure', {
+    channels: { c: {} },
+  });
+  expect(live('news channel=c', traced.bus).bus.destinations[SPACE]).toMatchObject({
+    trace: 'on',
+    secure: true,
+    topicPolicies: [{ topic: 'news', channel: 'c' }],
+  });
+});
+
 test('any text gives valid definitions', () => {
   const among = (words) => fc.constantFrom(...words.split(' '));
   const word = fc.oneof(

@@ -116,6 +116,17 @@ SET AUTHREC PROFILE(T) GROUP('g') OBJTYPE(TOPIC) AUTHADD(SUB)`);
   ]);
 });
 
+test("mqm's authority is granted once, and a transmission queue's goes to its link", () => {
+  const { bus } = run(`${sender}
+SET AUTHREC PROFILE(OUT) GROUP('mqm') OBJTYPE(QUEUE) AUTHADD(PUT,CHG)
+SET AUTHREC PROFILE(QM2) GROUP('g') OBJTYPE(QUEUE) AUTHADD(PUT)`);
+  expect(bus.grants).toEqual([
+    { group: 'mqm', role: 'connector' },
+    { group: 'mqm', role: 'admin' },
+    { group: 'g', role: 'sender', destination: '_SYSTEM.Link.QM2' },
+  ]);
+});
+
 test('on a live broker, commands change only what they name', () => {
   const { bus, purges, printed, failed } = live(
     `ALTER QLOCAL(Q) PROPCTL(NONE)

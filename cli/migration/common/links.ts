@@ -34,6 +34,11 @@ function farEnd(draft: Draft, name: string, report: CommandReport): Link {
     undefined,
     `The link ${quoted(name)} leads to the bus ${quoted(remoteBus)} in this deployment. ${remedy}`,
   );
+  if (!isLive)
+    report.risk(
+      undefined,
+      `These definitions now name the bus ${quoted(remoteBus)}. If it is defined elsewhere, take it out of them: applying them would reset what they name there.`,
+    );
   return named;
 }
 

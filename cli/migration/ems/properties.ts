@@ -141,7 +141,7 @@ const byKey = new Map(properties.map((property) => [property.name.toLowerCase(),
 /** Tutorials often leave off the last letter of these. */
 const misspelt = table({ maxbyte: 'maxbytes', maxmsg: 'maxmsgs' });
 
-export const findProperty = ({ key }: Word) => byKey.get(misspelt.get(key) ?? key);
+const findProperty = ({ key }: Word) => byKey.get(misspelt.get(key) ?? key);
 
 export function propertyOf(word: Word, kind: Kind): Property {
   const known = properties.map(({ name }) => name);

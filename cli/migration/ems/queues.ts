@@ -135,7 +135,7 @@ export const queuesMatching = (server: Server, pattern: string) =>
     .filter(([name, own]) => isQueue(own) && matchesPattern(pattern, name))
     .map(([name]) => name);
 
-export function removeQueue(server: Server, name: string): void {
+function removeQueue(server: Server, name: string): void {
   const { bridges = {}, policies = {} } = server.bus;
   if (isServersOwn(name)) refuse("It is the server's own.");
   if (Object.values(bridges).some(({ source }) => source === name))

@@ -1,6 +1,7 @@
 import { isReservedUser } from '../../../shared/access/callers.ts';
 import type { Role } from '../../../shared/access/role-names.ts';
 import type { Grant } from '../../../shared/access/schemas.ts';
+import { linkQueueName } from '../../../shared/destinations/catalog.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { topicLevels } from '../../../shared/topics/syntax.ts';
 import type { Grantee } from '../common/grants.ts';
@@ -72,6 +73,8 @@ function scopesOf(manager: QueueManager, type: string, profile: string, report: 
   }
   if (type === 'QUEUE') {
     if (manager.modelQueues.has(profile)) return [];
+    if (!manager.find(profile) && manager.bus.links?.[profile])
+      return [{ destination: linkQueueName(profile) }];
     const names = pattern ? [pattern] : searchIn(manager).queues(profile);
     if (pattern?.split('.').slice(0, -1).includes('>')) refuse('A profile cannot hold ">".');
     return names.map((destination): Scope => ({ destination }));
@@ -101,11 +104,17 @@ function changeAuthority(manager: QueueManager, command: Command, report: Comman
   const all = granteesOf(command);
   const grantees = all.filter(({ user }) => !user || !isReservedUser(user));
   if (grantees.length === 0) return reportAll(command, report, "That user is the broker's own.");
-  // A dump repeats mqm's authority for every object, which is more than one group may hold.
-  if (command.parameters.has('AUTHADD') && all.length === 1 && all[0]?.group === 'mqm') {
-    for (const role of ['connector', 'admin'] as const) grants.add({ group: 'mqm', role });
+  const [first] = all;
+  // A dump repeats mqm's authority for every object, which is more than one grantee may hold.
+  if (
+    command.parameters.has('AUTHADD') &&
+    all.length === 1 &&
+    (first?.group ?? first?.user) === 'mqm'
+  ) {
+    if (first?.user) userOf(session, first.user, report);
+    for (const role of ['connector', 'admin'] as const) grants.add({ ...first, role });
     for (const keyword of [undefined, ...command.parameters.keys()])
-      report.kept(keyword, 'The group mqm administers the whole bus.');
+      report.kept(keyword, 'mqm administers the whole bus.');
     return;
   }
   const isKnown =

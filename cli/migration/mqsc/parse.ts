@@ -1,7 +1,7 @@
 import { quoted } from '../../../shared/errors.ts';
 import { refuse, table } from '../common/outcomes.ts';
 
-export interface Parameter {
+interface Parameter {
   keyword: string;
   /** Absent for a flag. */
   values?: string[];
