@@ -108,6 +108,15 @@ test('an import adds what is referred to and never created', () => {
   expect(findings.filter(({ verdict }) => verdict === 'approximated')).toHaveLength(8);
 });
 
+test('a queue in strict order has one point for an alias to name', () => {
+  const { failed, about } = run(`addSIBusMember -bus B -cluster C
+    createSIBEngine -bus B -cluster C
+    createSIBDestination -bus B -name q -type Queue -cluster C -maintainStrictMessageOrder true
+    createSIBDestination -bus B -name a -type Alias -targetName q -queuePoints [[q@C.001-B]]`);
+  expect(about('maintainStrictMessageOrder').verdict).toBe('approximated');
+  expect(failed).toMatchObject([{ line: 4, attribute: 'queuePoints' }]);
+});
+
 test('aliases cannot form a loop', () => {
   const { failed } = run('createSIBDestination -bus B -name a -type Alias -targetName a');
   expect(failed).toMatchObject([{ attribute: 'targetName' }]);
@@ -152,6 +161,13 @@ test('roles become grants', () => {
     inheritDefaultRoles: false,
     topicRoleCuts: [{ topic: 'a/b', role: 'receiver' }],
   });
+});
+
+test('a role on a foreign destination does not open a local one of that name', () => {
+  const { bus, failed } = run(`createSIBDestination -bus B -name q -type Queue
+    addGroupToDestinationRole -bus B -group g -role Sender -type ForeignDestination -foreignBus X -destination q`);
+  expect(failed).toMatchObject([{ line: 2 }]);
+  expect(bus.grants).toBeUndefined();
 });
 
 test('JMS resources become aliases and subscriptions, in any order', () => {

@@ -204,6 +204,16 @@ test.for([
   expect(result.definitions.buses).toEqual({ B: {} });
 });
 
+test('a script may search the list before each of hundreds of queues', () => {
+  const result = read(`def exists(name):
+  for id in AdminTask.listSIBDestinations('-bus B').splitlines():
+    if AdminConfig.showAttribute(id, 'identifier') == name: return 1
+for i in range(400):
+  if not exists('q%d' % i): AdminTask.createSIBDestination('-bus B -type Queue -name q%d' % i)`);
+  expect(Object.keys(destinations(result))).toHaveLength(400);
+  expect(result.findings.filter(({ line }) => line === 3)).toHaveLength(1);
+});
+
 test('reads thousands of commands', () => {
   const script = Array.from({ length: 5000 }, (_, index) => create(`q${index}`)).join('\n');
   expect(Object.keys(destinations(read(script)))).toHaveLength(5000);

@@ -60,6 +60,7 @@ export class Admin implements Host {
   readonly #reading: Reading;
   readonly #cell: Cell;
   readonly #waiting: { turn: number; carryOut(): void }[] = [];
+  readonly #reported = new Set<string>();
   /** The bus of the showSIBDestination that a transcript has just given. */
   #shownBus: string | undefined;
 
@@ -69,13 +70,11 @@ export class Admin implements Host {
   }
 
   invoke(object: string, method: string, values: Value[]): Value {
-    this.#reading.spendOnFinding();
     this.#shownBus = undefined;
     const command = object === 'AdminTask' ? commands.get(method) : undefined;
     // A scope, where there is one, comes first.
     if (command) return this.#run(method, command, parametersOf(values.at(-1) ?? ''));
     const texts = values.map((value) => (Array.isArray(value) ? bracketed(value) : textOf(value)));
-    const report = this.#about(`${object}.${method}`);
     const [first = '', second = ''] = texts;
     const subject = object === 'AdminConfig' ? this.#cell.ids.get(first) : undefined;
     if (subject && method === 'modify') {
@@ -93,6 +92,12 @@ export class Admin implements Host {
       ]);
     }
     const answer = this.#answer(object, method, first, second);
+    // A lookup in a loop is reported once, or it would drown the rest.
+    const { file, line } = this.#reading.place;
+    const key = `${line} ${method} ${answer === undefined} ${file}`;
+    if (LOOKUP.test(method) && this.#reported.has(key)) return answer ?? unknown();
+    this.#reported.add(key);
+    const report = this.#about(`${object}.${method}`);
     if (answer !== undefined)
       report.kept(
         undefined,
@@ -148,6 +153,7 @@ export class Admin implements Host {
   }
 
   #about(label: string) {
+    this.#reading.spendOnFinding();
     return this.#reading.session.report.about(this.#reading.place, readable(label));
   }
 

@@ -13,10 +13,10 @@ import {
   unknown,
 } from './values.ts';
 
-const STEPS = 2_000_000;
+const STEPS = 10_000_000;
 /** Each statement at the top earns this many more, so that time stays linear in the input. */
 const STEPS_PER_STATEMENT = 1000;
-const STEPS_PER_FINDING = 100;
+const STEPS_PER_FINDING = 200;
 const CHARACTERS_PER_STEP = 16;
 const MAX_ROUNDS = 20_000;
 const MAX_CALL_DEPTH = 40;

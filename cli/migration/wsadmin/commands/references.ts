@@ -73,6 +73,13 @@ export function checkPoints(
     if (!point.startsWith(`${name}@`))
       throw new Refusal(`${quoted(point)} is not a point of ${quoted(name)}. Write NAME@ENGINE.`);
     const engine = point.slice(name.length + 1);
+    const [first = DEFAULT_ENGINE] = queue.engines ?? [];
+    const isOrdered = list === 'queuePoints' && queue.maintainStrictMessageOrder;
+    // A live queue may have settled on another engine, which only the broker knows.
+    if (isOrdered && engine !== first && !cell.session.isLive)
+      throw new Refusal(
+        `Under strict order, ${quoted(name)} has a point only on ${quoted(first)}.`,
+      );
     const field =
       list === 'mediationPoints' && queue.mediationEngines ? 'mediationEngines' : 'engines';
     if ((queue[field] ?? [DEFAULT_ENGINE]).includes(engine)) continue;

@@ -41,12 +41,15 @@ const resources: Record<string, Resource> = {
   Destination: {
     parameters: ['role', 'type', 'destination', 'foreignBus'],
     roles: ON_DESTINATIONS,
-    of(call) {
+    of(call, cell, bus) {
       typeNamed(call.get('type') ?? 'queue');
-      call.get('foreignBus');
       const destination = call.need('destination');
       if (destination.split('.').some(isWildcard))
         throw new Refusal(`${quoted(destination)} would be a pattern, and grant more than it did.`);
+      // Grants go by name alone, so this one must not open a namesake.
+      const [home, namesake] = [call.get('foreignBus') ?? bus, cell.find(bus, destination)];
+      if (home !== bus && namesake && namesake.targetBus !== home)
+        throw new Refusal(`${quoted(destination)} here is not the one on ${quoted(home)}.`);
       return { destination };
     },
   },

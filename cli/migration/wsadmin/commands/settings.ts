@@ -143,7 +143,13 @@ const settings: Record<string, Setting> = {
         : ['kept', 'Further consumers are rejected.'];
     },
   },
-  maintainStrictMessageOrder: flag,
+  maintainStrictMessageOrder: {
+    ...flag,
+    after: ({ destination: { maintainStrictMessageOrder, engines } }) =>
+      maintainStrictMessageOrder && (engines?.length ?? 1) > 1
+        ? ['approximated', 'Under strict order a queue uses only one of its engines.']
+        : undefined,
+  },
   topicAccessCheckRequired: flag,
   auditAllowed: flag,
   delegateAuthorizationCheckToTarget: flag,

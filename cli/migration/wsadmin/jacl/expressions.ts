@@ -13,7 +13,8 @@ const LEVELS = [
   ['+', '-'],
   ['*', '/', '%'],
 ];
-const TOKEN = /\$\{[^}]*\}|\$[\w:]+(?:\([^)]*\))?|[\w.\uFDD0\uFDD1?]+|[=!<>]=|&&|\|\||./sy;
+const TOKEN =
+  /\$\{[^}]{0,256}\}|\$[\w:]+(?:\([^)]{0,256}\))?|[\w.\uFDD0\uFDD1?]+|[=!<>]=|&&|\|\||./sy;
 
 export const isTrue = (text: string) => !/^(0|false|no|off|)$/i.test(text);
 

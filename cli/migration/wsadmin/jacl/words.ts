@@ -18,7 +18,7 @@ export interface Command {
 }
 
 const BLANKS = /(?:[ \t]|\\[ \t]*\n)*/y;
-const VARIABLE = /\$(?:\{[^}\n]*\}|(?:\w|::)+(?:\([^)\n]*\))?)/y;
+const VARIABLE = /\$(?:\{[^}\n]{0,256}\}|(?:\w|::)+(?:\([^)\n]{0,256}\))?)/y;
 
 /** Where a word that is not in braces ends, or -1. */
 function endOfWord(source: string, start: number): number {
