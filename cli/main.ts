@@ -2,12 +2,14 @@ import { Command } from 'commander';
 import { BuswayError } from '../client/index.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { addAccessCommands } from './commands/access.ts';
+import { addCost } from './commands/cost.ts';
 import { addDefinitionCommands } from './commands/definitions.ts';
 import { addDumpCommands } from './commands/dump.ts';
 import { addExchangeCommands } from './commands/exchange.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addJournalCommands } from './commands/journals.ts';
 import { addList } from './commands/list.ts';
+import { addMigrationCommands } from './commands/migration.ts';
 import { addReceive } from './commands/receive.ts';
 import { addRequest, addSend } from './commands/send.ts';
 import { addServe } from './commands/serve.ts';
@@ -31,7 +33,9 @@ for (const add of [
   addAccessCommands,
   addJournalCommands,
   addDefinitionCommands,
+  addMigrationCommands,
   addDumpCommands,
+  addCost,
 ]) {
   add(program);
 }

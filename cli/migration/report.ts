@@ -1,7 +1,7 @@
 export const verdicts = ['kept', 'approximated', 'notApplicable', 'failed'] as const;
 
 /** `failed` is a statement that could not be read, or that the vendor itself would have refused. */
-export type Verdict = (typeof verdicts)[number];
+type Verdict = (typeof verdicts)[number];
 
 export interface Place {
   file: string;

@@ -5,7 +5,7 @@ import { itemsGovernedBy } from './administration.ts';
 import type { Failure } from './apply.ts';
 import { apply } from './apply.ts';
 import type { Item } from './items.ts';
-import { definitionsOf, idOf, itemsOf, labelOf } from './items.ts';
+import { definitionsOf, idOf, isBorrowed, itemsOf, labelOf } from './items.ts';
 import { plan } from './plan.ts';
 import type { Definitions } from './schema.ts';
 
@@ -42,7 +42,8 @@ export async function deployDefinitions(
 ): Promise<void> {
   const [earlier, wanted] = [await readDeployed(broker), itemsOf(definitions)];
   // First, so that a rollback finds what a failed attempt has made.
-  await writeDeployed(broker, [...earlier, ...wanted]);
+  const own = wanted.filter((item) => !isBorrowed(definitions, item));
+  await writeDeployed(broker, [...earlier, ...own]);
   const stored = await itemsGovernedBy(
     call,
     definitionsOf([...earlier, ...wanted].map((name) => ({ ...name, settings: {} }))),
@@ -58,5 +59,5 @@ export async function deployDefinitions(
   if (refused.length > 0) throw new BrokerError('InvalidRequest', sentences(refused));
   if (failures.length > 0)
     broker.warn('Some of what has left the definitions was kept', new Error(sentences(failures)));
-  await writeDeployed(broker, [...wanted, ...failures.map(({ step }) => step.item)]);
+  await writeDeployed(broker, [...own, ...failures.map(({ step }) => step.item)]);
 }

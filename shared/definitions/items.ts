@@ -79,7 +79,7 @@ export function itemsOf({ deployment, users = {}, buses = {} }: Definitions): It
   const items: Item[] = deployment ? [{ kind: 'deployment', name: '', settings: deployment }] : [];
   for (const [name, settings] of Object.entries(users))
     items.push({ kind: 'user', name, settings });
-  for (const [bus, { grants = [], ...definition }] of Object.entries(buses)) {
+  for (const [bus, { grants = [], createOnly, ...definition }] of Object.entries(buses)) {
     const own: Settings = definition;
     items.push({ kind: 'bus', bus, name: bus, settings: own });
     for (const [kind, field] of Object.entries(fieldOf) as [BusKind, string][]) {
@@ -126,3 +126,7 @@ export function definitionsOf(items: Item[]): Definitions {
   }
   return root;
 }
+
+/** Whether the definitions only need this to exist, and leave its settings to others. */
+export const isBorrowed = ({ buses = {} }: Definitions, { bus }: Pick<Item, 'bus'>) =>
+  bus !== undefined && Boolean(buses[bus]?.createOnly);

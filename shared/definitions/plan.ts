@@ -2,12 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { fixedDefaults } from '../destinations/edit-record.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import type { Item, Settings } from './items.ts';
-import { idOf, isBuiltIn, itemsOf, labelOf, secretFieldOf } from './items.ts';
+import { idOf, isBorrowed, isBuiltIn, itemsOf, labelOf, secretFieldOf } from './items.ts';
 import { normalised } from './normal-form.ts';
 import type { Definitions } from './schema.ts';
 import { secretDigestOf } from './stored.ts';
 
-export interface Difference {
+interface Difference {
   setting: string;
   /** Absent where there is none. A secret is never shown. */
   from?: unknown;
@@ -97,6 +97,7 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
   for (const [id, given] of wanted) {
     const before = left.get(id);
     left.delete(id);
+    if (before && isBorrowed(definitions, given)) continue;
     const item = withSecret(given, before, options);
     const isOther =
       before && item.kind === 'destination' && before.settings.type !== item.settings.type;
@@ -106,7 +107,7 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
   }
   const extra: Item[] = [];
   for (const item of left.values()) {
-    if (isBuiltIn(item) || item.isOwned) continue;
+    if (isBuiltIn(item) || item.isOwned || isBorrowed(definitions, item)) continue;
     if (options.deletes(item)) steps.push({ action: 'delete', item, differences: [] });
     else extra.push(item);
   }

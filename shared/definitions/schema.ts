@@ -56,6 +56,10 @@ const destination = fields({
 
 const bus = fields({
   ...settingsOf(busEdit, 'name', 'uuid', 'engines'),
+  createOnly: optional(
+    'For a bus that is defined elsewhere: add what it lacks, and change or delete nothing.',
+    z.boolean(),
+  ),
   engines: byName(
     '`main` is always there.',
     fields(settingsOf(engineEdit, 'name', 'state', 'exceptionDestination')),

@@ -17,10 +17,7 @@ export const PATIENCE_MS = 10 * SECOND_MS;
 export const seconds = (ms: number) => `${Math.round(ms / SECOND_MS)} s`;
 
 /** The limit that a queue has reached, if any. Limits are for each point, and a send takes any point with room. */
-export function limitReached(
-  { settings, points }: Queue,
-  { depth, bytes }: Stats,
-): string | undefined {
+function limitReached({ settings, points }: Queue, { depth, bytes }: Stats): string | undefined {
   const loads = {
     maxMessages: depth,
     maxBytes: bytes + bytes / (depth || 1),

@@ -5,6 +5,7 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Busway } from 'busway';
 import { serve } from '../support/command.js';
+import { timeDefinitions } from './definitions.js';
 import { workloads } from './workloads.js';
 
 const RUNS = 3;
@@ -19,7 +20,7 @@ async function withServer(work) {
   });
   const busway = new Busway({ url: server.url, apiKey });
   try {
-    return await work({ ...server, apiKey, busway, startedAt });
+    return await work({ ...server, apiKey, busway, folder, startedAt });
   } finally {
     await busway.close();
     await server.stop();
@@ -50,6 +51,16 @@ for (const [name, workload] of Object.entries(workloads)) {
     repeat((run) => workload({ ...server, queue: server.busway.queue(`run${run}`) })),
   );
   report(name, 'a second', rates);
+}
+
+for (const scale of [1, 10].filter((one) => wanted.test(`Definitions x${one}`))) {
+  const runs = await repeat(() => withServer((server) => timeDefinitions(server, scale)));
+  for (const command of Object.keys(runs[0]))
+    report(
+      `Definitions x${scale}: ${command}`,
+      'ms',
+      runs.map((times) => times[command]),
+    );
 }
 
 if (wanted.test('Launch')) {

@@ -126,6 +126,12 @@ const browse = (queue) => async () => {
   return seen;
 };
 
+const dumpAndLoad = async (queue, _, busway) => {
+  const copy = busway.queue(`${queue.name}.copy`);
+  await copy.create();
+  return async () => (await copy.load(queue.dump())).loaded;
+};
+
 const purge = (queue) => async () => (await queue.purge()).count;
 
 async function redrive(queue, _, busway) {
@@ -317,12 +323,17 @@ export const workloads = {
   'Fan-out to 20 subscriptions': fanOut(20, 100),
   'Push over HTTP, batches of 100': pushed,
   ...Object.fromEntries(
-    Object.entries({ Search: search, Browse: browse, Purge: purge, Redrive: redrive }).flatMap(
-      ([name, work]) =>
-        [20_000, 200_000].map((count) => [
-          `${name}, ${count.toLocaleString('en')} waiting`,
-          onBacklog(count, work, { maxFailedDeliveries: 1 }),
-        ]),
+    Object.entries({
+      Search: search,
+      Browse: browse,
+      Purge: purge,
+      Redrive: redrive,
+      'Dump and load': dumpAndLoad,
+    }).flatMap(([name, work]) =>
+      [20_000, 200_000].map((count) => [
+        `${name}, ${count.toLocaleString('en')} waiting`,
+        onBacklog(count, work, { maxFailedDeliveries: 1 }),
+      ]),
     ),
   ),
 };

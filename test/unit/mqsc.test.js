@@ -86,7 +86,7 @@ test('a transmission queue and its channel become a link', () => {
 
 test('a link with no URL leads to a bus beside this one, and the variable is named', () => {
   const { definitions, approximated } = run(sender);
-  expect(definitions.buses.QM2).toEqual({ destinations: { IN: {} } });
+  expect(definitions.buses.QM2).toEqual({ createOnly: true, destinations: { IN: {} } });
   expect(approximated[0].note).toContain('QM2_URL');
 });
 

@@ -29,16 +29,12 @@ function farEnd(draft: Draft, name: string, report: CommandReport): Link {
   const remedy = `For another broker give --var ${url}=URL, and for another bus --var ${busVariable}=NAME.`;
   if (isLive && !definitions.buses?.[remoteBus])
     refuse(`There is no link or bus named ${quoted(remoteBus)}. ${remedy}`);
-  draft.editBus(remoteBus);
+  const far = draft.editBus(remoteBus);
+  if (!isLive) far.createOnly = true;
   report.approximated(
     undefined,
     `The link ${quoted(name)} leads to the bus ${quoted(remoteBus)} in this deployment. ${remedy}`,
   );
-  if (!isLive)
-    report.risk(
-      undefined,
-      `These definitions now name the bus ${quoted(remoteBus)}. If it is defined elsewhere, take it out of them: applying them would reset what they name there.`,
-    );
   return named;
 }
 

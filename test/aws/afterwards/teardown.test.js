@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { CloudFormationClient, DeleteStackCommand } from '@aws-sdk/client-cloudformation';
 import { PutSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { expect } from 'vitest';
@@ -8,8 +9,24 @@ import { busApi, httpApi } from '../../support/api.js';
 import { eventually, refusal, rig, test } from '../../support/behaviour.js';
 import { runBusway } from '../../support/command.js';
 import { turnQueueUrls } from '../../support/deployed.js';
+import { scratchFolder } from '../../support/embedded.js';
 import { startIssuer } from '../../support/issuer.js';
+import { mqDump } from '../../support/mq-dump.js';
 import { readTemplate, resourcesOf } from '../../support/templates.js';
+
+test('the definitions in the code are applied, with their secrets and their values of deploy time', async ({
+  connect,
+}) => {
+  const busway = connect({ bus: 'deployed' });
+  expect((await busway.transport('consumer').show()).address).toMatch(
+    /^arn:.*:function:RigConsumer$/,
+  );
+  const hook = { type: 'http', secret: `whsec_${'A'.repeat(32)}` };
+  expect(
+    (await busway.definitions().plan({ buses: { deployed: { transports: { hook } } } })).steps,
+  ).toEqual([]);
+  await busway.queue('holding').send('kept');
+});
 
 test('a redeployment replaces the key and keeps the messages', async ({ api, bus }) => {
   await (await bus.queue({ maintainStrictMessageOrder: true })).send('kept');
@@ -75,6 +92,30 @@ test('with a JWT issuer, and a customer-managed key, a token names a user and it
   expect(await ops.queue('tokens').receive({ max: 10 })).toMatchObject([{ body: 'hello' }]);
 });
 
+test("a queue manager's dump deploys as code, and a queue that leaves the code keeps its messages", {
+  timeout: 600_000,
+}, async ({ onTestFinished }) => {
+  const folder = scratchFolder();
+  onTestFinished(folder.remove);
+  const file = join(folder.path, 'busway.yaml');
+  const input = mqDump({ objects: 1400, authorityRecords: 4500 });
+  expect(
+    (await runBusway(['import', '--from', 'mqsc', '--bus', 'QM1', '--out', file], { input }))
+      .status,
+  ).toBe(0);
+  const { url, apiKey } = await redeployWith({ customerManagedKey: true, definitions: file });
+  const env = { BUSWAY_URL: url, BUSWAY_API_KEY: apiKey };
+  expect(await runBusway(['plan', file, '--check'], { env })).toMatchObject({ status: 0 });
+
+  const busway = new Busway({ url, apiKey, bus: 'deployed' });
+  const { buses } = await busway.definitions().export(['QM1', 'deployed']);
+  expect(Object.keys(buses.QM1.destinations).length).toBeGreaterThan(1000);
+  expect(buses.deployed).toEqual({
+    destinations: { holding: { type: 'queue', maintainStrictMessageOrder: true } },
+  });
+  expect(await busway.queue('holding').receive()).toMatchObject([{ body: 'kept' }]);
+});
+
 test('deleting a dev stack removes its FIFO queues', async () => {
   expect(await turnQueueUrls(rig)).not.toEqual([]);
   // MiniStack ignores the stack ARN that `cdk destroy` sends.
@@ -97,7 +138,7 @@ function namesOf(resource) {
       .split(':')
       .at(-1);
   const reference = resource['Fn::ImportValue'] ?? resource['Fn::GetAtt']?.[0] ?? resource.Ref;
-  return `*${/Rig(Consumer|Export|Events|Import)|Destinations|Messages|Payloads|AdministratorKey|BuswayEvents/.exec(reference)?.[0] ?? reference}*`;
+  return `*${/Rig(Consumer|Example|Export|Events|Import|Secret)|Destinations|Messages|Payloads|AdministratorKey|BuswayEvents/.exec(reference)?.[0] ?? reference}*`;
 }
 
 function allows({ Effect, Action, Resource, Condition }, { action, resource, leadingKey }) {
@@ -158,7 +199,13 @@ test('each function uses every action that it is granted', async () => {
       // Lambda writes the logs, and the services call KMS, themselves. Listing only makes S3 admit that an object is missing.
       .filter(({ Action }) => !/^logs:|^kms:|^s3:ListBucket$/.test(Action))
       .filter(
-        (statement) => !calls.some((call) => call.caller === caller && allows(statement, call)),
+        // The definitions are applied by the administration function's routes, so any call of those may come.
+        (statement) =>
+          !calls.some(
+            (call) =>
+              (call.caller === caller || (caller === 'define' && call.caller === 'admin')) &&
+              allows(statement, call),
+          ),
       )
       .map(({ Action }) => `${caller} ${Action}`),
   );

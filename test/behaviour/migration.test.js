@@ -1,0 +1,100 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { test as base, refusal } from '../support/behaviour.js';
+import { runBusway } from '../support/command.js';
+import { scratchFolder } from '../support/embedded.js';
+
+const test = base.extend({
+  async busway({ backend, bus }, use) {
+    const folder = scratchFolder();
+    const env = { BUSWAY_URL: backend.url, BUSWAY_API_KEY: backend.apiKey };
+    const busway = (...args) => runBusway([...args, '--bus', bus.name], { env, cwd: folder.path });
+    await use(
+      Object.assign(busway, { save: (name, text) => writeFileSync(join(folder.path, name), text) }),
+    );
+    folder.remove();
+  },
+});
+
+test('an import reports, goes on past a mistake, and applies without touching the far bus', async ({
+  busway,
+  bus,
+  otherBus,
+}) => {
+  await otherBus.queue({ maxMessages: 3 }, 'STOCK');
+  const lines = [
+    'define qlocal(orders) +',
+    '\tmaxdepth(7)  ',
+    '',
+    'DEFINE NONSENSE(',
+    `DEFINE QREMOTE(FAR) RNAME(STOCK) RQMNAME('${otherBus.name}')`,
+  ];
+  busway.save('qm.mqsc', `\uFEFF${lines.join('\r\n')}`);
+  const { status, stderr } = await busway(
+    'import',
+    '--from',
+    'mqsc',
+    'qm.mqsc',
+    '--out',
+    'qm.yaml',
+  );
+  expect([status, ...stderr.split('\n').slice(0, 2)]).toEqual([
+    1,
+    expect.stringMatching(/kept.* 1 failed/),
+    expect.stringMatching(/^qm.mqsc:4: failed/),
+  ]);
+  expect(await busway('apply', 'qm.yaml', '--delete')).toMatchObject({ status: 0 });
+  expect(await Promise.all([bus.at('ORDERS').show(), otherBus.at('STOCK').show()])).toMatchObject([
+    { maxMessages: 7 },
+    { maxMessages: 3 },
+  ]);
+
+  busway.save('wide.mqsc', Buffer.from('DEFINE QLOCAL(Q)', 'utf16le'));
+  expect((await busway('import', '--from', 'mqsc', 'wide.mqsc')).stderr).toContain(
+    'Save it as UTF-8',
+  );
+});
+
+test("each vendor's commands change only what they name on a live broker", async ({
+  busway,
+  bus,
+}) => {
+  const queue = await bus.queue({ maxMessages: 9 }, 'Q');
+  const run = (from, command, ...more) => busway('run', '--from', from, '-c', command, ...more);
+  const object = `-bus ${bus.name} -name Q`;
+  await run('mqsc', 'ALTER QLOCAL(Q) PROPCTL(NONE)');
+  await run('ems', 'addprop queue Q trace');
+  await run(
+    'wsadmin',
+    `AdminTask.modifySIBDestination('[${object} -maxFailedDeliveries 2]')\nAdminConfig.save()`,
+  );
+  expect((await run('mqsc', 'ALTER QLOCAL(Q) MAXDEPTH(1)', '--dry-run')).stderr).toContain(
+    'maxMessages: 9 -> 1',
+  );
+  expect(
+    (await run('wsadmin', `if unknown: sys.exit()\nAdminTask.deleteSIBDestination('[${object}]')`))
+      .stderr,
+  ).toContain('Nothing was changed.');
+  const shown = await queue.show();
+  expect(shown).toMatchObject({
+    propertyControl: 'NONE',
+    trace: 'on',
+    maxFailedDeliveries: 2,
+    maxMessages: 9,
+  });
+  expect(
+    (await run('wsadmin', `print AdminTask.showSIBDestination('[${object}]')`)).stdout,
+  ).toContain(shown.uuid);
+
+  await queue.send('kept');
+  expect(await run('mqsc', 'DELETE QLOCAL(Q)')).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('holds messages'),
+  });
+  expect(await run('mqsc', 'DELETE QLOCAL(Q) PURGE')).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Purged 1 from Q'),
+  });
+  expect(await refusal(queue.show())).toMatchObject({ status: 404 });
+});
