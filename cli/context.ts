@@ -1,5 +1,6 @@
 import type { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { type Command, InvalidArgumentError } from 'commander';
+import type { ConnectionOptions } from '../client/connection.ts';
 import type { CredentialOptions } from '../client/credentials.ts';
 import { Busway, type Queue, type Subscription } from '../client/index.ts';
 import { DEFAULT_FOLDER, readLocal } from './local-server.ts';
@@ -48,12 +49,15 @@ function credentialsFor(isLocal: boolean, data: string): CredentialOptions {
   );
 }
 
-function connect({ url = process.env.BUSWAY_URL, bus, data, engine }: CommonOptions): Busway {
+export function connectionOptions({
+  url = process.env.BUSWAY_URL,
+  data,
+}: CommonOptions): ConnectionOptions {
   const localUrl = readLocal(data, 'url');
   const origin = (text = '') =>
     URL.canParse(text) && new URL(text).origin.replace('localhost', '127.0.0.1');
   const credentials = credentialsFor(!url || origin(url) === origin(localUrl), data);
-  return new Busway({ url: url || localUrl, bus, engine, retryMs: 3000, ...credentials });
+  return { url: url || localUrl, retryMs: 3000, ...credentials };
 }
 
 /** Gives a command the options that all share, and runs it with a client. */
@@ -71,7 +75,8 @@ export function withBroker<Arguments extends unknown[]>(
     .action(async (...args) => {
       const options = command.opts<CommonOptions>();
       const json = options.json ?? false;
-      const busway = connect(options);
+      const { bus, engine } = options;
+      const busway = new Busway({ bus, engine, ...connectionOptions(options) });
       const print = (value: unknown, text: () => string) => write(json ? jsonLine(value) : text());
       const { subscription } = command.opts();
       const source = (name: string) =>

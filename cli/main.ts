@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { BuswayError } from '../client/index.ts';
 import manifest from '../package.json' with { type: 'json' };
 import { addAccessCommands } from './commands/access.ts';
+import { addConsole } from './commands/console.ts';
 import { addCost } from './commands/cost.ts';
 import { addDefinitionCommands } from './commands/definitions.ts';
 import { addDumpCommands } from './commands/dump.ts';
@@ -21,6 +22,7 @@ import { jsonLine, printable } from './output.ts';
 const program = new Command('busway').description(manifest.description).version(manifest.version);
 for (const add of [
   addServe,
+  addConsole,
   addSettingsCommands,
   addList,
   addTopologyCommands,

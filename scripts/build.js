@@ -58,6 +58,16 @@ await Promise.all([
     outdir: 'dist/infra',
   }),
   build({ ...common, splitting: true, entryPoints: ['client/index.ts'], outdir: 'dist/client' }),
+  build({
+    entryPoints: ['console/main.tsx', 'console/index.html', 'console/icon.svg'],
+    outdir: 'dist/console',
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    bundle: true,
+    format: 'esm',
+    target: 'es2023',
+    minify: true,
+    logLevel: 'warning',
+  }),
 ]);
 // Last, because its presence tells ready.js that the build is whole.
 await build({ ...common, ...withRequire, entryPoints: ['cli/main.ts'], outdir: 'dist/cli' });

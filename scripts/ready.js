@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const SOURCES = ['shared', 'functions', 'infra', 'client', 'cli', 'scripts'];
+const SOURCES = ['shared', 'functions', 'infra', 'client', 'cli', 'console', 'scripts'];
 
 const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 

@@ -58,7 +58,8 @@ async function serve({
   const key = keyFile ? `$(cat ${shellWord(keyFile)})` : '$BUSWAY_API_KEY';
   const greeting =
     `Busway is listening on ${url}, with its data in ${data}. Try:\n\n` +
-    `  curl -H "Authorization: Bearer ${key}" ${url}/v1/buses/default/destinations\n\n`;
+    `  curl -H "Authorization: Bearer ${key}" ${url}/v1/buses/default/destinations\n\n` +
+    `The console is at ${url}/console/ and takes the key in ${keyFile ?? 'BUSWAY_API_KEY'}.\n`;
   await write(json ? jsonLine({ url, keyFile }) : greeting);
   await stopped;
   await close();

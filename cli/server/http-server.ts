@@ -71,6 +71,13 @@ export class HttpServer {
   }
 
   #read(request: IncomingMessage, response: ServerResponse): void {
+    const { url = '' } = request;
+    if (url.startsWith('/console')) {
+      import('../console/files.ts')
+        .then(({ serveFile }) => serveFile('/console/', url, response))
+        .catch(() => response.destroy());
+      return;
+    }
     const parts: Buffer[] = [];
     let length = 0;
     request.on('data', (part: Buffer) => {

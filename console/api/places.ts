@@ -1,0 +1,23 @@
+import type { AliasView, DestinationView } from '../../shared/destinations/schemas.ts';
+import type { Place } from './call.ts';
+
+export type Destination = DestinationView | AliasView;
+export type DestinationName = string | { bus: string; destination: string };
+
+export const SYSTEM_EXCEPTIONS = '_SYSTEM.Exception.Destination.';
+
+export const isAlias = (destination: Destination): destination is AliasView =>
+  destination.type === 'alias' || destination.type === 'foreign';
+
+export const busOf = (place: Place) => place.slice(0, 2);
+
+/** A destination on the bus that `place` is on. */
+export const destinationAt = (place: Place, name: string, subscription?: string): Place => [
+  ...busOf(place),
+  'destinations',
+  name,
+  ...(subscription ? ['subscriptions', subscription] : []),
+];
+
+export const nameText = (name: DestinationName) =>
+  typeof name === 'string' ? name : `${name.destination} on ${name.bus}`;

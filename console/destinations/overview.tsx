@@ -1,0 +1,150 @@
+import type { Diagnosis } from '../../shared/diagnosis/schemas.ts';
+import { call, get, type Place } from '../api/call.ts';
+import { useLoad } from '../api/hooks.ts';
+import { destinationAt, nameText } from '../api/places.ts';
+import { fromOrigin } from '../messages/groups.ts';
+import { Confirm, DialogButton } from '../ui/dialog.tsx';
+import { href } from '../ui/route.ts';
+import { Loaded } from '../ui/states.tsx';
+import { Facts, Table } from '../ui/table.tsx';
+import { bytes, duration, number, time, words } from '../ui/words.ts';
+import { Chart } from './charts.tsx';
+import { ageText, depthText, useFigures } from './figures.ts';
+import { Findings } from './findings.tsx';
+import { type Source, typeOf } from './list.tsx';
+
+function Figures({ place }: { place: Place }) {
+  return (
+    <Loaded from={useFigures(place, 3000)}>
+      {({ now, samples }) => (
+        <>
+          <div class="tiles">
+            <Facts
+              of={[
+                ['Depth', depthText(now)],
+                ['Oldest', ageText(now)],
+                ['In flight', number(now.inFlight)],
+                ['Delayed', number(now.delayed)],
+                ['Size', bytes(now.bytes)],
+                ...Object.entries(now.discarded).map(([reason, count]): [string, string] => [
+                  `Discarded: ${words(reason).toLowerCase()}`,
+                  number(count),
+                ]),
+              ]}
+            />
+          </div>
+          {now.estimated && (
+            <p class="muted">
+              {now.counting
+                ? 'Still counting, so these are too low.'
+                : `Counted at ${time(now.countedAt)}.`}
+            </p>
+          )}
+          <div class="pair">
+            <Chart
+              title="Messages"
+              samples={samples}
+              format={number}
+              series={{ Depth: (one) => one.depth, 'In flight': (one) => one.inFlight }}
+            />
+            <Chart
+              title="Age of the oldest"
+              samples={samples}
+              format={(seconds) => duration(seconds * 1000)}
+              series={{ Age: (one) => one.oldestAgeMs / 1000 }}
+            />
+          </div>
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Consumers({
+  place,
+  of,
+  reload,
+}: {
+  place: Place;
+  of: Diagnosis['consumers'];
+  reload(): void;
+}) {
+  if (of.length === 0)
+    return (
+      <p class="muted">
+        No exclusive consumer is attached. Other consumers have no name, and show as messages in
+        flight.
+      </p>
+    );
+  return (
+    <Table
+      rows={of}
+      columns={{
+        Consumer: ({ name }) => name,
+        Role: ({ role }) => words(role),
+        'In flight': ({ inFlight }) => number(inFlight),
+        'Attached until': ({ until }) => until && time(until),
+        Actions: ({ name }) => (
+          <DialogButton label="Detach" title="Detach this consumer?">
+            {(close) => (
+              <Confirm
+                verb="Detach"
+                close={close}
+                act={() => call('DELETE', [...place, 'consumers', name]).then(reload)}
+              >
+                <p>
+                  Another consumer can then take the place of <strong>{name}</strong>.
+                </p>
+              </Confirm>
+            )}
+          </DialogButton>
+        ),
+      }}
+    />
+  );
+}
+
+function Failures({ place, source }: { place: Place; source: Source }) {
+  const target = 'exceptionDestination' in source && source.exceptionDestination;
+  if (!target || target === source.name) return null;
+  if (typeof target !== 'string')
+    return <p class="muted">Messages that fail go to {nameText(target)}.</p>;
+  const selector = fromOrigin({ destination: place[3] as string, subscription: place[5] });
+  return (
+    <p class="muted">
+      Messages that fail go to {target}.{' '}
+      <a href={href([...destinationAt(place, target), 'messages'], { selector })}>
+        Find failed messages
+      </a>
+    </p>
+  );
+}
+
+export function Overview({ place, source }: { place: Place; source: Source }) {
+  const diagnosis = useLoad(place, () => get<Diagnosis>([...place, 'diagnosis']), {
+    everyMs: 10_000,
+  });
+  const isLocal = !('targetBus' in source && source.targetBus);
+  const hasFigures = isLocal && typeOf(source) !== 'topicSpace';
+  return (
+    <>
+      <Loaded from={diagnosis}>
+        {({ findings }) =>
+          findings.length > 0 ? (
+            <Findings of={findings} />
+          ) : (
+            <div class="notice good">Nothing is holding messages up.</div>
+          )
+        }
+      </Loaded>
+      {hasFigures && <Figures place={place} />}
+      <Failures place={place} source={source} />
+      {hasFigures && diagnosis.value && (
+        <>
+          <h2>Consumers</h2>
+          <Consumers place={place} of={diagnosis.value.consumers} reload={diagnosis.reload} />
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,95 @@
+import { useEffect, useMemo, useState } from 'preact/hooks';
+import type { BulkAnswer, BulkRequest } from '../../shared/inspection/schemas.ts';
+import { call, type Place } from '../api/call.ts';
+import { useLoad } from '../api/hooks.ts';
+import { Confirm, DialogButton } from '../ui/dialog.tsx';
+import { Loaded } from '../ui/states.tsx';
+import { counted, number, words } from '../ui/words.ts';
+
+interface Props {
+  verb: 'purge' | 'redrive';
+  label?: string;
+  place: Place;
+  which: BulkRequest;
+  onDone(outcome: string): void;
+}
+
+async function carryOut(
+  route: Place,
+  request: BulkRequest,
+  signal: AbortSignal,
+  onProgress?: (count: number) => void,
+) {
+  const skipped = new Map<string, number>();
+  let count = 0;
+  let cursor: string | undefined;
+  do {
+    const answer = await call<BulkAnswer>('POST', route, { body: { ...request, cursor } });
+    count += answer.count;
+    for (const one of answer.skipped)
+      skipped.set(one.reason, (skipped.get(one.reason) ?? 0) + one.count);
+    onProgress?.(count);
+    cursor = answer.cursor;
+  } while (cursor && !signal.aborted);
+  return {
+    count,
+    left: [...skipped].map(([reason, some]) => `${number(some)} left in place: ${reason}`),
+  };
+}
+
+function Confirmation({ verb, place, which, onDone, close }: Props & { close(): void }) {
+  const route = [...place, verb];
+  // Closing the dialog stops the work, after the request that is under way.
+  const closed = useMemo(() => new AbortController(), []);
+  useEffect(() => () => closed.abort(), []);
+  const dryRun = useLoad(route, () => carryOut(route, { ...which, dryRun: true }, closed.signal));
+  const [progress, setProgress] = useState<number>();
+  async function act(): Promise<void> {
+    const { count, left } = await carryOut(route, which, closed.signal, setProgress);
+    onDone(
+      [`${verb === 'purge' ? 'Purged' : 'Redrove'} ${counted(count, 'message')}.`, ...left].join(
+        ' ',
+      ),
+    );
+  }
+  const count = dryRun.value?.count;
+  return (
+    <Confirm
+      verb={count ? `${words(verb)} ${counted(count, 'message')}` : words(verb)}
+      tone={verb === 'purge' ? 'danger' : ''}
+      isDisabled={!count}
+      act={act}
+      close={close}
+    >
+      <Loaded from={dryRun}>
+        {({ count, left }) => (
+          <>
+            <p>
+              <strong>{counted(count, 'message')}</strong> on {place.at(-1)} will be{' '}
+              {verb === 'purge' ? 'discarded for good.' : 'returned to where they failed.'}
+              {!which.ids && ' So will any like them that arrive meanwhile.'}
+            </p>
+            {which.selector && <pre>{which.selector}</pre>}
+            {left.map((text) => (
+              <p key={text} class="notice warn">
+                {text}
+              </p>
+            ))}
+          </>
+        )}
+      </Loaded>
+      {progress !== undefined && <p role="status">{number(progress)} so far.</p>}
+    </Confirm>
+  );
+}
+
+/** Purges or redrives, once the operator has seen how many messages that means. */
+export const Bulk = (props: Props) => (
+  <DialogButton
+    label={props.label ?? words(props.verb)}
+    title={`${words(props.verb)} messages?`}
+    tone={props.verb === 'purge' ? 'danger' : ''}
+  >
+    {(close) => <Confirmation {...props} close={close} />}
+  </DialogButton>
+);

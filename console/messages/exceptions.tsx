@@ -1,0 +1,109 @@
+import { useState } from 'preact/hooks';
+import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
+import { getAll, type Place } from '../api/call.ts';
+import { useLoad, useOnScreen, usePages } from '../api/hooks.ts';
+import { type Destination, destinationAt, isAlias, SYSTEM_EXCEPTIONS } from '../api/places.ts';
+import { href } from '../ui/route.ts';
+import { Done, Empty, Loaded, More } from '../ui/states.tsx';
+import { Table } from '../ui/table.tsx';
+import { number, time, words } from '../ui/words.ts';
+import { Bulk } from './bulk.tsx';
+import { type Group, groupsOf } from './groups.ts';
+
+export function ExceptionGroups({ place }: { place: Place }) {
+  const pages = usePages<BrowsedMessage>([...place, 'messages'], {}, 1000);
+  const [outcome, setOutcome] = useState('');
+  function onDone(text: string): void {
+    setOutcome(text);
+    pages.reload();
+  }
+  function origin({ latest: { bus, destination, subscription } }: Group) {
+    if (bus) return `${destination} on ${bus}`;
+    return (
+      <a href={href(destinationAt(place, destination, subscription))}>
+        {destination}
+        {subscription && ` › ${subscription}`}
+      </a>
+    );
+  }
+  return (
+    <>
+      <Done>{outcome}</Done>
+      <Loaded from={pages}>
+        {({ items, cursor }) => {
+          const groups = groupsOf(items);
+          if (groups.length === 0)
+            return (
+              <Empty title="No failed messages">
+                Those that are moved here are grouped by origin and reason.
+              </Empty>
+            );
+          return (
+            <Table
+              rows={groups}
+              columns={{
+                Origin: origin,
+                Reason: ({ latest }) => (
+                  <>
+                    {words(latest.code)}
+                    <small>{latest.detail}</small>
+                  </>
+                ),
+                Messages: ({ count, selector }) => (
+                  <a href={href([...place, 'messages'], { selector })}>
+                    {cursor && 'At least '}
+                    {number(count)}
+                  </a>
+                ),
+                Latest: ({ latest }) => <time>{time(latest.at)}</time>,
+                Actions: ({ selector }) => (
+                  <div class="row" key={selector}>
+                    <Bulk verb="redrive" place={place} which={{ selector }} onDone={onDone} />
+                    <Bulk verb="purge" place={place} which={{ selector }} onDone={onDone} />
+                  </div>
+                ),
+              }}
+            />
+          );
+        }}
+      </Loaded>
+      <More of={pages} />
+    </>
+  );
+}
+
+/** Reads nothing until it is scrolled to, since every queue may have its own. */
+function ExceptionDestination({ place }: { place: Place }) {
+  const { ref, isOnScreen } = useOnScreen<HTMLElement>();
+  const [wasSeen, setSeen] = useState(false);
+  if (isOnScreen && !wasSeen) setSeen(true);
+  return (
+    <section ref={ref} class="stack deferred" aria-label={place.at(-1)}>
+      <h2>
+        <a href={href(place)}>{place.at(-1)}</a>
+      </h2>
+      {wasSeen && <ExceptionGroups place={place} />}
+    </section>
+  );
+}
+
+export function BusExceptions({ bus }: { bus: Place }) {
+  const loading = useLoad(bus, async () => {
+    const all = await getAll<Destination>([...bus, 'destinations']);
+    const named = new Set(all.map((one) => !isAlias(one) && one.exceptionDestination));
+    return all.filter(({ name }) => named.has(name) || name.startsWith(SYSTEM_EXCEPTIONS));
+  });
+  return (
+    <Loaded from={loading}>
+      {(all) =>
+        all.length === 0 ? (
+          <Empty title="No exception destinations">You have a role on none of them.</Empty>
+        ) : (
+          all.map(({ name }) => (
+            <ExceptionDestination key={name} place={destinationAt(bus, name)} />
+          ))
+        )
+      }
+    </Loaded>
+  );
+}

@@ -1,0 +1,62 @@
+import { get, type Place } from '../api/call.ts';
+
+/** As much of JSON Schema as the broker's settings use. */
+export interface Schema {
+  type?: string | string[];
+  description?: string;
+  enum?: string[];
+  const?: string;
+  anyOf?: Schema[];
+  oneOf?: Schema[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  minimum?: number;
+  maximum?: number;
+}
+
+export type Values = Record<string, unknown>;
+
+interface Operation {
+  requestBody?: { content: Record<string, { schema: Schema }> };
+}
+
+interface OpenApi {
+  paths: Record<string, Record<string, Operation>>;
+}
+
+let openApi: OpenApi | undefined;
+
+/** The fields of a route's body. A place has a name wherever the route has a parameter. */
+export async function bodyFields(method: 'patch' | 'post', place: Place) {
+  openApi ??= await get<OpenApi>(['openapi.json']);
+  const wanted = `/v1/${place.map((part, index) => (index % 2 ? '{}' : part)).join('/')}`;
+  const [, route] =
+    Object.entries(openApi.paths).find(([path]) => path.replace(/\{\w+\}/g, '{}') === wanted) ?? [];
+  const fields = route?.[method]?.requestBody?.content['application/json']?.schema.properties;
+  if (!fields) throw new Error('The broker has no such settings.');
+  return fields;
+}
+
+/** The forms that a value may take, apart from null and "", which stand for none. */
+export function formsOf(schema: Schema): Schema[] {
+  const forms = schema.anyOf ?? schema.oneOf;
+  if (forms) return forms.flatMap(formsOf);
+  return schema.type === 'null' || schema.const === '' ? [] : [schema];
+}
+
+export const helpOf = (schema: Schema) =>
+  schema.description ?? schema.anyOf?.[0]?.description ?? '';
+
+export const isFixed = (schema: Schema) => helpOf(schema).includes('Fixed at creation');
+
+/** Parts a refusal, "setting: sentence. setting: sentence.", by setting. The rest is under "". */
+export function faultsIn(detail: string, names: string[]): Record<string, string> {
+  const faults: Record<string, string> = {};
+  for (const sentence of detail.split(/(?<=[.?]) (?=\w+(?:[.[]\S*)?: )/)) {
+    const [, name = '', within, text] = /^(\w+)([.[]\S*)?: (.*)$/s.exec(sentence) ?? [];
+    const at = names.includes(name) ? name : '';
+    faults[at] = `${faults[at] ?? ''} ${at && !within ? text : sentence}`.trim();
+  }
+  return faults;
+}

@@ -1,0 +1,59 @@
+import type { ComponentChildren } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { Place } from '../api/call.ts';
+import { href } from './route.ts';
+import { words } from './words.ts';
+
+interface HeadingProps {
+  title: string;
+  /** What the page shows. The links above the title lead to what that is in. */
+  place: Place;
+  badges?: ComponentChildren;
+  children?: ComponentChildren;
+}
+
+export function Heading({ title, place, badges, children }: HeadingProps) {
+  useEffect(() => {
+    document.title = `${title} · Busway`;
+  }, [title]);
+  return (
+    <header class="heading">
+      <nav aria-label="Breadcrumbs">
+        {place.slice(0, -1).map((name, index) => (
+          <a key={index} href={href(place.slice(0, index + 1))}>
+            {index % 2 ? name : words(name)}
+          </a>
+        ))}
+      </nav>
+      <h1>{title}</h1>
+      {badges}
+      <div class="actions">{children}</div>
+    </header>
+  );
+}
+
+interface LinksProps {
+  place: Place;
+  names: string[];
+  current?: string;
+}
+
+export const Links = ({ place, names, current }: LinksProps) => (
+  <>
+    {names.map((name) => (
+      <a
+        key={name}
+        href={href([...place, name])}
+        aria-current={name === current ? 'page' : undefined}
+      >
+        {words(name)}
+      </a>
+    ))}
+  </>
+);
+
+/** What a form's named inputs hold, when it is submitted. */
+export const onSubmitted = (use: (values: Record<string, string>) => void) => (event: Event) => {
+  event.preventDefault();
+  use(Object.fromEntries(new FormData(event.target as HTMLFormElement)) as Record<string, string>);
+};
