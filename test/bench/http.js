@@ -5,7 +5,7 @@ import { connect } from 'node:net';
  * One kept-alive connection that posts JSON. The load shares a machine with the broker, so it must
  * cost far less than node:http or fetch would.
  */
-export async function openConnection(url, apiKey) {
+export async function openConnection(url, authorization) {
   const { hostname, port } = new URL(url);
   const socket = connect({ host: hostname, port, noDelay: true });
   await once(socket, 'connect');
@@ -37,7 +37,7 @@ export async function openConnection(url, apiKey) {
       new Promise((resolve, reject) => {
         pending = { resolve, reject };
         const json = JSON.stringify(body);
-        const headers = `host: ${hostname}\r\nauthorization: Bearer ${apiKey}\r\ncontent-length: ${Buffer.byteLength(json)}`;
+        const headers = `host: ${hostname}\r\nauthorization: ${authorization}\r\ncontent-length: ${Buffer.byteLength(json)}`;
         socket.write(`POST ${path} HTTP/1.1\r\n${headers}\r\n\r\n${json}`);
       }),
     close: () => socket.destroy(),

@@ -5,12 +5,21 @@ import { cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Busway } from 'busway';
 import { serve } from '../support/command.js';
+import { coldStart } from './cold-start.js';
 import { timeDefinitions } from './definitions.js';
+import { order } from './load.js';
+import { comparedLoads, peerFigures } from './peers/compare.js';
 import { workloads } from './workloads.js';
 
 const RUNS = 3;
 const apiKey = 'bw_a-key-for-the-benchmark';
-const wanted = new RegExp(process.argv[2] ?? '', 'i');
+const pattern = new RegExp(process.argv[2] ?? '', 'i');
+const isCompared = pattern.test('Peers');
+const wanted = {
+  test: (name) =>
+    pattern.test(name) || (isCompared && (name in comparedLoads || name === 'Launch')),
+};
+const medians = new Map();
 
 async function withServer(work) {
   const folder = mkdtempSync(join(tmpdir(), 'busway-bench-'));
@@ -28,12 +37,19 @@ async function withServer(work) {
   }
 }
 
-function report(name, unit, figures) {
-  const [low, median, high] = figures
-    .toSorted((a, b) => a - b)
-    .map((figure) => Math.round(figure).toLocaleString('en'));
-  console.log(`${name.padEnd(46)}${median.padStart(10)} ${unit}  (${low} to ${high})`);
+function report(name, unit, figures, against) {
+  const sorted = figures.toSorted((a, b) => a - b);
+  medians.set(name, sorted[sorted.length >> 1]);
+  const [low, median, high] = [sorted[0], medians.get(name), sorted.at(-1)].map((figure) =>
+    Math.round(figure).toLocaleString('en'),
+  );
+  const ratio = against
+    ? `  Busway: ${(medians.get(against) / medians.get(name)).toFixed(2)} times that`
+    : '';
+  console.log(`${name.padEnd(46)}${median.padStart(10)} ${unit}  (${low} to ${high})${ratio}`);
 }
+
+const megabytesOf = (pid) => Number(execFileSync('ps', ['-o', 'rss=', '-p', pid])) / 1024;
 
 async function repeat(measure) {
   const figures = [];
@@ -72,7 +88,7 @@ if (wanted.test('Launch')) {
       await queue.receive();
       const ms = performance.now() - startedAt;
       await new Promise((resolve) => setTimeout(resolve, 2000));
-      return { ms, megabytes: Number(execFileSync('ps', ['-o', 'rss=', '-p', pid])) / 1024 };
+      return { ms, megabytes: megabytesOf(pid) };
     }),
   );
   report(
@@ -85,4 +101,32 @@ if (wanted.test('Launch')) {
     'MB',
     launches.map(({ megabytes }) => megabytes),
   );
+}
+
+if (wanted.test('Deep backlog')) {
+  await withServer(async ({ busway, pid }) => {
+    for (const depth of [1000, 1_000_000]) {
+      const queue = busway.queue(`deep${depth}`);
+      await queue.create();
+      for (let sent = 0; sent < depth; sent += 1000)
+        await queue.sendBatch(Array.from({ length: 1000 }, order));
+      const figures = await repeat(async () => {
+        const startedAt = performance.now();
+        for (let count = 0; count < 300; count++) await queue.receive({ autoAck: true });
+        return (1000 * (performance.now() - startedAt)) / 300;
+      });
+      report(`One receive behind ${depth.toLocaleString('en')}`, 'µs', figures);
+    }
+    report('Memory with 1,000,000 waiting', 'MB', [megabytesOf(pid)]);
+  });
+}
+
+if (wanted.test('Cold start')) {
+  for (const [name, figures] of Object.entries(await coldStart()))
+    report(`Cold start: ${name}`, 'ms of CPU', figures);
+}
+
+if (isCompared) {
+  for await (const { row, peer, unit, figures } of peerFigures(repeat))
+    report(`${row}: ${peer}`, unit, figures, row);
 }

@@ -7,6 +7,8 @@ import { eventually, refusal } from '../support/behaviour.js';
 import { runBusway, serve } from '../support/command.js';
 import { scratchFolder, TEST_KEY } from '../support/embedded.js';
 
+const KILLS = Number(process.env.BUSWAY_KILLS ?? 4);
+
 const test = base.extend({
   // biome-ignore lint/correctness/noEmptyPattern: Vitest reads the pattern to learn what a fixture needs.
   async cwd({}, use) {
@@ -63,7 +65,7 @@ test('every confirmed message survives kill -9, and no acknowledged one comes ba
   const confirmed = new Set();
   const maybeAcknowledged = new Set();
   const acknowledged = new Set();
-  for (let round = 0; round < 4; round++) {
+  for (let round = 0; round < KILLS; round++) {
     const { bus, stop } = await start();
     const queue = await bus.queue();
     async function produce(producer) {
@@ -82,7 +84,8 @@ test('every confirmed message survives kill -9, and no acknowledged one comes ba
       }
     }
     const working = Promise.allSettled([...[1, 2, 3, 4, 5, 6].map(produce), consume()]);
-    await eventually(() => expect(confirmed.size).toBeGreaterThan(150 * (round + 1)));
+    const enough = confirmed.size + 150;
+    await eventually(() => expect(confirmed.size).toBeGreaterThan(enough));
     await stop('SIGKILL');
     await working;
   }

@@ -10,10 +10,7 @@ import { systemClock } from '../../shared/ports/clock.ts';
 import { ACCOUNT, clientOptions } from '../rig/environment.js';
 import { scratchFolder } from './embedded.js';
 
-/** SQS and S3 are LocalStack's. DynamoDB is MiniStack's, since LocalStack's is not open source. */
-async function awsPorts({ miniStack, localStack }, use) {
-  const name = `contract-${randomUUID()}`;
-  const dynamo = new DynamoDBClient(clientOptions(miniStack));
+export async function createTable(dynamo, name) {
   await dynamo.send(
     new CreateTableCommand({
       TableName: name,
@@ -28,6 +25,13 @@ async function awsPorts({ miniStack, localStack }, use) {
       ],
     }),
   );
+}
+
+/** SQS and S3 are LocalStack's. DynamoDB is MiniStack's, since LocalStack's is not open source. */
+async function awsPorts({ miniStack, localStack }, use) {
+  const name = `contract-${randomUUID()}`;
+  const dynamo = new DynamoDBClient(clientOptions(miniStack));
+  await createTable(dynamo, name);
   const options = { ...clientOptions(localStack), forcePathStyle: true };
   await new S3Client(options).send(new CreateBucketCommand({ Bucket: name }));
   await use({
