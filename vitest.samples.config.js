@@ -1,3 +1,3 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/samples/*.test.js'] } });
+export default defineConfig({ test: { include: ['test/{samples,package}/*.test.js'] } });

@@ -1,10 +1,13 @@
+import { setTimeout } from 'node:timers/promises';
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import middy from '@middy/core';
-import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
+import type { CloudFormationCustomResourceEvent, Context } from 'aws-lambda';
 import { clientConfig } from '../shared/aws/sdk.ts';
 import type { Broker } from '../shared/broker.ts';
 import { hasCode } from '../shared/errors.ts';
 import { backoffMs, sleep } from '../shared/ports/clock.ts';
+
+const TIME_TO_ANSWER_MS = 20_000;
 
 /** A new role takes some seconds to work everywhere, and CloudFormation does not ask twice. */
 export async function persistently<T>(broker: Broker, work: () => Promise<T>): Promise<T> {
@@ -25,14 +28,24 @@ export const customResource = (
   work: (event: CloudFormationCustomResourceEvent) => Promise<void>,
 ) =>
   middy<CloudFormationCustomResourceEvent>().handler(
-    async (event: CloudFormationCustomResourceEvent) => {
-      const outcome = await work(event).then(
-        () => ({ Status: 'SUCCESS' }),
-        (error) => {
-          broker.warn(`${id} failed`, error);
-          return { Status: 'FAILED', Reason: String(error).slice(0, 1000) };
-        },
-      );
+    async (event: CloudFormationCustomResourceEvent, context: Context) => {
+      const done = new AbortController();
+      const timeOut = setTimeout(
+        context.getRemainingTimeInMillis() - TIME_TO_ANSWER_MS,
+        undefined,
+        { signal: done.signal },
+      ).then(() => {
+        throw new Error('It ran out of time.');
+      });
+      const outcome = await Promise.race([work(event), timeOut])
+        .finally(() => done.abort())
+        .then(
+          () => ({ Status: 'SUCCESS' }),
+          (error) => {
+            broker.warn(`${id} failed`, error);
+            return { Status: 'FAILED', Reason: String(error).slice(0, 1000) };
+          },
+        );
       const { StackId, RequestId, LogicalResourceId } = event;
       // The id never changes: a new one would make CloudFormation delete the old.
       const PhysicalResourceId = 'PhysicalResourceId' in event ? event.PhysicalResourceId : id;

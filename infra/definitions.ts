@@ -58,8 +58,10 @@ export function addDefinitions(
   cpSync(bundleOf('define'), folder, { recursive: true });
   writeFileSync(join(folder, 'definitions.json'), json);
 
-  const definer = new BrokerFunction(scope, 'define', deployment, Duration.minutes(15), folder);
+  const definer = new BrokerFunction(scope, 'define', deployment, Duration.minutes(14), folder);
   const { lambda } = definer;
+  // A retry would run beside the rollback.
+  lambda.configureAsyncInvoke({ retryAttempts: 0 });
   for (const { secretArn, secretFullArn, encryptionKey } of Object.values(secrets)) {
     // An ARN that was made from a name lacks the six characters at its end.
     definer.allow('secretsmanager', ['GetSecretValue'], secretFullArn ?? `${secretArn}-??????`);
@@ -67,7 +69,7 @@ export function addDefinitions(
   }
   const run = new CustomResource(scope, 'Definitions', {
     serviceToken: lambda.functionArn,
-    serviceTimeout: Duration.minutes(16),
+    serviceTimeout: Duration.minutes(15),
     properties: {
       Digest: digest(json, 64),
       Values: values,

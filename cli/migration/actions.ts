@@ -8,7 +8,7 @@ import {
 } from '../../shared/definitions/administration.ts';
 import { apply } from '../../shared/definitions/apply.ts';
 import type { Item } from '../../shared/definitions/items.ts';
-import { idOf } from '../../shared/definitions/items.ts';
+import { idOf, itemsOf, secretFieldOf } from '../../shared/definitions/items.ts';
 import { exported } from '../../shared/definitions/normal-form.ts';
 import { plan } from '../../shared/definitions/plan.ts';
 import { checkedDefinitions } from '../../shared/definitions/schema.ts';
@@ -72,6 +72,8 @@ async function interpret(
 
 export async function importFiles(files: string[], options: MigrationOptions): Promise<void> {
   const { definitions, report } = await interpret(sourcesOf(files), options);
+  if (report.findings.length === 0)
+    throw new Error('The input has no commands, so nothing was written.');
   process.stderr.write(shortReport(report.findings));
   await output(definitions, options.out);
 }
@@ -101,15 +103,24 @@ export async function runScript(
   const uuids = new Map(stored.map((item) => [idOf(item), item.uuid]));
   const uuidOf = (bus: string, name: string) => uuids.get(idOf({ kind: 'destination', bus, name }));
   const printed: string[] = [];
+  const before = exported(stored);
+  // The environment is only for secrets that the script brings in.
+  const known = itemsOf(before).map(
+    ({ kind, settings }) =>
+      (settings[secretFieldOf[kind] ?? ''] as { secret: string } | undefined)?.secret,
+  );
+  const secrets = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !known.includes(name)),
+  );
   const { definitions, report, purges } = await interpret(sources, options, {
-    definitions: exported(stored),
+    definitions: before,
     isLive: true,
     uuidOf,
     print: (line) => printed.push(line),
   });
   const planned = plan(stored, checkedDefinitions(definitions), {
     deletes: () => true,
-    secrets: process.env,
+    secrets,
   });
   // As wsadmin ends at an error and saves nothing. What could not be read may have been a guard.
   const isAbandoned =

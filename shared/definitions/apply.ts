@@ -50,7 +50,8 @@ const pointsOf: Record<string, string> = {
 function* operationsOf({ action, item, differences }: Step): Generator<Operation> {
   const resource = resourceOf(item);
   // With no word on its messages, the broker refuses to delete what holds any.
-  if (action === 'delete') return yield { method: 'DELETE', ...resource };
+  if (action === 'delete' || action === 'replace') yield { method: 'DELETE', ...resource };
+  if (action === 'delete') return;
   // Only what differs is sent, so that somebody else's change meanwhile is kept.
   const changes = differences.map(({ setting, to = null }): [string, unknown] => [setting, to]);
   const settings = (action === 'modify' ? changes : Object.entries(item.settings)).filter(
@@ -118,11 +119,17 @@ export async function apply(
       return;
     }
     for (const operation of operationsOf(step)) {
-      const { secret } = await call(operation).catch((error): Settings => {
+      const { secret } = await call(operation).catch(async (error): Promise<Settings> => {
         // A point goes with its engine, and a deletion that is repeated finds nothing.
         const code = codeOf(error);
         if (code === 'PointNotFound' && (operation.body as Settings).sendAllowed) return {};
-        if (action === 'delete' && code?.endsWith('NotFound')) return {};
+        if (operation.method === 'DELETE' && code?.endsWith('NotFound')) return {};
+        // What could not be replaced comes back as it was.
+        const before =
+          action === 'replace' &&
+          operation.method === 'PUT' &&
+          stored.find((one) => idOf(one) === idOf(item));
+        if (before) await take([{ action: 'create', item: before, differences: [] }]);
         throw error;
       });
       if (secret && !item.settings.secret) outcome.secrets.push({ item, secret: String(secret) });

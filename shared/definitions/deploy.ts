@@ -1,11 +1,14 @@
 import type { Broker } from '../broker.ts';
 import { BrokerError } from '../errors.ts';
+import { digest } from '../storage/layout.ts';
+import { picked } from '../validation/fields.ts';
 import type { Administration } from './administration.ts';
 import { itemsGovernedBy } from './administration.ts';
 import type { Failure } from './apply.ts';
 import { apply } from './apply.ts';
 import type { Item } from './items.ts';
 import { definitionsOf, idOf, isBorrowed, itemsOf, labelOf } from './items.ts';
+import type { Step } from './plan.ts';
 import { plan } from './plan.ts';
 import type { Definitions } from './schema.ts';
 
@@ -14,21 +17,31 @@ const LARGEST_RECORD = 2 ** 30;
 
 type Name = Omit<Item, 'settings'>;
 
-/** What the code has defined so far. Nothing else is ever deleted for not being in it. */
-async function readDeployed({ blobs }: Broker): Promise<Name[]> {
-  const bytes = await blobs.get(RECORD, 0, LARGEST_RECORD);
-  return bytes ? JSON.parse(Buffer.from(bytes).toString()) : [];
+interface Deployed {
+  /** What belongs to the code. Nothing else is ever deleted for not being in it. */
+  names: Name[];
+  /** Of the definitions that were last applied in full, and of those before them. */
+  digests: string[];
+  /** What the last of these took over, rather than created. Going back to the earlier ones gives it back. */
+  adopted: string[];
 }
 
-function writeDeployed({ blobs }: Broker, items: Name[]): Promise<void> {
-  const names = new Map(
-    items.map(({ kind, bus, topicSpace, name }) => [
-      idOf({ kind, bus, topicSpace, name }),
-      { kind, bus, topicSpace, name },
-    ]),
-  );
-  return blobs.put(RECORD, Buffer.from(JSON.stringify([...names.values()])));
+async function readDeployed({ blobs }: Broker): Promise<Deployed> {
+  const bytes = await blobs.get(RECORD, 0, LARGEST_RECORD);
+  return bytes
+    ? JSON.parse(Buffer.from(bytes).toString())
+    : { names: [], digests: [], adopted: [] };
 }
+
+function writeDeployed({ blobs }: Broker, { names, ...rest }: Deployed): Promise<void> {
+  const distinct = new Map(
+    names.map((item) => [idOf(item), picked(item, ['kind', 'bus', 'topicSpace', 'name'])]),
+  );
+  return blobs.put(RECORD, Buffer.from(JSON.stringify({ ...rest, names: [...distinct.values()] })));
+}
+
+const sentences = (failures: Failure[]) =>
+  failures.map(({ step, detail }) => `The ${labelOf(step.item)}: ${detail}`).join(' ');
 
 /**
  * Applies a deployment's definitions, and deletes what they used to have. What cannot go, such as a queue with messages,
@@ -40,24 +53,54 @@ export async function deployDefinitions(
   definitions: Definitions,
   secrets: Record<string, string>,
 ): Promise<void> {
-  const [earlier, wanted] = [await readDeployed(broker), itemsOf(definitions)];
-  // First, so that a rollback finds what a failed attempt has made.
-  const own = wanted.filter((item) => !isBorrowed(definitions, item));
-  await writeDeployed(broker, [...earlier, ...own]);
+  const deployed = await readDeployed(broker);
+  const own = digest(JSON.stringify(definitions), 32);
+  const givenBack = new Set(own === deployed.digests[1] ? deployed.adopted : []);
+  const earlier = deployed.names.filter((name) => !givenBack.has(idOf(name)));
+  const ours = new Set(earlier.map(idOf));
+  const items = itemsOf(definitions);
   const stored = await itemsGovernedBy(
     call,
-    definitionsOf([...earlier, ...wanted].map((name) => ({ ...name, settings: {} }))),
+    definitionsOf([...earlier, ...items].map((name) => ({ ...name, settings: {} }))),
   );
-  const ours = new Set(earlier.map(idOf));
-  const { steps } = plan(stored, definitions, { deletes: (item) => ours.has(idOf(item)), secrets });
-  const { failures } = await apply(call, steps, stored);
-  const sentences = (some: Failure[]) =>
-    some.map(({ step, detail }) => `The ${labelOf(step.item)}: ${detail}`).join(' ');
-  const wantedIds = new Set(wanted.map(idOf));
-  const refused = failures.filter(({ step }) => wantedIds.has(idOf(step.item)));
-  if (refused.some(({ code }) => code === 'Unavailable')) throw new Error(sentences(refused));
-  if (refused.length > 0) throw new BrokerError('InvalidRequest', sentences(refused));
-  if (failures.length > 0)
-    broker.warn('Some of what has left the definitions was kept', new Error(sentences(failures)));
-  await writeDeployed(broker, [...own, ...failures.map(({ step }) => step.item)]);
+  const { steps, extra } = plan(stored, definitions, {
+    deletes: (item) => ours.has(idOf(item)),
+    secrets,
+  });
+
+  const wanted = items.filter((item) => !isBorrowed(definitions, item));
+  const existing = new Set(stored.map(idOf));
+  // First, so that a rollback finds what a failed attempt has made.
+  await writeDeployed(broker, {
+    ...deployed,
+    names: [...earlier, ...wanted.filter((item) => !existing.has(idOf(item)))],
+  });
+
+  // A bus would take with it what others have put on it.
+  const inUse = new Set(extra.map(({ bus }) => bus));
+  const isSpared = ({ action, item }: Step) =>
+    action === 'delete' && item.kind === 'bus' && inUse.has(item.bus);
+  const { failures } = await apply(
+    call,
+    steps.filter((step) => !isSpared(step)),
+    stored,
+  );
+  if (failures.some(({ code }) => code === 'Unavailable')) throw new Error(sentences(failures));
+  if (failures.some(({ step }) => step.action !== 'delete'))
+    throw new BrokerError('InvalidRequest', sentences(failures));
+  const kept = [...failures.map(({ step }) => step), ...steps.filter(isSpared)].map(
+    ({ item }) => item,
+  );
+  if (kept.length > 0)
+    broker.warn(
+      `Kept, although no longer in the definitions: ${kept.map(labelOf).join(', ')}`,
+      new Error(sentences(failures)),
+    );
+
+  const adopted = wanted.map(idOf).filter((id) => existing.has(id) && !ours.has(id));
+  const history =
+    own === deployed.digests[0]
+      ? deployed
+      : { digests: [own, ...deployed.digests.slice(0, 1)], adopted };
+  await writeDeployed(broker, { ...history, names: [...wanted, ...kept] });
 }

@@ -8,7 +8,7 @@ import { checkedDefinitions } from './schema.ts';
 function fromYaml(text: string): unknown {
   const lineCounter = new LineCounter();
   // Its own search for repeated keys takes the square of their number. A key such as 007 is a name.
-  const document = parseDocument(text, {
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
     lineCounter,
     uniqueKeys: false,
     stringKeys: true,
@@ -16,6 +16,7 @@ function fromYaml(text: string): unknown {
   });
   const [error] = document.errors;
   if (error) throw new Error(error.message.replace(/:\n.*/s, '.'));
+  if (!document.contents) throw new Error('It is empty. For no definitions, write {}.');
   visit(document, {
     Map(_, { items }) {
       const seen = new Set<unknown>();

@@ -1,10 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { deploymentDefaults } from '../access/schemas.ts';
 import { settleScopes } from '../aliases/check.ts';
+import { grouped } from '../collections.ts';
 import type { Named } from '../routing/paths.ts';
 import { relativeTo } from '../routing/paths.ts';
+import { digest } from '../storage/layout.ts';
 import type { Item, Kind, Settings } from './items.ts';
-import { definitionsOf, isBuiltIn, secretFieldOf } from './items.ts';
+import { definitionsOf, idOf, isBuiltIn, secretFieldOf } from './items.ts';
 import type { Definitions } from './schema.ts';
 
 /** These mean the same as nothing. Elsewhere a default that is written down overrides a policy, so it counts. */
@@ -48,11 +50,20 @@ export function exported(stored: Item[]): Definitions {
       !(isBare && (item.kind === 'deployment' || (item.kind === 'engine' && isBuiltIn(item))))
     );
   });
+  const namesakes = grouped(
+    items.filter(({ secretDigest }) => secretDigest),
+    variableFor,
+  );
+  const variableOf = (item: Item) =>
+    variableFor(item) +
+    (namesakes.get(variableFor(item))?.length === 1
+      ? ''
+      : `_${digest(idOf(item), 8).toUpperCase()}`);
   return definitionsOf(
     items.map((item) => {
       const field = item.secretDigest && secretFieldOf[item.kind];
       return field
-        ? { ...item, settings: { ...item.settings, [field]: { secret: variableFor(item) } } }
+        ? { ...item, settings: { ...item.settings, [field]: { secret: variableOf(item) } } }
         : item;
     }),
   );

@@ -70,7 +70,7 @@ function* byNeed(steps: Step[], links: Map<string, Settings>): Generator<Step[]>
       ({ item }) => item.settings.exceptionDestination && missing.delete(idOf(item)),
     );
     if (looped.length === 0) return yield stuck;
-    yield looped.filter(({ action }) => action !== 'modify').map(provisional);
+    yield looped.filter(({ action }) => action === 'create').map(provisional);
   }
 }
 
@@ -80,16 +80,24 @@ export function inWaves(steps: Step[], stored: Item[]): { saves: Step[][]; delet
   const links = new Map(
     items.filter(({ kind }) => kind === 'link').map((link) => [idOf(link), link.settings]),
   );
+  // A topic space can be replaced only once its subscriptions have gone.
+  const replaced = new Set(
+    steps.flatMap(({ action, item }) => (action === 'replace' ? idOf(item) : [])),
+  );
+  const isInTheWay = ({ action, item: { bus, topicSpace } }: Step) =>
+    action === 'delete' &&
+    topicSpace !== undefined &&
+    replaced.has(idOf({ kind: 'destination', bus, name: topicSpace }));
   const stage = (kinds: Kind[], isDeletion: boolean) =>
     steps.filter(
-      ({ action, item }) => kinds.includes(item.kind) && (action === 'delete') === isDeletion,
+      (step) =>
+        kinds.includes(step.item.kind) &&
+        (step.action === 'delete') === isDeletion &&
+        !isInTheWay(step),
     );
-  const replaced = steps
-    .filter(({ action }) => action === 'replace')
-    .map((step): Step => ({ ...step, action: 'delete' }));
   const saves = stages.flatMap((kinds) =>
     kinds.includes('link')
-      ? [replaced, ...byNeed(stage(kinds, false), links)]
+      ? [steps.filter(isInTheWay), ...byNeed(stage(kinds, false), links)]
       : [stage(kinds, false)],
   );
   return { saves, deletions: deletionStages.map((kinds) => stage(kinds, true)) };

@@ -107,8 +107,13 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
   }
   const extra: Item[] = [];
   for (const item of left.values()) {
-    if (isBuiltIn(item) || item.isOwned || isBorrowed(definitions, item)) continue;
-    if (options.deletes(item)) steps.push({ action: 'delete', item, differences: [] });
+    // What is built in cannot be deleted, but can lose its settings.
+    const bare = isBuiltIn(item) ? normalised({ ...item, settings: {} }) : undefined;
+    const differences = bare ? differencesOf(bare, item.settings) : [];
+    if ((bare && differences.length === 0) || item.isOwned || isBorrowed(definitions, item))
+      continue;
+    if (options.deletes(item))
+      steps.push({ action: bare ? 'modify' : 'delete', item: bare ?? item, differences });
     else extra.push(item);
   }
   return { steps, extra };

@@ -217,3 +217,33 @@ test('the command line plans, applies and exports a file as people save it', asy
   save('orders:', 'orders:');
   expect((await busway('apply', 'a.yaml')).stderr).toContain('"orders" is there twice, at line 6');
 });
+
+test('a type changes past its subscriptions, or else what was there comes back', async ({
+  connect,
+  bus,
+}) => {
+  const definitions = connect().definitions();
+  const apply = (destinations) =>
+    definitions.apply({ buses: { [bus.name]: { destinations } } }, { delete: true });
+  await definitions.apply({
+    buses: {
+      [bus.name]: {
+        engines: { main: { blockedRetryTimeoutMs: 1 } },
+        destinations: { it: { type: 'topicSpace', subscriptions: { one: {} } } },
+      },
+    },
+  });
+  expect(summary(await apply({ it: { maxMessages: 3 } }))).toEqual([
+    'delete one',
+    'modify main',
+    'replace it',
+  ]);
+  expect((await refusal(apply({ it: { type: 'alias', target: 'missing' } }))).message).toContain(
+    '"missing"',
+  );
+  expect(await bus.at('it').show()).toMatchObject({
+    type: 'queue',
+    maxMessages: 3,
+    blockedRetryTimeoutMs: 5000,
+  });
+});

@@ -98,3 +98,44 @@ test("each vendor's commands change only what they name on a live broker", async
   });
   expect(await refusal(queue.show())).toMatchObject({ status: 404 });
 });
+
+test('a command that is only partly understood takes no message, and shows no password', async ({
+  busway,
+  bus,
+}) => {
+  const queue = await bus.queue({}, 'Q');
+  await queue.send('kept');
+  const commands = [
+    ['mqsc', 'DELETE QLOCAL(Q) PURGE(NO)'],
+    ['mqsc', 'CLEAR QLOCAL(Q) WHERE(X)'],
+    ['ems', 'purge queue Q selector="x=1"'],
+    ['mqsc', "DEFINE CHANNEL(C) PASSWORD('hunter2)"],
+  ];
+  for (const [from, command] of commands)
+    expect(await busway('run', '--from', from, '-c', command)).toMatchObject({
+      status: 1,
+      stderr: expect.not.stringContaining('hunter2'),
+    });
+  expect(await queue.contents()).toEqual(['kept']);
+  busway.save('empty', '\n');
+  expect((await busway('import', '--from', 'mqsc', 'empty')).stderr).toContain('no commands');
+  expect((await busway('plan', 'empty', '--check')).stderr).toContain('It is empty');
+});
+
+test('what a wider name gives is pointed out for MQ, and inherited for EMS', async ({
+  busway,
+  bus,
+}) => {
+  const record = (profile, rights) =>
+    `SET AUTHREC PROFILE('${profile}') OBJTYPE(QUEUE) GROUP('g') AUTHADD(${rights})`;
+  busway.save(
+    'qm.mqsc',
+    ['DEFINE QLOCAL(PAY)', record('PAY', 'NONE'), record('**', 'GET')].join('\n'),
+  );
+  expect((await busway('import', '--from', 'mqsc', 'qm.mqsc')).stderr).toMatch(
+    /qm.mqsc:2: RISK.*keeps the role receiver/,
+  );
+  for (const command of ['create queue p.q', 'create queue p.* maxRedelivery=3,secure'])
+    await busway('run', '--from', 'ems', '-c', command);
+  expect(await bus.at('p.q').show()).toMatchObject({ maxFailedDeliveries: 3, secure: true });
+});

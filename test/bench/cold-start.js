@@ -22,7 +22,7 @@ export async function coldStart() {
     BUSWAY_DESTINATIONS_TABLE: 'table',
     BUSWAY_MESSAGES_TABLE: 'table',
   };
-  const bare = join(root, 'dist/bare/index.mjs');
+  const bare = join(root, '.rig/bare.mjs');
   await build({
     stdin: { contents: BARE, resolveDir: root },
     outfile: bare,

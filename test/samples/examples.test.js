@@ -14,7 +14,7 @@ const commands = {
   java: async () => ['java', example('Example.java')],
   async typescript() {
     // Inside the package, so that it finds "busway".
-    const outfile = join(root, 'dist/example.js');
+    const outfile = join(root, '.rig/example.js');
     await build({ entryPoints: [example('typescript.ts')], outfile });
     return [process.execPath, outfile];
   },

@@ -1,6 +1,7 @@
 import { isReservedUser } from '../../../shared/access/callers.ts';
 import type { Grant } from '../../../shared/access/schemas.ts';
 import { grantBody } from '../../../shared/access/schemas.ts';
+import { isWildcard, matchesPattern } from '../../../shared/destinations/policies.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { limits } from '../../../shared/limits.ts';
 import type { CommandReport } from '../report.ts';
@@ -21,7 +22,10 @@ const bytesOf = (grant: Grant) => Buffer.byteLength(JSON.stringify(grant)) + ID_
 /** A bus's grants, indexed so that no change searches them. `save` puts them back. */
 export class Grants {
   readonly #session: Session;
-  readonly #held = new Map<string, { grants: Map<string, Grant>; bytes: number }>();
+  readonly #held = new Map<
+    string,
+    { grants: Map<string, Grant>; patterns: Set<string>; bytes: number }
+  >();
   #isChanged = false;
 
   constructor(session: Session) {
@@ -30,7 +34,11 @@ export class Grants {
   }
 
   #of(grantee: Grantee) {
-    const held = this.#held.get(granteeKey(grantee)) ?? { grants: new Map(), bytes: 0 };
+    const held = this.#held.get(granteeKey(grantee)) ?? {
+      grants: new Map(),
+      patterns: new Set<string>(),
+      bytes: 0,
+    };
     this.#held.set(granteeKey(grantee), held);
     return held;
   }
@@ -39,6 +47,7 @@ export class Grants {
     const held = this.#of(grant);
     held.grants.set(grantKey(grant), grant);
     held.bytes += bytesOf(grant);
+    if (grant.destination?.split('.').some(isWildcard)) held.patterns.add(grant.destination);
   }
 
   add(grant: Grant): void {
@@ -55,6 +64,17 @@ export class Grants {
     if (!held.grants.delete(grantKey(grant))) return;
     held.bytes -= bytesOf(grant);
     this.#isChanged = true;
+  }
+
+  /** The pattern that gives a role on a destination, where the grantee has none by name. */
+  patternBehind(grant: Grant & { destination: string }): string | undefined {
+    const { grants, patterns } = this.#of(grant);
+    if (grants.has(grantKey(grant))) return undefined;
+    return [...patterns].find(
+      (destination) =>
+        matchesPattern(destination, grant.destination) &&
+        grants.has(grantKey({ ...grant, destination })),
+    );
   }
 
   removeAll(grantee: Grantee): void {

@@ -96,6 +96,8 @@ function durablesOn(server: Server, pattern: string): string[] {
 const purging =
   (find: (server: Server, words: Word[]) => string[], areDurables = false): Handler =>
   (server, words, report) => {
+    const unknown = words.slice(1).find(({ key }) => !areDurables || key !== 'clientid');
+    if (unknown) refuse(`A purge takes all messages, so it cannot have ${quoted(unknown.text)}.`);
     server.purge(report, () =>
       find(server, words).map((name) =>
         areDurables ? { destination: TOPIC_SPACE, subscription: name } : { destination: name },

@@ -1,6 +1,8 @@
+import { differences } from '../../../shared/configuration/edits.ts';
 import { checkType } from '../../../shared/destinations/check-settings.ts';
 import { matchesPattern } from '../../../shared/destinations/policies.ts';
 import { quoted } from '../../../shared/errors.ts';
+import { picked } from '../../../shared/validation/fields.ts';
 import { isQueue } from '../common/draft.ts';
 import { linkTo, requireAcross } from '../common/links.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
@@ -29,13 +31,36 @@ function addQueue(server: Server, name: string, home: string | undefined, report
   return server.put(name, { type: 'foreign', targetBus: home });
 }
 
+/** A wildcard is the parent of a narrower one too. */
+const isParent = (pattern: string, name: string) =>
+  pattern !== name &&
+  matchesPattern(pattern, name) &&
+  (pattern.endsWith('>') || !name.endsWith('>'));
+
+/** The defaults that were filled in for a wildcard's children must not hide what it has gained since. */
+function passDown(server: Server, pattern: string, gained: Settings): void {
+  const { destinations = {}, policies = {} } = server.bus;
+  for (const [name, child] of [...Object.entries(destinations), ...Object.entries(policies)] as [
+    string,
+    Settings,
+  ][]) {
+    if (!isParent(pattern, name) || !isQueue(child)) continue;
+    if (gained.secure && child.secure === false) delete child.secure;
+    if (
+      gained.maxFailedDeliveries !== undefined &&
+      child.maxFailedDeliveries === UNLIMITED_DELIVERIES
+    )
+      delete child.maxFailedDeliveries;
+  }
+}
+
 /** EMS's defaults differ from Busway's. A wildcard queue may still override them, so they come last. */
 function fillDefaults(server: Server, name: string, keys: string[], report: CommandReport): void {
   server.later(report, undefined, () => {
     const settings = findQueue(server, name);
     if (!settings) return;
-    const parents = Object.entries(isPattern(name) ? {} : (server.bus.policies ?? {}))
-      .filter(([pattern]) => matchesPattern(pattern, name))
+    const parents = Object.entries(server.bus.policies ?? {})
+      .filter(([pattern]) => isParent(pattern, name))
       .map(([, policy]) => policy);
     const isOpen = ![settings, ...parents].some(({ secure }) => secure);
     if (keys.includes('secure') && isOpen && settings.secure !== false) {
@@ -90,6 +115,16 @@ export const changeQueue =
       change === 'create'
         ? createQueue(server, name, home, report)
         : requireQueue(server, name, report);
+    if (isPattern(name) && server.session.isLive) {
+      const before = { ...settings };
+      server.later(report, undefined, () =>
+        passDown(
+          server,
+          name,
+          picked(settings as Settings, differences(before, settings) as (keyof Settings)[]),
+        ),
+      );
+    }
     if (settings.type === 'foreign')
       report.approximated(undefined, 'A foreign destination. Consumers connect to its own bus.');
     else report.kept(undefined, isPattern(name) ? 'A policy.' : 'A queue.');

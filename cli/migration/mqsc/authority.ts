@@ -96,6 +96,27 @@ function granteesOf({ parameters }: Command): Grantee[] {
   return grantees.length > 0 ? grantees : refuse('Expected PRINCIPAL or GROUP.');
 }
 
+/** In MQ the most specific profile alone counts. Here they add up. */
+function pointOutWiderGrants(
+  { grants }: QueueManager,
+  grantees: Grantee[],
+  scopes: Scope[],
+  report: CommandReport,
+) {
+  for (const grantee of grantees) {
+    for (const role of ['sender', 'receiver', 'browser', 'admin'] as const) {
+      const pattern = scopes
+        .map(({ destination = '' }) => grants.patternBehind({ ...grantee, role, destination }))
+        .find(Boolean);
+      if (pattern)
+        report.risk(
+          'PROFILE',
+          `${quoted(grantee.user ?? grantee.group ?? '')} keeps the role ${role} here, through ${quoted(pattern)}. In MQ this profile would take it away.`,
+        );
+    }
+  }
+}
+
 function changeAuthority(manager: QueueManager, command: Command, report: CommandReport) {
   const { grants, session } = manager;
   const type = textOf(command, 'OBJTYPE') ?? refuse('Expected OBJTYPE.');
@@ -163,6 +184,8 @@ function changeAuthority(manager: QueueManager, command: Command, report: Comman
     if (parameters.get(keyword)?.values?.length) parameters.delete(keyword);
   }
   applyAttributes({ ...command, parameters }, report, rules, {});
+  if (type === 'QUEUE' && command.verb === 'SET')
+    manager.later(report, undefined, () => pointOutWiderGrants(manager, grantees, scopes, report));
 }
 
 /** A profile may cover objects that are defined after it. */

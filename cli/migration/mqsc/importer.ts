@@ -84,7 +84,9 @@ export function importerFor(session: Session): Importer {
     read({ file, text: whole }) {
       for (const { line, text } of logicalLines(whole)) {
         let command: Command | undefined;
-        attempt(session.report.about({ file, line }, text.trim().slice(0, 60)), undefined, () => {
+        // Only its verb and its object, since a password may follow.
+        const title = text.trim().slice(0, 60).replace(/\).*/s, ')');
+        attempt(session.report.about({ file, line }, title), undefined, () => {
           command = parseCommand(filled(text));
         });
         if (!command) continue;

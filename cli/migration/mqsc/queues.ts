@@ -188,7 +188,20 @@ const deletionRules = table<Rule>({
   AUTHREC: () => ({ verdict: 'approximated', note: 'Grants go by name, and stay.' }),
 });
 
+/** Messages must not go on a command that is only partly understood. */
+function checkWords({ parameters }: Command, flags: string[], others: string[] = []): void {
+  for (const [keyword, { values }] of parameters) {
+    if (!(values ? others : flags).includes(keyword))
+      refuse(`${quoted(keyword)} cannot be used like this here.`);
+  }
+  if (parameters.has('PURGE') && parameters.has('NOPURGE'))
+    refuse('Give PURGE or NOPURGE, but not both.');
+}
+
+const OF_ZOS = ['CMDSCOPE', 'QSGDISP'];
+
 export const deleteQueue: Handler = (manager, command, report) => {
+  checkWords(command, ['PURGE', 'NOPURGE'], ['AUTHREC', 'IGNSTATE', ...OF_ZOS]);
   const name = destinationName(command.name);
   const isLink = command.type === 'QLOCAL' && !manager.find(name) && manager.bus.links?.[name];
   if (command.type === 'QMODEL') manager.modelQueues.delete(name);
@@ -207,6 +220,7 @@ export const deleteQueue: Handler = (manager, command, report) => {
 };
 
 export const clearQueue: Handler = (manager, command, report) => {
+  checkWords(command, [], OF_ZOS);
   const name = command.name ?? '';
   manager.purge(report, () => {
     if (findAs(manager, 'QLOCAL', name)) return [{ destination: name }];
