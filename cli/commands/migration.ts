@@ -1,11 +1,12 @@
 import { type Command, Option } from 'commander';
 import type { Context } from '../context.ts';
 import { collect, withBroker } from '../context.ts';
-import type { MigrationOptions } from '../migration/actions.ts';
+import type { MigrationOptions } from '../migration/interpret.ts';
 import { OUT } from './definitions.ts';
 
 // Loaded on use, so that other commands start without the parsers.
-const migration = () => import('../migration/actions.ts');
+const importing = () => import('../migration/interpret.ts');
+const running = () => import('../migration/run.ts');
 
 export function addMigrationCommands(program: Command): void {
   const fromVendor = (name: string, description: string) =>
@@ -29,13 +30,13 @@ export function addMigrationCommands(program: Command): void {
     .option('--bus <name>', 'the bus of what names none', 'default')
     .option(...OUT)
     .action(async (files: string[], options: MigrationOptions) =>
-      (await migration()).importFiles(files, options),
+      (await importing()).importFiles(files, options),
     );
   withBroker(
     fromVendor('run', "carry out a vendor's script, or one command, on the broker")
       .option('-c, --command <text>', 'a typed command; may be repeated', collect)
       .option('--dry-run', 'show what it would change'),
     async (context: Context, files: string[], options: MigrationOptions) =>
-      (await migration()).runScript(context, files, options),
+      (await running()).runScript(context, files, options),
   );
 }

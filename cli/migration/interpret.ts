@@ -1,0 +1,68 @@
+import { writeFileSync } from 'node:fs';
+import { readText } from '../../shared/validation/text-file.ts';
+import { splitPair } from '../context.ts';
+import { output } from '../definitions/actions.ts';
+import { fullReport, shortReport } from './report-text.ts';
+import type { Session, Source } from './session.ts';
+import { carryOut, newSession, sourceOf } from './sessions.ts';
+
+const importers = {
+  wsadmin: () => import('./wsadmin/importer.ts'),
+  ems: () => import('./ems/importer.ts'),
+  mqsc: () => import('./mqsc/importer.ts'),
+};
+
+export interface MigrationOptions {
+  from: keyof typeof importers;
+  bus: string;
+  var?: string[];
+  report?: string;
+  out?: string;
+  command?: string[];
+  dryRun?: boolean;
+  json?: boolean;
+}
+
+export function sourcesOf(files: string[], commands: string[] = []): Source[] {
+  const typed = commands.length > 0 ? [sourceOf('command', commands.join('\n'))] : [];
+  const all = [...files.map((file) => sourceOf(file, readText(file))), ...typed];
+  return all.length > 0 ? all : [sourceOf('input', readText(0))];
+}
+
+export const sessionFor = (options: MigrationOptions, given?: Partial<Session>) =>
+  newSession({ bus: options.bus, variables: new Map(options.var?.map(splitPair)), ...given });
+
+export async function interpret(
+  session: Session,
+  sources: Source[],
+  { from }: MigrationOptions,
+): Promise<void> {
+  carryOut((await importers[from]()).importerFor(session), sources);
+  const files = sources.map(({ file }) => file);
+  session.report.findings.sort(
+    (a, b) => files.indexOf(a.file) - files.indexOf(b.file) || a.line - b.line,
+  );
+}
+
+/** Writes the full report if one is asked for, and sets the status. Returns whether anything failed. */
+export function conclude(
+  { report: { findings } }: Session,
+  { report: file }: MigrationOptions,
+): boolean {
+  if (file)
+    writeFileSync(file, /\.json$/i.test(file) ? JSON.stringify(findings) : fullReport(findings));
+  const hasFailed = findings.some(({ verdict }) => verdict === 'failed');
+  if (hasFailed) process.exitCode = 1;
+  return hasFailed;
+}
+
+export async function importFiles(files: string[], options: MigrationOptions): Promise<void> {
+  const session = sessionFor(options);
+  await interpret(session, sourcesOf(files), options);
+  const { definitions, report } = session;
+  if (report.findings.length === 0)
+    throw new Error('The input has no commands, so nothing was written.');
+  conclude(session, options);
+  process.stderr.write(shortReport(report.findings));
+  await output(definitions, options.out);
+}

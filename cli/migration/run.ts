@@ -1,0 +1,129 @@
+import pLimit from 'p-limit';
+import type { Administration } from '../../shared/definitions/administration.ts';
+import {
+  busNames,
+  codeOf,
+  itemsOnBus,
+  userItems,
+} from '../../shared/definitions/administration.ts';
+import { apply } from '../../shared/definitions/apply.ts';
+import type { Item } from '../../shared/definitions/items.ts';
+import { idOf, itemsOf, secretFieldOf } from '../../shared/definitions/items.ts';
+import { exported } from '../../shared/definitions/normal-form.ts';
+import { plan } from '../../shared/definitions/plan.ts';
+import type { BusDefinition } from '../../shared/definitions/schema.ts';
+import { checkedDefinitions } from '../../shared/definitions/schema.ts';
+import type { Address } from '../../shared/destinations/queue.ts';
+import type { Context } from '../context.ts';
+import { outcomeText, planText } from '../definitions/plan-text.ts';
+import { printable } from '../output.ts';
+import type { MigrationOptions } from './interpret.ts';
+import { conclude, interpret, sessionFor, sourcesOf } from './interpret.ts';
+import { shortReport } from './report-text.ts';
+import type { Source } from './session.ts';
+
+/** Stands for a bus that has not been read, and tells when a script looks into it. */
+function unread(onLook: () => void): BusDefinition {
+  const trap =
+    (name: keyof typeof Reflect) =>
+    (...args: unknown[]) => {
+      onLook();
+      return (Reflect[name] as (...all: unknown[]) => unknown)(...args);
+    };
+  return new Proxy({}, new Proxy({}, { get: (_, name: keyof typeof Reflect) => trap(name) }));
+}
+
+/** Carries a script out in memory. Only a run shows which buses it needs, so it runs until all of those have been read. */
+async function rehearse(call: Administration, sources: Source[], options: MigrationOptions) {
+  const unknown = new Set(await busNames(call));
+  // The administrator of one bus cannot see the users, and the broker refuses any change to them.
+  let stored = await userItems(call).catch((error): Item[] => {
+    if (codeOf(error) !== 'Forbidden') throw error;
+    return [];
+  });
+  for (;;) {
+    const uuids = new Map(stored.map((item) => [idOf(item), item.uuid]));
+    const printed: string[] = [];
+    const session = sessionFor(options, {
+      definitions: { buses: {}, ...exported(stored) },
+      isLive: true,
+      uuidOf: (bus, name) => uuids.get(idOf({ kind: 'destination', bus, name })),
+      print: (line) => printed.push(line),
+    });
+    const { buses = {} } = session.definitions;
+    const needed = new Set<string>();
+    const standIns = new Map([...unknown].map((name) => [name, unread(() => needed.add(name))]));
+    for (const [name, standIn] of standIns) buses[name] = standIn;
+    await interpret(session, sources, options);
+    for (const [name, standIn] of standIns) {
+      if (buses[name] !== standIn) needed.add(name);
+      delete buses[name];
+    }
+    if (needed.size === 0) return { session, stored, printed };
+    stored = [...stored, ...(await pLimit(4).map(needed, (name) => itemsOnBus(call, name))).flat()];
+    for (const name of needed) unknown.delete(name);
+  }
+}
+
+export async function runScript(
+  { busway, print }: Context,
+  files: string[],
+  options: MigrationOptions,
+): Promise<void> {
+  const call = busway.definitions().administration;
+  const { session, stored, printed } = await rehearse(
+    call,
+    sourcesOf(files, options.command),
+    options,
+  );
+  const { definitions, report, purges, uuidOf } = session;
+  // The environment is only for secrets that the script brings in.
+  const known = itemsOf(exported(stored)).map(
+    ({ kind, settings }) =>
+      (settings[secretFieldOf[kind] ?? ''] as { secret: string } | undefined)?.secret,
+  );
+  const secrets = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !known.includes(name)),
+  );
+  const planned = plan(stored, checkedDefinitions(definitions), { deletes: () => true, secrets });
+  // As wsadmin ends at an error and saves nothing. What could not be read may have been a guard.
+  const dryRun = (conclude(session, options) && options.from === 'wsadmin') || options.dryRun;
+  const purged = [];
+  // First, since a script may empty a queue so as to delete it.
+  for (const address of purges.filter(({ bus, destination }) => uuidOf(bus, destination)))
+    purged.push({ ...address, count: await purge(call, address, dryRun) });
+  const outcome = dryRun ? undefined : await apply(call, planned.steps, stored);
+  if (outcome?.failures.length) process.exitCode = 1;
+  const { findings } = report;
+  await print({ printed, findings, purged, ...planned, ...outcome }, () =>
+    printed.map((line) => `${line.replace(/[^\n\t]+/g, printable)}\n`).join(''),
+  );
+  if (options.json) return;
+  const emptied = purged.map(
+    ({ destination, count }) =>
+      `${dryRun ? 'Would purge' : 'Purged'} ${count} from ${printable(destination)}.\n`,
+  );
+  // Standard output has only what the script shows, since programs read that.
+  process.stderr.write(
+    shortReport(findings) +
+      emptied.join('') +
+      (outcome
+        ? outcomeText({ ...planned, ...outcome })
+        : `${planText(planned)}Nothing was changed.\n`),
+  );
+}
+
+async function purge(call: Administration, params: Address, dryRun?: boolean): Promise<number> {
+  const path = `/v1/buses/{bus}/destinations/{destination}${params.subscription ? '/subscriptions/{subscription}' : ''}/purge`;
+  let [total, cursor]: [number, unknown] = [0, undefined];
+  do {
+    const answer = await call({
+      method: 'POST',
+      path,
+      params: { ...params },
+      body: { dryRun, cursor },
+    });
+    [total, cursor] = [total + Number(answer.count), answer.cursor];
+  } while (cursor);
+  return total;
+}
