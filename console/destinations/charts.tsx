@@ -68,6 +68,7 @@ function optionsOf({ series, format }: Props, width: number): UPlot.Options {
           stroke,
           fill: `${stroke}22`,
           width: 2,
+          points: { show: false },
           value: (_, value) => (value === null ? '' : format(value)),
         };
       }),

@@ -1,9 +1,8 @@
 import type { Diagnosis } from '../../shared/diagnosis/schemas.ts';
-import { call, get, type Place } from '../api/call.ts';
+import { get, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { destinationAt, nameText } from '../api/places.ts';
 import { fromOrigin } from '../messages/groups.ts';
-import { Confirm, DialogButton } from '../ui/dialog.tsx';
 import { href } from '../ui/route.ts';
 import { Loaded } from '../ui/states.tsx';
 import { Facts, Table } from '../ui/table.tsx';
@@ -60,15 +59,7 @@ function Figures({ place }: { place: Place }) {
   );
 }
 
-function Consumers({
-  place,
-  of,
-  reload,
-}: {
-  place: Place;
-  of: Diagnosis['consumers'];
-  reload(): void;
-}) {
+function Consumers({ of }: { of: Diagnosis['consumers'] }) {
   if (of.length === 0)
     return (
       <p class="muted">
@@ -84,21 +75,6 @@ function Consumers({
         Role: ({ role }) => words(role),
         'In flight': ({ inFlight }) => number(inFlight),
         'Attached until': ({ until }) => until && time(until),
-        Actions: ({ name }) => (
-          <DialogButton label="Detach" title="Detach this consumer?">
-            {(close) => (
-              <Confirm
-                verb="Detach"
-                close={close}
-                act={() => call('DELETE', [...place, 'consumers', name]).then(reload)}
-              >
-                <p>
-                  Another consumer can then take the place of <strong>{name}</strong>.
-                </p>
-              </Confirm>
-            )}
-          </DialogButton>
-        ),
       }}
     />
   );
@@ -142,7 +118,7 @@ export function Overview({ place, source }: { place: Place; source: Source }) {
       {hasFigures && diagnosis.value && (
         <>
           <h2>Consumers</h2>
-          <Consumers place={place} of={diagnosis.value.consumers} reload={diagnosis.reload} />
+          <Consumers of={diagnosis.value.consumers} />
         </>
       )}
     </>

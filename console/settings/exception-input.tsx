@@ -37,7 +37,7 @@ export function ExceptionInput({ value, set, system, label, id }: Props) {
         ))}
       </div>
       {mode === 'Specify' && (
-        <DestinationInput label="Exception queue" value={value} set={specify} />
+        <DestinationInput label="Exception queue" isNeeded value={value} set={specify} />
       )}
     </div>
   );

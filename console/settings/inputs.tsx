@@ -14,12 +14,13 @@ export const labelled = ({ id, label }: { id?: string; label: string }) =>
   id ? { id, 'aria-describedby': `${id}-help` } : { 'aria-label': label };
 
 export function TextInput(
-  props: InputProps<string> & { placeholder?: string; isSecret?: boolean },
+  props: InputProps<string> & { placeholder?: string; isSecret?: boolean; isNeeded?: boolean },
 ) {
   return (
     <input
       {...labelled(props)}
       {...(props.isSecret ? ({ type: 'password' } as const) : ({ type: 'text' } as const))}
+      required={props.isNeeded}
       autocomplete="off"
       spellcheck={false}
       placeholder={props.placeholder}
@@ -80,7 +81,13 @@ export const Switch = (props: InputProps<boolean>) => (
   />
 );
 
-export function DestinationInput({ value, set, label, id }: InputProps<DestinationName>) {
+export function DestinationInput({
+  value,
+  set,
+  label,
+  id,
+  isNeeded,
+}: InputProps<DestinationName> & { isNeeded?: boolean }) {
   const { bus, destination } =
     typeof value === 'object' ? value : { bus: undefined, destination: value };
   const put = (name: unknown, onBus: unknown) =>
@@ -91,6 +98,7 @@ export function DestinationInput({ value, set, label, id }: InputProps<Destinati
         id={id}
         label={label}
         placeholder="Destination"
+        isNeeded={isNeeded}
         value={destination}
         set={(name) => put(name, bus)}
       />

@@ -79,7 +79,11 @@ export function graphOf(configured: Configured) {
       join(self, named(replyBus ? { bus: replyBus, destination: reply } : reply), 'replies');
     if (isAlias(one)) {
       const destination = one.target ?? one.name;
-      join(self, named(one.targetBus ? { bus: one.targetBus, destination } : destination), 'alias');
+      join(
+        self,
+        named(one.targetBus ? { bus: one.targetBus, destination } : destination),
+        'resolves',
+      );
       continue;
     }
     for (const name of one.import ?? []) join(part('transport', name), self, 'import');

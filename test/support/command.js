@@ -6,7 +6,7 @@ import { buffer, text } from 'node:stream/consumers';
 import { root } from '../rig/environment.js';
 
 /** Starts the built command, with none of the caller's own settings. */
-function spawnBusway(args, { env, cwd } = {}) {
+export function spawnBusway(args, { env, cwd } = {}) {
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('BUSWAY_'));
   return spawn(process.execPath, [join(root, 'bin/busway.js'), ...args], {
     cwd,
