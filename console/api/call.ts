@@ -10,7 +10,7 @@ interface Options {
 }
 
 /** What the broker refused, or `Unreachable` if no answer came. */
-export class Refusal extends Error {
+class Refusal extends Error {
   readonly code: string;
 
   constructor({ code, detail }: { code: string; detail: string }) {

@@ -17,7 +17,7 @@ const EVERY_MS = 10_000;
 export const typeOf = (source: Source) => ('type' in source ? source.type : 'subscription');
 
 /** An alias and a topic space keep no messages of their own. */
-export const holdsMessages = (source: Source) => /^(queue|link|subscription)$/.test(typeOf(source));
+const holdsMessages = (source: Source) => /^(queue|link|subscription)$/.test(typeOf(source));
 
 export const Gates = ({ of }: { of: Source }) => (
   <>

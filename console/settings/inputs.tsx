@@ -10,7 +10,7 @@ export interface InputProps<Value = unknown> {
 }
 
 /** Ties an input to its row's label, help and fault. One within a list has only its own label. */
-export const labelled = ({ id, label }: { id?: string; label: string }) =>
+const labelled = ({ id, label }: { id?: string; label: string }) =>
   id ? { id, 'aria-describedby': `${id}-help` } : { 'aria-label': label };
 
 export function TextInput(

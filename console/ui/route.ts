@@ -18,7 +18,7 @@ function decoded(segment: string): string {
   }
 }
 
-export function currentRoute() {
+function currentRoute() {
   const [path = '', search] = location.hash.slice(1).split('?');
   const query: Record<string, string | undefined> = Object.fromEntries(new URLSearchParams(search));
   return { place: path.split('/').filter(Boolean).map(decoded), query };
