@@ -10,8 +10,7 @@ import type { Environment } from './environment.ts';
 /** A log line for each request would cost more than its message. */
 const FLUSH_EVERY_MS = 10 * SECOND_MS;
 
-const { AWS_SDK_UA_APP_ID: serviceName = 'busway' } = process.env;
-const logger = new Logger({ serviceName });
+const logger = new Logger({ serviceName: 'busway' });
 
 export const logWarning = (message: string, cause?: unknown) =>
   logger.warn(message, { causes: causesOf(cause) });

@@ -50,7 +50,7 @@ export async function startRecorder(port) {
   const server = createServer(async (request, response) => {
     if (request.url === '/_calls') return response.end(`[${[...calls]}]`);
     const bytes = await buffer(request);
-    const caller = /app\/busway-([\w-]+)/.exec(request.headers['user-agent'])?.[1];
+    const caller = /app\/busway-([a-z]+(?:-[a-z]+)*)/.exec(request.headers['user-agent'])?.[1];
     for (const need of caller ? needsOf(request, bytes) : [])
       calls.add(JSON.stringify({ caller, ...need }));
     const { expect, ...headers } = request.headers;
