@@ -1,3 +1,5 @@
+import { hasSetting } from '../../shared/destinations/types.ts';
+
 // Which settings a form shows, and where. The schemas say all the rest.
 
 /** The broker takes these back in an edit, but does not let them change. */
@@ -11,31 +13,10 @@ const REPORTED: Record<string, string[]> = {
 export const isReported = (kind: string, name: string) =>
   ['name', 'pattern', 'uuid', ...(REPORTED[kind] ?? [])].includes(name);
 
-const OF_TOPICS = /^topic|^(channel|export|auditAllowed)$/;
-const OF_QUEUES =
-  /^(receiveExclusive|indexCorrelationId|push|temporary|defaultForwardRoutingPath)$/;
-const OF_LOCAL_ALIASES = /^(target$|delegate)|Points$/;
-const OF_ALL =
-  /^(name|uuid|type|description|secure|trace|sendAllowed)$|^(default|reply|override|inherit)|eliability$/;
-
-export function appliesTo(type: unknown, name: string): boolean {
-  if (/^(sources|overrides|effective)$/.test(name)) return false;
-  const isOfForeign = OF_ALL.test(name) || name === 'targetBus';
-  const isAliasTerm = OF_LOCAL_ALIASES.test(name) || name === 'targetBus';
-  switch (type) {
-    case 'foreign':
-      return isOfForeign;
-    case 'alias':
-      return isOfForeign || isAliasTerm || name === 'receiveAllowed' || name === 'propertyControl';
-    case 'topicSpace':
-      return !isAliasTerm && !OF_QUEUES.test(name);
-    case 'queue':
-    case 'link':
-      return !isAliasTerm && !OF_TOPICS.test(name);
-    default:
-      return true;
-  }
-}
+export const appliesTo = (type: unknown, name: string) =>
+  /^(name|uuid|type)$/.test(name) ||
+  (!/^(sources|overrides|effective)$/.test(name) &&
+    hasSetting(type === 'link' ? 'queue' : String(type), name));
 
 const SECTIONS: Record<string, RegExp> = {
   'Sending and receiving':

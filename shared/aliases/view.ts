@@ -1,7 +1,7 @@
 import type { BusRecord } from '../buses/catalog.ts';
 import type { DestinationRecord } from '../destinations/catalog.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
-import { aliasOverrides } from '../destinations/schemas.ts';
+import { aliasOverrides } from '../destinations/types.ts';
 import { levelOf } from '../messages/reliability.ts';
 import type { Named } from '../routing/paths.ts';
 

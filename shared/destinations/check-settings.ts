@@ -11,13 +11,8 @@ import { didYouMean } from '../validation/nearest.ts';
 import { type DestinationRecord, isAlias, isSystemName, REPLY_QUEUES } from './catalog.ts';
 import { isWildcard } from './policies.ts';
 import type { QueueSettings } from './schemas.ts';
-import {
-  aliasAccess,
-  aliasOverrides,
-  aliasTermNames,
-  queueSettings,
-  topicAccessDefaults,
-} from './schemas.ts';
+import { queueSettings } from './schemas.ts';
+import { destinationTypes, hasSetting } from './types.ts';
 
 const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
@@ -37,49 +32,15 @@ export function checkName(name: string): void {
   }
 }
 
-const TOPICS = [
-  'topicSyntax',
-  'channel',
-  'export',
-  'topicPolicies',
-  ...Object.keys(topicAccessDefaults),
-];
-
-const ofAnAlias = ['description', ...aliasOverrides, ...aliasAccess, ...aliasTermNames];
-
-const types = {
-  queue: { noun: 'A queue', lacks: [...TOPICS, ...aliasTermNames] },
-  topicSpace: {
-    noun: 'A topic space',
-    lacks: [
-      'receiveExclusive',
-      'indexCorrelationId',
-      'push',
-      'temporary',
-      'defaultForwardRoutingPath',
-      ...aliasTermNames,
-    ],
-  },
-  alias: { noun: 'An alias', has: ofAnAlias },
-  foreign: {
-    noun: 'A foreign destination',
-    has: ofAnAlias.filter(
-      (name) => !/^target$|Points$|^receiveAllowed$|^propertyControl$|^delegate/.test(name),
-    ),
-  },
-} as Record<string, { noun: string; has?: string[]; lacks?: string[] }>;
-
 /** Refuses what does not apply to this type of destination. */
 export function checkType(
   type: DestinationRecord['type'],
   settings: DestinationRecord['settings'],
 ): void {
-  const { noun, has, lacks } = types[type] ?? {};
+  const { noun, has } = destinationTypes[type] ?? {};
   // What a view shows as off may be sent back.
   const isWrong = ([name, value]: [string, unknown]) =>
-    has
-      ? !has.includes(name)
-      : lacks?.includes(name) && (!(name in queueSettings) || (value && String(value) !== ''));
+    !hasSetting(type, name) && (has || !(name in queueSettings) || (value && String(value) !== ''));
   const [wrong] = Object.entries(settings).find(isWrong) ?? [];
   if (wrong) throw invalid(`${wrong}: ${noun} does not have this setting.`);
 }

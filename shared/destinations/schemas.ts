@@ -20,6 +20,7 @@ import {
   picked,
   text,
 } from '../validation/fields.ts';
+import { aliasAccess, aliasOverrides } from './types.ts';
 
 const flag = (description: string) => described(description, z.boolean());
 
@@ -201,26 +202,6 @@ const aliasTerms = {
     "Whether the target's roles count, as by default, or the alias's own.",
   ),
 };
-
-export const aliasTermNames = Object.keys(aliasTerms) as (keyof typeof aliasTerms)[];
-
-/** What an alias or a foreign destination takes from its target, unless it has its own. */
-export const aliasOverrides = [
-  'defaultPriority',
-  'reliability',
-  'maxReliability',
-  'overrideOfQOSByProducerAllowed',
-  'sendAllowed',
-  'receiveAllowed',
-  'defaultForwardRoutingPath',
-  'replyDestination',
-  'replyDestinationBus',
-  'trace',
-  'propertyControl',
-] as const;
-
-/** These count where an alias checks its own roles, and are not inherited. */
-export const aliasAccess = ['secure', 'inheritDefaultRoles'] as const;
 
 const overridden = z.partial(z.object(picked(queueSettings, aliasOverrides)));
 

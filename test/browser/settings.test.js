@@ -1,7 +1,4 @@
 import { expect, test } from 'vitest';
-import { appliesTo } from '../../console/settings/layout.ts';
-import { checkType } from '../../shared/destinations/check-settings.ts';
-import { destinationEdit } from '../../shared/destinations/schemas.ts';
 import { follow, press, textOf, useConsole } from './harness.js';
 
 const rig = useConsole();
@@ -102,20 +99,3 @@ test('points, engines and the audit switch are worked, and the trail shows it', 
     /modifyQueuePoint.*stopEngine.*audit: true → false/s,
   );
 });
-
-test.each(['queue', 'topicSpace', 'alias', 'foreign'])(
-  'the form of a %s offers the settings that the broker takes',
-  (type) => {
-    const shownOnly = ['name', 'type', 'uuid', 'sources', 'overrides', 'effective'];
-    const settings = Object.keys(destinationEdit.shape).filter((name) => !shownOnly.includes(name));
-    const taken = settings.filter((name) => {
-      try {
-        checkType(type, { [name]: true });
-        return true;
-      } catch {
-        return false;
-      }
-    });
-    expect(settings.filter((name) => appliesTo(type, name))).toEqual(taken);
-  },
-);
