@@ -1,8 +1,9 @@
 import type { Diagnosis } from '../../shared/diagnosis/schemas.ts';
+import { fromOrigin } from '../../shared/selectors/origin.ts';
 import { get, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { destinationAt, nameText } from '../api/places.ts';
-import { fromOrigin } from '../messages/groups.ts';
+
 import { href } from '../ui/route.ts';
 import { Loaded } from '../ui/states.tsx';
 import { Facts, Table } from '../ui/table.tsx';

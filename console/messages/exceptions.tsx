@@ -90,7 +90,16 @@ function ExceptionDestination({ place }: { place: Place }) {
 export function BusExceptions({ bus }: { bus: Place }) {
   const loading = useLoad(bus, async () => {
     const all = await getAll<Destination>([...bus, 'destinations']);
-    const named = new Set(all.map((one) => !isAlias(one) && one.exceptionDestination));
+    const spaces = all.filter(({ type }) => type === 'topicSpace');
+    const subscriptions = await Promise.all(
+      spaces.map(({ name }) =>
+        getAll<{ exceptionDestination: unknown }>([...destinationAt(bus, name), 'subscriptions']),
+      ),
+    );
+    const named = new Set([
+      ...all.map((one) => !isAlias(one) && one.exceptionDestination),
+      ...subscriptions.flat().map((one) => one.exceptionDestination),
+    ]);
     return all.filter(({ name }) => named.has(name) || name.startsWith(SYSTEM_EXCEPTIONS));
   });
   return (

@@ -1,18 +1,7 @@
 import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
 import type { ExceptionDetails } from '../../shared/messages/schemas.ts';
 
-const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
-
-/** The selector of the messages that failed on a destination, or on one of its subscriptions. */
-export const fromOrigin = ({
-  destination,
-  subscription,
-}: {
-  destination: string;
-  subscription?: string;
-}) =>
-  `JMS_IBM_ExceptionProblemDestination = ${literal(destination)} AND ` +
-  `JMS_IBM_ExceptionProblemSubscription ${subscription ? `= ${literal(subscription)}` : 'IS NULL'}`;
+import { fromOrigin, literal } from '../../shared/selectors/origin.ts';
 
 export interface Group {
   selector: string;
@@ -25,7 +14,8 @@ export function groupsOf(messages: BrowsedMessage[]): Group[] {
   const groups = new Map<string, Group>();
   for (const { exception } of messages) {
     if (!exception) continue;
-    const selector = `${fromOrigin(exception)} AND JMS_IBM_ExceptionReason = ${exception.reason}`;
+    const bus = `JMS_Busway_ExceptionProblemBus ${exception.bus ? `= ${literal(exception.bus)}` : 'IS NULL'}`;
+    const selector = `${fromOrigin(exception)} AND ${bus} AND JMS_IBM_ExceptionReason = ${exception.reason}`;
     const { count = 0, latest = exception } = groups.get(selector) ?? {};
     groups.set(selector, {
       selector,

@@ -54,7 +54,8 @@ export function Setting({ name, schema, draft, fault, isReadOnly, isBlocking }: 
     }
     if (name === 'exceptionDestination') {
       const [engine = 'main'] = (view.engines as string[] | undefined) ?? [];
-      const isInherited = draft.sourceOf(name) && !draft.isOwn(name);
+      // Cleared, its own value might uncover a policy's.
+      const mayInherit = draft.sourceOf(name) !== undefined;
       const set = (next: unknown) => {
         props.set(next);
         if (next !== '' && draft.get(name) === '') draft.set(RETRY, undefined);
@@ -64,7 +65,7 @@ export function Setting({ name, schema, draft, fault, isReadOnly, isBlocking }: 
           {...props}
           value={value as DestinationName}
           set={set}
-          system={isInherited ? SYSTEM_EXCEPTIONS + engine : undefined}
+          system={mayInherit ? SYSTEM_EXCEPTIONS + engine : undefined}
         />
       );
     }

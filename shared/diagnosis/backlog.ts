@@ -1,11 +1,20 @@
+import type { Caller } from '../access/callers.ts';
+import { rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { grouped } from '../collections.ts';
 import { readOwner } from '../delivery/exclusive.ts';
+import { findNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
+import { addressOf } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
+import { browse } from '../inspection/browse.ts';
 import type { BrowsedMessage, Stats } from '../inspection/schemas.ts';
 import { SECOND_MS } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
+import { asStored } from '../mq/present.ts';
+import { fromOrigin } from '../selectors/origin.ts';
+import { commandFor } from './commands.ts';
 import type { Diagnosis, Finding } from './schemas.ts';
 import { found } from './schemas.ts';
 
@@ -14,13 +23,15 @@ import { found } from './schemas.ts';
 /** Anything younger may simply be on its way. */
 export const PATIENCE_MS = 10 * SECOND_MS;
 
+const MAKE_ROOM = 'Get its consumers going, purge it, or raise the limit.';
+
 export const seconds = (ms: number) => `${Math.round(ms / SECOND_MS)} s`;
 
 /** The limit that a queue has reached, if any. Limits are for each point, and a send takes any point with room. */
 function limitReached({ settings, points }: Queue, { depth, bytes }: Stats): string | undefined {
   const loads = {
     maxMessages: depth,
-    maxBytes: bytes + bytes / (depth || 1),
+    maxBytes: bytes,
     flowControlBytes: bytes,
   };
   const count =
@@ -33,6 +44,19 @@ function limitReached({ settings, points }: Queue, { depth, bytes }: Stats): str
 
 export function* fullness(queue: Queue, stats: Stats): Generator<Finding> {
   const limit = limitReached(queue, stats);
+  // As if one more of the usual size had come.
+  if (
+    !limit &&
+    limitReached(queue, {
+      ...stats,
+      bytes: stats.bytes + stats.bytes / (stats.depth || 1),
+    })?.startsWith('maxBytes')
+  )
+    yield found(
+      'nearlyFull',
+      `It is so near its maxBytes of ${queue.settings.maxBytes} that only small messages fit.`,
+      MAKE_ROOM,
+    );
   if (!limit) return;
   const { overflowPolicy } = queue.settings;
   const waits = limit.startsWith('flowControlBytes');
@@ -42,20 +66,29 @@ export function* fullness(queue: Queue, stats: Stats): Generator<Finding> {
   yield found(
     drops ? 'discarding' : 'full',
     `It has reached its ${limit}, so ${effect}.`,
-    'Get its consumers going, purge it, or raise the limit.',
+    MAKE_ROOM,
   );
 }
 
-export function* poison({ settings }: Queue, front: BrowsedMessage[]): Generator<Finding> {
-  if (settings.exceptionDestination) return;
-  const message = front.find(
-    ({ deliveryCount }) => deliveryCount > Math.max(1, settings.maxFailedDeliveries),
-  );
+export function* failures(queue: Queue, front: BrowsedMessage[]): Generator<Finding> {
+  const { settings, record } = queue;
+  const failed = front.filter(({ deliveryCount, exception }) => deliveryCount > 1 && !exception);
+  const message =
+    !settings.exceptionDestination &&
+    failed.find(({ deliveryCount }) => deliveryCount > settings.maxFailedDeliveries);
+  if (!message && failed.length > 0)
+    yield found(
+      'failing',
+      `${failed.length} of its first messages have failed, and are tried again.`,
+      record.settings.push
+        ? `Check the transport ${quoted(record.settings.push.transport)}.`
+        : "Read its consumers' logs.",
+    );
   if (!message) return;
   yield found(
     'blocked',
     `The message ${message.id} has failed ${message.deliveryCount - 1} times, and has no exception destination to go to. It holds up those behind it.`,
-    `Put its consumer right, set an exceptionDestination, or remove it: busway purge --id ${message.id}.`,
+    `Put its consumer right, set an exceptionDestination, or remove it: ${commandFor(queue, 'purge', '--id', message.id)}`,
   );
 }
 
@@ -75,14 +108,39 @@ export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFligh
       found(
         'silentConsumer',
         `The exclusive consumer ${quoted(id)} of ${quoted(user)} has been silent for ${seconds(silentMs)}, and keeps others out.`,
-        `Another can take over at ${until}. Its own user can end it now: busway detach.`,
+        `Another can take over at ${until}. Its own user can end it now: ${commandFor(queue, 'detach', id)}`,
       ),
     );
   }
   return { findings, consumers };
 }
 
+/** Looks for one of its messages on its exception destination, if the caller may. */
+export async function movedAway(broker: Broker, caller: Caller, queue: Queue): Promise<Finding[]> {
+  const { bus, settings } = queue;
+  const target =
+    settings.exceptionDestination && (await findNamed(broker, bus, settings.exceptionDestination));
+  if (!target || target.foreign || !may(await rightsOf(broker, caller, bus), 'browser', target))
+    return [];
+  const selector = fromOrigin(addressOf(queue));
+  const { messages } = await browse(
+    broker,
+    caller,
+    { bus: bus.name, destination: target.name },
+    { selector, limit: 1 },
+    asStored,
+  );
+  return messages.map(({ exception }) =>
+    found(
+      'failing',
+      `Some of its messages are on ${quoted(target.name)}: ${exception?.detail}`,
+      `Put the cause right, and then: ${commandFor(target, 'redrive', '--selector', selector)}`,
+    ),
+  );
+}
+
 export function* stateOfMessages(
+  queue: Queue,
   { depth, inFlight, delayed, oldestAgeMs }: Stats,
   front: BrowsedMessage[],
   isExplained: boolean,
@@ -93,7 +151,7 @@ export function* stateOfMessages(
     yield found(
       'exceptions',
       `It holds messages that could not be delivered. The first is from ${quoted(exception.destination)}: ${exception.detail}`,
-      'Put the cause right, and then: busway redrive.',
+      `Put the cause right, and then: ${commandFor(queue, 'redrive')}`,
     );
   else if (!isExplained && waiting > 0 && inFlight === 0 && oldestAgeMs >= PATIENCE_MS)
     yield found(

@@ -19,13 +19,14 @@ import { compileFilter } from '../selectors/filter.ts';
 import { subscriptionRecords } from '../topics/subscribers.ts';
 import {
   exclusiveConsumers,
+  failures,
   fullness,
+  movedAway,
   PATIENCE_MS,
-  poison,
   seconds,
   stateOfMessages,
 } from './backlog.ts';
-import { closedGates, relaySetbacks, unreachableTarget } from './obstacles.ts';
+import { brokenPath, closedGates, relaySetbacks, unreachableTarget } from './obstacles.ts';
 import type { Diagnosis, DiagnosisQuery, Finding } from './schemas.ts';
 import { found, severities } from './schemas.ts';
 
@@ -56,6 +57,12 @@ async function subscribers(
         ),
     );
   });
+  for (const one of subscriptions.filter((subscription) => may(rights, 'browser', subscription)))
+    findings.push(
+      [...closedGates(one)].filter(
+        ({ code }) => code === 'receiveClosed' && space.settings.receiveAllowed,
+      ),
+    );
   const { channel, topicPolicies } = space.record.settings;
   const hasExits =
     channel ||
@@ -162,11 +169,15 @@ export async function diagnose(
     const { messages: front } = await browse(broker, caller, address, { limit: 100 }, asStored);
     const exclusive = await exclusiveConsumers(broker, queue, figures);
     consumers = exclusive.consumers;
-    findings.push(...poison(queue, front), ...exclusive.findings);
+    findings.push(...failures(queue, front), ...exclusive.findings);
     const isExplained = findings.some(
-      ({ code }) => !['full', 'discarding', 'sendClosed'].includes(code),
+      ({ code }) => !['full', 'nearlyFull', 'discarding', 'sendClosed'].includes(code),
     );
-    findings.push(...stateOfMessages(figures, front, isExplained));
+    findings.push(
+      ...stateOfMessages(queue, figures, front, isExplained),
+      ...(await brokenPath(broker, queue)),
+      ...(await movedAway(broker, caller, queue)),
+    );
   }
   findings.push(...(await selection(broker, caller, address, query)));
   return {

@@ -1,24 +1,21 @@
 import type { Broker } from '../broker.ts';
+import { findNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { allPoints } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
 import { isoTime } from '../messages/show.ts';
 import { isRelayed } from '../points/choose.ts';
 import { isStoppedOnError, readRelayState } from '../relay/passage.ts';
+import { qualified } from '../routing/paths.ts';
 import { reachableTarget } from '../transports/transports.ts';
+import { commandOn } from './commands.ts';
 import type { Finding } from './schemas.ts';
 import { found } from './schemas.ts';
 
 // What stands in the way by an administrator's choice, or because something outside has failed.
 
-export function* closedGates({
-  name,
-  settings,
-  foreign,
-  record,
-  points,
-  mediationPoints,
-}: Queue): Generator<Finding> {
+export function* closedGates(queue: Queue): Generator<Finding> {
+  const { name, settings, foreign, record, points, mediationPoints } = queue;
   if (!settings.sendAllowed)
     yield found('sendClosed', `${quoted(name)} refuses every send.`, 'Set sendAllowed to true.');
   if (!settings.receiveAllowed && !foreign)
@@ -34,7 +31,7 @@ export function* closedGates({
     yield found(
       'pointClosed',
       `The ${kind} point ${quoted(point.name)} is closed. Messages go to the other points or, with none open, are held or refused.`,
-      `Open it: busway open ${kind}-point.`,
+      `Open it: ${commandOn(queue, 'open', `${kind}-point`, point.name)}`,
     );
   }
   for (const engine of new Set(
@@ -43,7 +40,7 @@ export function* closedGates({
     yield found(
       'engineStopped',
       `The engine ${quoted(engine)} is stopped, and what is on it waits.`,
-      'Start it: busway start engine.',
+      `Start it: ${commandOn(queue, 'start', 'engine', engine)}`,
     );
   if (record.settings.paused)
     yield found(
@@ -74,14 +71,9 @@ export async function relaySetbacks(
     const state = (await readRelayState(broker, point))?.value;
     const { setback } = state ?? {};
     const place = `The mediation point ${quoted(point.name)}`;
+    const start = commandOn(queue, 'start', 'mediation-point', point.name);
     if (point.stopped)
-      findings.push(
-        found(
-          'mediationStopped',
-          `${place} has been stopped.`,
-          'Start it: busway start mediation-point.',
-        ),
-      );
+      findings.push(found('mediationStopped', `${place} has been stopped.`, `Start it: ${start}`));
     if (!setback) continue;
     const since = `since ${isoTime(setback.since)}${point.role || isAdministrator ? `: ${setback.reason}` : '.'}`;
     if (!point.role)
@@ -97,7 +89,7 @@ export async function relaySetbacks(
         found(
           'mediationStopped',
           `${place} has stopped on an error ${since}`,
-          'Put the handler right, or purge the first message. Then: busway start mediation-point.',
+          `Put the handler right, or purge the first message. Then: ${start}`,
         ),
       );
     else
@@ -110,4 +102,17 @@ export async function relaySetbacks(
       );
   }
   return findings;
+}
+
+export async function brokenPath(broker: Broker, { bus, settings }: Queue): Promise<Finding[]> {
+  const [hop] = settings.defaultForwardRoutingPath;
+  if (hop === undefined || (await findNamed(broker, bus, hop))?.settings.sendAllowed) return [];
+  const name = quoted(qualified(hop, bus.name).destination);
+  return [
+    found(
+      'pathBroken',
+      `Its path leads to ${name}, which is missing or takes no messages. They go to the exception destination.`,
+      'Create it, set its sendAllowed, or change defaultForwardRoutingPath.',
+    ),
+  ];
 }

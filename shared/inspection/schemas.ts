@@ -52,6 +52,7 @@ export const statsAnswer = z.object({
   oldestAgeMs: described('Since the oldest message that is due was sent; 0 if none.', z.int()),
   points: depths,
   mediationPoints: optional('What waits to be mediated. The other figures leave it out.', depths),
+  mediationAgeMs: optional('Since the oldest of those was sent.', z.int()),
   discarded: described('Totals, by reason.', z.partialRecord(z.enum(discardReasons), z.int())),
   estimated: described(
     'True beyond 1,000 chunks, where the figures are from `countedAt`.',

@@ -161,14 +161,17 @@ export async function statsOf(broker: Broker, queue: Queue): Promise<Stats> {
     discarded[reason] = (discarded[reason] ?? 0) + count;
   }
   const now = broker.clock.now();
+  const ageOf = (some: Measured[]) =>
+    now - Math.min(now, ...some.map(({ oldestSentAt = now }) => oldestSentAt));
   return {
     depth: sum(own, 'depth'),
     inFlight: sum(own, 'inFlight'),
     delayed: sum(own, 'delayed'),
     bytes: sum(own, 'bytes'),
-    oldestAgeMs: now - Math.min(now, ...own.map(({ oldestSentAt = now }) => oldestSentAt)),
+    oldestAgeMs: ageOf(own),
     points: depths(own),
     mediationPoints: mediating.length > 0 ? depths(mediating) : undefined,
+    mediationAgeMs: mediating.length > 0 ? ageOf(mediating) : undefined,
     discarded,
     estimated: all.some(({ estimated }) => estimated),
     countedAt: isoTime(Math.min(now, ...all.map(({ startedAt }) => startedAt))),

@@ -10,7 +10,7 @@ import { subscriptionRecords } from '../topics/subscribers.ts';
 
 export interface Gauges {
   queue: Queue;
-  /** With what waits to be mediated. */
+  /** Both count what waits to be mediated. */
   depth: number;
   oldestAgeMs: number;
 }
@@ -36,10 +36,15 @@ export async function survey(
   const queues: Queue[] = [];
   for await (const queue of everyQueue(broker)) if (await isWanted(queue)) queues.push(queue);
   return pLimit(16).map(queues, async (queue) => {
-    const { depth, mediationPoints = [], oldestAgeMs } = await statsOf(broker, queue);
+    const {
+      depth,
+      mediationPoints = [],
+      oldestAgeMs,
+      mediationAgeMs = 0,
+    } = await statsOf(broker, queue);
     return {
       queue,
-      oldestAgeMs,
+      oldestAgeMs: Math.max(oldestAgeMs, mediationAgeMs),
       depth: mediationPoints.reduce((sum, point) => sum + point.depth, depth),
     };
   });

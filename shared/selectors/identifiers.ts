@@ -18,6 +18,7 @@ const headers = new Map<string, (message: StoredMessage) => Value>([
   ['JMS_IBM_ExceptionMessage', ({ content }) => content.exception?.detail],
   ['JMS_IBM_ExceptionTimestamp', ({ content: { exception: e } }) => e && BigInt(Date.parse(e.at))],
   ['JMS_IBM_ExceptionProblemDestination', ({ content }) => content.exception?.destination],
+  ['JMS_Busway_ExceptionProblemBus', ({ content }) => content.exception?.bus],
   ['JMS_IBM_ExceptionProblemSubscription', ({ content }) => content.exception?.subscription],
 ]);
 

@@ -123,6 +123,19 @@ const cases = {
     ({ bus }) => fullSubscriber(bus, 'rejectIncoming'),
   ],
   discarding: ['messages are discarded', ({ bus }) => fullSubscriber(bus, 'default')],
+  nearlyFull: [
+    'only small messages',
+    ({ bus }) => holding(bus, { maxBytes: 1000 }, 'x'.repeat(600)),
+  ],
+  pathBroken: ['leads to "gone"', ({ bus }) => bus.queue({ defaultForwardRoutingPath: ['gone'] })],
+  failing: [
+    'are on "_SYSTEM.Exception',
+    async ({ bus }) => {
+      const queue = await holding(bus, { maxFailedDeliveries: 1 });
+      await queue.nack(await queue.receive());
+      return queue;
+    },
+  ],
   noSubscriptions: ['go nowhere', ({ bus }) => bus.topicSpace()],
   exceptions: [
     'The first is from "orders"',
@@ -188,4 +201,28 @@ test('diagnose says which clause of a selector fails', async ({ backend, bus, co
     'region is the text "eu\\u001b"',
   );
   expect(await busway((await bus.queue({}, 'empty')).name)).toBe('Nothing is in the way.\n');
+});
+
+test("a remedy can be pasted, and a subscription's trouble shows on its topic space", async ({
+  bus,
+  connect,
+}) => {
+  const space = await bus.topicSpace({}, "it's");
+  const subscription = await space.subscribe('one', {
+    exceptionDestination: '',
+    maxFailedDeliveries: 2,
+  });
+  const {
+    messages: [{ id }],
+  } = await space.send('x');
+  const diagnosed = connect().topicSpace(space.name);
+  const first = async (source) => (await source.diagnose()).findings[0];
+  await subscription.nack(await subscription.receive({ waitMs: 20_000 }));
+  expect(await first(diagnosed.subscription('one'))).toMatchObject({ code: 'failing' });
+  await subscription.nack(await subscription.receive({ waitMs: 20_000 }));
+  expect((await first(diagnosed.subscription('one'))).remedy).toContain(
+    `busway purge 'it'\\''s' --id ${id} --subscription one --bus ${bus.name}`,
+  );
+  await subscription.modify({ receiveAllowed: false });
+  expect(await first(diagnosed)).toMatchObject({ code: 'receiveClosed' });
 });

@@ -50,3 +50,14 @@ test('the survey tells exception destinations and outboxes from other queues', a
     oldestAgeMs: 1000,
   });
 });
+
+test('what waits to be mediated grows old too', async ({ onTestFinished }) => {
+  const { handler, clock } = await inProcess(onTestFinished);
+  const bus = handler();
+  await bus.part('mediations', 'stamp', {
+    handlers: [{ type: 'setProperties', properties: { seen: true } }],
+  });
+  await (await bus.queue({ mediation: 'stamp' })).send('x');
+  clock.advance(5000);
+  expect(summaryOf(await survey(bus.broker))).toMatchObject({ depth: 1, oldestAgeMs: 5000 });
+});
