@@ -3,7 +3,9 @@ import { defineConfig } from 'vitest/config';
 /** All that needs only Node: the behaviour and contract suites run against the embedded broker. */
 export default defineConfig({
   test: {
-    include: ['test/{unit,behaviour,contract,embedded,budgets,faults,infra}/**/*.test.js'],
+    include: [
+      'test/{unit,behaviour,contract,embedded,budgets,faults,simulation,infra}/**/*.test.js',
+    ],
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },

@@ -1,0 +1,142 @@
+import { BrokerError, Throttled } from '../../shared/errors.ts';
+import { drainRelay } from '../../shared/relay/drain.ts';
+import { sweep } from '../../shared/sweep/sweep.ts';
+import { drainOutbox } from '../../shared/topics/fan-out.ts';
+import { intercepted } from '../support/in-process.js';
+
+/** The most that a handler's clock is wrong by, either way. */
+export const SKEW_MS = 300;
+const BUDGET_MS = 50_000;
+
+/** The odds for each port call, answer, event or turn. */
+export const ODDS = {
+  diedBefore: 0.004,
+  diedAfter: 0.004,
+  throttled: 0.004,
+  stalled: 0.002,
+  replyLost: 0.004,
+  answerLost: 0.02,
+  eventDropped: 0.2,
+  eventDoubled: 0.2,
+  turnDropped: 0.1,
+  turnDoubled: 0.1,
+};
+
+const never = () => new Promise(() => {});
+const unavailable = (message) => new BrokerError('Unavailable', message);
+
+/** A power cut is not among the faults, and a wait for the disk would let real time in. */
+const withoutSync = (store) =>
+  intercepted(store, (name, call, [writes]) =>
+    ['write', 'commit'].includes(name) ? store[name](writes, { lazy: true }) : call(),
+  );
+
+/** Lambda instances, which serve one request or event at a time, and the faults that strike them. */
+export function fleet({ base, handler }, time, { below, chance }, sabotage) {
+  const struck = {};
+  const crashes = [];
+  const idle = [];
+  let isStormy = false;
+
+  function strikes(fault) {
+    if (!isStormy || !chance(ODDS[fault])) return false;
+    struck[fault] = (struck[fault] ?? 0) + 1;
+    return true;
+  }
+
+  const sound = {
+    catalog: withoutSync(base.catalog),
+    store: withoutSync(base.store),
+    blobs: base.blobs,
+    turns: intercepted(base.turns, async (name, call) => {
+      if (['offer', 'putBack', 'finish'].includes(name) && strikes('turnDropped')) return undefined;
+      if (name === 'offer' && strikes('turnDoubled')) await call();
+      return call();
+    }),
+    events: {
+      async publish(event) {
+        if (strikes('eventDropped')) return;
+        for (let copies = strikes('eventDoubled') ? 2 : 1; copies > 0; copies--)
+          time.after(below(200), () => wake(event));
+      },
+    },
+  };
+  const ports = { ...sound, ...sabotage.ports?.(sound) };
+
+  function launch() {
+    const instance = { isDead: false };
+    // Nothing is thrown into the handler: one that has died runs no catch and no finally.
+    function die() {
+      instance.isDead = true;
+      instance.onDeath();
+      return never();
+    }
+    async function unreliably(_, call) {
+      if (instance.isDead) return never();
+      if (strikes('diedBefore')) return die();
+      await time.sleep(strikes('stalled') ? below(4000) : 1 + below(4));
+      if (strikes('throttled')) throw new Throttled();
+      const result = await time.instantly(call);
+      if (instance.isDead) return never();
+      if (strikes('diedAfter')) return die();
+      if (strikes('replyLost')) throw unavailable('The reply was lost.');
+      return result;
+    }
+    const skew = below(2 * SKEW_MS + 1) - SKEW_MS;
+    const own = Object.entries(ports).map(([name, port]) => [name, intercepted(port, unreliably)]);
+    return Object.assign(
+      instance,
+      handler({
+        ...Object.fromEntries(own),
+        clock: { now: () => time.now() + skew, after: time.after },
+        distributed: true,
+        blobThresholdBytes: 3000,
+        warn: (_, cause) => noteCrash(cause),
+      }),
+    );
+  }
+
+  /** Every injected fault is a BrokerError, so any other error is the broker's own. */
+  function noteCrash(error) {
+    if (error instanceof Error && !(error instanceof BrokerError)) crashes.push(error.stack);
+  }
+
+  function invoke(work) {
+    const warm = idle.splice(below(idle.length), 1)[0];
+    const instance = warm && !warm.isDead ? warm : launch();
+    return new Promise((resolve, reject) => {
+      instance.onDeath = () => reject(unavailable('The handler died.'));
+      work(instance)
+        .finally(() => idle.push(instance))
+        .then(resolve, reject);
+    });
+  }
+
+  function wake(event) {
+    invoke(async ({ broker }) => {
+      const deadline = broker.clock.now() + BUDGET_MS;
+      if (event.type === 'WorkDue') await sweep(broker, BUDGET_MS);
+      else if (event.type === 'OutboxReady') await drainOutbox(broker, event.outbox, deadline);
+      else if (await drainRelay(broker, event.queue, () => broker.clock.now() < deadline))
+        await broker.events.publish(event);
+    }).catch(noteCrash);
+  }
+
+  const serve = ({ method, path, body, headers }) =>
+    invoke(({ api }) => api.call(method, path, body, headers));
+  const route = sabotage.route?.(serve) ?? serve;
+
+  return {
+    struck,
+    crashes,
+    wake,
+    startFaults() {
+      isStormy = true;
+    },
+    async call(method, path, body, headers) {
+      const answer = await route({ method, path, body, headers });
+      if (strikes('answerLost')) throw unavailable('The answer was lost.');
+      return answer;
+    },
+  };
+}
