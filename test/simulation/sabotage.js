@@ -139,6 +139,14 @@ export const sabotages = {
       name === 'scan' ? sound.scan(range).then((items) => items.slice(0, 4)) : undefined,
     ),
   ],
+  'a browse shows each page twice': [
+    'deep',
+    /^6: .* repeated itself/,
+    route(/^GET .*\/messages/, async (request, serve) => {
+      const page = await serve(request);
+      return { ...page, messages: [...page.messages, ...page.messages] };
+    }),
+  ],
   'a change of settings purges': [
     'changing',
     /^7: .* is lost/,
