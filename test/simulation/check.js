@@ -1,13 +1,30 @@
-import * as conservation from './checks/conservation.js';
+import {
+  batchesAreWhole,
+  nothingIsDoubled,
+  nothingIsInvented,
+  nothingIsLost,
+} from './checks/conservation.js';
 import { copiesIn } from './checks/copies.js';
-import * as leases from './checks/leases.js';
-import * as order from './checks/order.js';
+import { endedLeasesAreRefused, failuresAreCounted, oneHolderAtATime } from './checks/leases.js';
+import { loneConsumersSeeOrder, searchesFindAll, strictOrderHolds } from './checks/order.js';
 
 function* nobodyGetsIn({ admitted }) {
   for (const request of admitted) yield [9, `${request} was let in`];
 }
 
-const checks = Object.values({ ...conservation, ...leases, ...order, nobodyGetsIn });
+const checks = [
+  nothingIsLost,
+  nothingIsDoubled,
+  nothingIsInvented,
+  batchesAreWhole,
+  oneHolderAtATime,
+  endedLeasesAreRefused,
+  failuresAreCounted,
+  strictOrderHolds,
+  loneConsumersSeeOrder,
+  searchesFindAll,
+  nobodyGetsIn,
+];
 
 /** What the history shows to be broken, each under its number in docs/guarantees.md. */
 export function violationsIn(history) {
