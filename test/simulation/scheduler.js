@@ -1,18 +1,21 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import crypto from 'node:crypto';
 import { syncBuiltinESMExports } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 import { Decoder } from '@msgpack/msgpack';
 import { seeded } from '../support/random.js';
 
-/** Seeds the broker's own chance too, since its ids decide sort order. Returns the way back. */
-export function seedBroker(seed) {
+/** Seeds the broker's own chance too, since its ids decide sort order. */
+export async function withSeededBroker(seed, work) {
   const [{ random }, { randomUUID }] = [Math, crypto];
   // The decoders' shared cache evicts at random, so what it held before would shift every later draw.
   const { keyDecoder } = new Decoder();
   const { maxKeyLength } = keyDecoder;
   keyDecoder.maxKeyLength = 0;
   let count = 0;
-  Math.random = seeded(`${seed}/broker`);
+  // The test runner draws too, whenever it reports.
+  const [inside, draw] = [new AsyncLocalStorage(), seeded(`${seed}/broker`)];
+  Math.random = () => (inside.getStore() ? draw() : random());
   crypto.randomUUID = () =>
     crypto
       .createHash('md5')
@@ -20,12 +23,15 @@ export function seedBroker(seed) {
       .digest('hex')
       .replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-');
   syncBuiltinESMExports();
-  return () => {
+  try {
+    return await inside.run(true, work);
+  } finally {
+    inside.disable();
     keyDecoder.maxKeyLength = maxKeyLength;
     Math.random = random;
     crypto.randomUUID = randomUUID;
     syncBuiltinESMExports();
-  };
+  }
 }
 
 export function dice(seed) {

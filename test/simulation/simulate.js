@@ -5,7 +5,7 @@ import { insist } from './callers.js';
 import { consume, search } from './consumers.js';
 import { fleet } from './fleet.js';
 import { produce } from './producers.js';
-import { dice, scheduler, seedBroker } from './scheduler.js';
+import { dice, scheduler, withSeededBroker } from './scheduler.js';
 import { build, flowsFor } from './topology.js';
 
 const PRODUCERS = ['p', 'q'];
@@ -58,9 +58,8 @@ async function play(run, flows, messages) {
  * Runs the flows, or `only` some, and returns the history: all that the callers saw, and when.
  * `sabotage` may wrap the `ports`, or the `route` that requests take.
  */
-export async function simulate({ seed, messages, only, sabotage = {} }, onTestFinished) {
-  const unseed = seedBroker(seed);
-  try {
+export function simulate({ seed, messages, only, sabotage = {} }, onTestFinished) {
+  return withSeededBroker(seed, async () => {
     const rig = await inProcess(onTestFinished);
     const time = scheduler(rig.clock);
     const batch = Math.min(400, Math.max(12, Math.ceil(messages / 1000)));
@@ -76,7 +75,5 @@ export async function simulate({ seed, messages, only, sabotage = {} }, onTestFi
       longestPauseMs: () => (run.isSending ? 2000 : 2 * SWEEP_MS),
     };
     return await time.run(play(run, Object.fromEntries(flows), messages));
-  } finally {
-    unseed();
-  }
+  });
 }
