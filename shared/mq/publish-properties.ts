@@ -11,9 +11,9 @@ export const publishProperties = ['NONE', 'MSGPROP', 'RFH2', 'COMPAT'] as const;
 export function asPublished(content: Content, level: number): Content {
   const { topic = '', retained } = content;
   if (publishProperties[level] === 'MSGPROP') {
-    const properties: Properties = { ...content.properties, MQTopicString: topic };
+    const properties: Properties = Object.assign({}, content.properties, { MQTopicString: topic });
     if (retained) properties.MQIsRetained = true;
-    return { ...content, properties };
+    return Object.assign({}, content, { properties });
   }
   const pairs = [
     ['Command', 'Publish'],

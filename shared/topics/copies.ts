@@ -83,12 +83,10 @@ export async function stageCopies(
   const copies = readable.map((copy) => {
     const { expirationMs } = onTopic(subscription, copy.content.topic).settings;
     const from = copy.content.retained ? change.broker.clock.now() : copy.sentAt;
-    return {
-      ...copy,
-      published,
-      size: published ? copy.size + escapesIn(copy.content.topic) : copy.size,
-      expiresAt: expirationMs ? from + expirationMs : copy.expiresAt,
-    };
+    const size = published ? copy.size + escapesIn(copy.content.topic) : copy.size;
+    const expiresAt = expirationMs ? from + expirationMs : copy.expiresAt;
+    // V8 is several times slower to add a field after a spread.
+    return Object.assign({}, copy, { published, size, expiresAt });
   });
   // The copies sort as their publications did, whatever the clock of this handler says.
   const firstId = derivedId(publicationId, subscription.uuid);

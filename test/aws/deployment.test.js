@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { DynamoDBClient, ScanCommand } from '@aws-sdk/client-dynamodb';
+import { DynamoDBClient, paginateScan } from '@aws-sdk/client-dynamodb';
 import { ListBucketsCommand, S3Client } from '@aws-sdk/client-s3';
 import {
   DeleteMessageCommand,
@@ -48,9 +48,10 @@ test('cfn-lint passes the templates of both environments', async () => {
 });
 
 test('the key in Secrets Manager is not in the table', async () => {
-  const { Items } = await dynamo.send(
-    new ScanCommand({ TableName: await deployedTable(rig, 'Destinations') }),
-  );
+  const TableName = await deployedTable(rig, 'Destinations');
+  const Items = [];
+  for await (const page of paginateScan({ client: dynamo }, { TableName }))
+    Items.push(...page.Items);
   const hash = createHash('sha256').update(rig.apiKey).digest('hex');
   expect(Items.filter(({ pk }) => pk.S === `key#${hash}`)).toHaveLength(1);
   expect(Items.flatMap(Object.values).some(({ S }) => S?.includes(rig.apiKey))).toBe(false);

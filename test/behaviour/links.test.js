@@ -1,18 +1,14 @@
 import { expect } from 'vitest';
-import { bodies, httpApi, numbered } from '../support/api.js';
+import { bodies, keyForLink, numbered } from '../support/api.js';
 import { comesToHold, eventually, refusal, test } from '../support/behaviour.js';
 import { noise } from '../support/random.js';
 
-/** A link stores its key, and the deployment's first key must be stored nowhere. */
-async function newKey(backend, { name }) {
-  const { call } = httpApi(backend);
-  await call('PUT', `/v1/users/${name}`, { groups: ['_SYSTEM.Administrators'] });
-  return (await call('POST', `/v1/users/${name}/keys`, {})).key;
-}
-
 /** Each bus calls the other `far`. A remote link goes out over HTTP, and comes back to the same deployment. */
 async function join({ backend, bus, otherBus }, kind) {
-  const remote = kind === 'remote' && { address: backend.url, apiKey: await newKey(backend, bus) };
+  const remote = kind === 'remote' && {
+    address: backend.url,
+    apiKey: await keyForLink(backend, bus),
+  };
   await Promise.all([
     bus.part('links', 'far', { remoteBus: otherBus.name, knownAs: 'far', ...remote }),
     otherBus.part('links', 'far', { remoteBus: bus.name, knownAs: 'far', ...remote }),
@@ -108,7 +104,7 @@ test('a link that is down or paused keeps its messages, says why, and never show
       reason: expect.stringContaining('401'),
     }),
   );
-  const apiKey = await newKey(backend, bus);
+  const apiKey = await keyForLink(backend, bus);
   const paused = await api.call('PATCH', path, { apiKey, paused: true });
   expect([paused.state, await bus.at(paused.queue).contents()]).toEqual(['paused', numbered(3)]);
   const shown = [

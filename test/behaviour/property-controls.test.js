@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { decodeMessage, encodeHeaders, encodeMessage } from '../../client/index.ts';
+import { keyForLink } from '../support/api.js';
 import { comesToHold, eventually, refusal, test } from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { startEndpoint } from '../support/endpoint.js';
@@ -256,7 +257,7 @@ test.for([
     await bus.part('links', otherBus.name, {
       propertyControl,
       address: backend.url,
-      apiKey: backend.apiKey,
+      apiKey: await keyForLink(backend, bus),
     });
     const foreign = await bus.queue({ type: 'foreign', targetBus: otherBus.name });
     await foreign.send([

@@ -121,3 +121,10 @@ export function busApi(api, name) {
     transact: (body, headers) => api.call('POST', `${path}/transactions`, body, headers),
   };
 }
+
+/** A link stores its key, and the deployment's first key must be stored nowhere. */
+export async function keyForLink(backend, { name }) {
+  const { call } = httpApi(backend);
+  await call('PUT', `/v1/users/${name}`, { groups: ['_SYSTEM.Administrators'] });
+  return (await call('POST', `/v1/users/${name}/keys`, {})).key;
+}
