@@ -18,9 +18,11 @@ export interface Broker {
   outbound: Outbound;
   clock: Clock;
   authentication: Authentication;
-  /** Whether other processes cache the configuration too, so that a change must wait for them. */
+  /** Whether other processes serve requests too. They cache the configuration, so a change must wait for them. */
   distributed: boolean;
-  /** A compressed payload above this size goes to the blob store. */
+  /** Whether stored bytes cost more than the time that it takes to deflate them. */
+  compresses: boolean;
+  /** A payload above this size, as stored, goes to the blob store. */
   blobThresholdBytes: number;
   /** No request lives this long, so older work in progress has finished or died. */
   graceMs: number;

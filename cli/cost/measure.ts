@@ -77,6 +77,7 @@ function instrumented(base: Broker) {
     store,
     catalog,
     distributed: true,
+    compresses: true,
     graceMs: HOUR_MS,
     blobs: tallied(
       base.blobs,

@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { mkdirSync } from 'node:fs';
 import type { AddressInfo } from 'node:net';
+import * as z from 'zod/mini';
 import { httpHandler } from '../../functions/http/handler.ts';
+import type { Route } from '../../functions/http/route.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { restartEngines } from '../../shared/buses/engines.ts';
@@ -38,6 +40,12 @@ export interface EmbeddedServer {
 
 const SWEEP_EVERY_MS = SECOND_MS / 2;
 
+/** A server lives long enough to gain from compiling a schema. On Lambda the compiler would slow each cold start. */
+function compiled(route: Route): Route {
+  const { body } = route;
+  return typeof body === 'object' ? { ...route, body: z.lazy(() => z.compile(body)) } : route;
+}
+
 export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedServer> {
   const { host, port, folder, clock = systemClock } = options;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -52,7 +60,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     options.allowAnonymous,
   );
 
-  const server = new HttpServer(httpHandler(broker, [...allRoutes, metricsRoute]));
+  const server = new HttpServer(httpHandler(broker, [...allRoutes.map(compiled), metricsRoute]));
   try {
     // A port that is taken must not count as a restart, so the socket comes first.
     await once(server.socket.listen(port, host), 'listening');

@@ -102,15 +102,12 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
       params: readParams(event),
       headers,
       sourceIp: requestContext.http.sourceIp,
+      onHangUp: context.onHangUp,
     };
     try {
       await checkAccess(broker, caller, route.access, known.params);
-      const reply = await route.handle({
-        ...known,
-        ...readInput(route, event),
-        onHangUp: context.onHangUp,
-      });
-      return toResponse({ status: route.statuses?.[0], ...reply });
+      const reply = await route.handle(Object.assign(known, readInput(route, event)));
+      return toResponse(reply, route.statuses?.[0]);
     } catch (error) {
       if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
       if (error.code === 'Forbidden') {

@@ -12,13 +12,17 @@ export interface HttpResponse {
   isBase64Encoded?: boolean;
 }
 
-const ALWAYS = { 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' };
+const usualHeaders = () => ({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
 
-export function toResponse({ answer, status = 200, headers }: Reply): HttpResponse {
+export function toResponse(
+  { answer, status: given, headers }: Reply,
+  usualStatus = 200,
+): HttpResponse {
+  const status = given ?? usualStatus;
   if (answer === undefined || answer instanceof Buffer) {
     return {
       statusCode: status,
-      headers: { ...ALWAYS, ...headers },
+      headers: Object.assign(usualHeaders(), headers),
       body: answer?.toString('base64') ?? '',
       isBase64Encoded: true,
     };
@@ -30,11 +34,7 @@ export function toResponse({ answer, status = 200, headers }: Reply): HttpRespon
   }
   return {
     statusCode: status,
-    headers: {
-      ...ALWAYS,
-      'content-type': 'application/json',
-      ...headers,
-    },
+    headers: Object.assign(usualHeaders(), { 'content-type': 'application/json' }, headers),
     body,
   };
 }

@@ -52,6 +52,7 @@ export function awsBroker(environment = process.env as unknown as Environment): 
     clock: systemClock,
     authentication: JSON.parse(environment.BUSWAY_AUTHENTICATION ?? '{"method":"apiKey"}'),
     distributed: true,
+    compresses: true,
     blobThresholdBytes: Number(environment.BUSWAY_BLOB_THRESHOLD_BYTES),
     graceMs: HOUR_MS,
     warn: logWarning,

@@ -143,7 +143,8 @@ export async function takeFromHead(
 
     const lastWanted = available[wanted.length - 1];
     const passed = lastWanted && allowance.spent ? chunks.indexOf(lastWanted) + 1 : chunks.length;
-    hints.limit = Math.ceil(passed * 1.25) + 2;
+    // A scan that reaches the end pays only for what is there, so its limit can be generous.
+    hints.limit = Math.ceil(passed * (allowance.spent ? 1.25 : 4)) + 2;
     const inTheWay = chunks.slice(0, passed).filter(({ waiting }) => waiting.length === 0);
     const cleared = await clearTheWay(broker, partition, inTheWay, hints);
     if (cleared) hints.limit -= Math.floor(inTheWay.length / 2);

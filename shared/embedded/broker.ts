@@ -33,6 +33,7 @@ export function embeddedBroker(
     clock,
     authentication: { method: 'apiKey', allowAnonymous },
     distributed: false,
+    compresses: false,
     blobThresholdBytes: DEFAULT_BLOB_THRESHOLD_BYTES,
     graceMs: 5 * MINUTE_MS,
     warn,

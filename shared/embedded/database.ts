@@ -41,6 +41,7 @@ export class Database {
   readonly #log: number;
   readonly #begin: Sqlite.Statement;
   readonly #commit: Sqlite.Statement;
+  readonly #rollbackListeners: (() => void)[] = [];
   #uncommitted: Waiter[] = [];
   #unsynced: Waiter[] = [];
   #syncing: Promise<void> | undefined;
@@ -90,6 +91,10 @@ export class Database {
     });
   }
 
+  onRollback(listener: () => void): void {
+    this.#rollbackListeners.push(listener);
+  }
+
   async close(): Promise<void> {
     this.#endTurn();
     await this.#syncing;
@@ -99,6 +104,7 @@ export class Database {
 
   #abort(error: unknown): void {
     if (this.sqlite.inTransaction) this.sqlite.exec('ROLLBACK');
+    for (const listener of this.#rollbackListeners) listener();
     const reason = error instanceof Sqlite.SqliteError ? diskError(error) : error;
     for (const { reject } of this.#uncommitted.splice(0)) reject(reason);
   }

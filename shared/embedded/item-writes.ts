@@ -1,4 +1,11 @@
-import type { Condition, Item, Write } from '../ports/store.ts';
+import {
+  type Attributes,
+  type Condition,
+  type Item,
+  type Key,
+  newAttributes,
+  type Write,
+} from '../ports/store.ts';
 
 // What DynamoDB's conditions and updates do, for a store that has none.
 
@@ -28,13 +35,20 @@ function holds(item: Item | undefined, condition: Condition): boolean {
 export const isAllowed = (write: Write, current: Item | undefined) =>
   write.if?.every((condition) => holds(current, condition)) ?? true;
 
+function merged(...parts: (Attributes | Key | undefined)[]): Item {
+  const item = newAttributes();
+  for (const part of parts as Attributes[])
+    for (const name in part) if (part[name] !== undefined) item[name] = part[name];
+  return item as Item;
+}
+
 /** The item after the write; undefined after a delete. */
 export function applied(write: Write, current: Item | undefined): Item | undefined {
-  if ('put' in write) return write.put;
+  if ('put' in write) return merged(write.put);
   if ('delete' in write) return undefined;
   const { update: key, set, copy = {}, add = {}, subtract = {}, remove = [] } = write;
-  const item: Item = Object.assign({}, current, key, set);
-  for (const [to, from] of Object.entries(copy)) item[to] = current?.[from];
+  const item = merged(current, key, set);
+  for (const to in copy) item[to] = current?.[copy[to] as string];
   for (const [name, amount] of Object.entries(add)) item[name] = Number(item[name] ?? 0) + amount;
   for (const [name, members] of Object.entries(subtract)) {
     const left = [...((item[name] as Set<number> | undefined) ?? [])].filter(

@@ -1,11 +1,13 @@
 import { setImmediate } from 'node:timers/promises';
 import { Decoder, Encoder } from '@msgpack/msgpack';
 import type { Statement } from 'better-sqlite3';
+import { LRUCache } from 'lru-cache';
 import {
   type Attributes,
   type Item,
   type Key,
   keyOf,
+  newAttributes,
   type Range,
   type Store,
   type Write,
@@ -21,17 +23,22 @@ const decoder = new Decoder();
 /** Reading is synchronous, so a long walk must let other requests in between its pages. */
 const ITEMS_BETWEEN_PAUSES = 2000;
 
+/** A message's item is read several times between its send and its acknowledgement, and decoding costs more than SQLite. */
+const RECENT_BYTES = 4 * 1024 * 1024;
+
+const nameOf = ({ pk, sk }: Key) => `${pk}\n${sk}`;
+
 function encodeItem(item: Item): Uint8Array {
-  const attributes: Record<string, unknown> = {};
+  const attributes: Record<string, unknown> = newAttributes();
   for (const name in item) {
     const value = item[name];
-    if (value === undefined || name === 'pk' || name === 'sk') continue;
+    if (name === 'pk' || name === 'sk') continue;
     attributes[name] = value instanceof Set ? [...value] : value;
   }
   return encoder.encodeSharedRef(attributes);
 }
 
-function decodeItem(pk: string, sk: string, bytes: Uint8Array): Item {
+function decodeItem({ pk, sk }: Key, bytes: Uint8Array): Item {
   const item = decoder.decode(bytes) as Attributes;
   for (const name in item) {
     const value = item[name];
@@ -48,13 +55,15 @@ export class SqliteStore implements Store {
   readonly #select: Statement<[string, string], Uint8Array>;
   readonly #replace: Statement;
   readonly #delete: Statement;
-  readonly #scans = new Map<string, Statement<unknown[], [string, Uint8Array]>>();
+  readonly #scans = new Map<string, Statement<unknown[], string>>();
+  readonly #recent = new LRUCache<string, Item>({ maxSize: RECENT_BYTES });
   #itemsSincePause = 0;
 
   constructor(database: Database, table: 'destinations' | 'messages') {
     const { sqlite } = database;
     this.#database = database;
     this.#table = table;
+    database.onRollback(() => this.#recent.clear());
     this.#select = sqlite
       .prepare<[string, string], Uint8Array>(
         `SELECT attributes FROM ${table} WHERE pk = ? AND sk = ?`,
@@ -83,9 +92,9 @@ export class SqliteStore implements Store {
     const where = bounds.map(([operator]) => `AND sk ${operator} ?`).join(' ');
     const clauses = `${where} ORDER BY sk ${reverse ? 'DESC' : 'ASC'}`;
     const statement = this.#scans.get(clauses) ?? this.#prepareScan(clauses);
-    const rows = statement.all(pk, ...bounds.map(([, value]) => value), limit);
-    this.#itemsSincePause += rows.length + 1;
-    return rows.map(([sk, bytes]) => decodeItem(pk, sk, bytes));
+    const keys = statement.all(pk, ...bounds.map(([, value]) => value), limit);
+    this.#itemsSincePause += keys.length + 1;
+    return keys.map((sk) => this.#read({ pk, sk }) as Item);
   }
 
   write(write: Write, options?: WriteOptions): Promise<Written> {
@@ -108,30 +117,44 @@ export class SqliteStore implements Store {
 
   /** Does what DynamoDB's time to live does. */
   async deleteExpired(now: number): Promise<void> {
-    const { sqlite } = this.#database;
-    const expired = `SELECT pk, sk FROM ${this.#table} WHERE ttl < ? LIMIT 1000`;
-    const statement = sqlite.prepare(`DELETE FROM ${this.#table} WHERE (pk, sk) IN (${expired})`);
-    const deleteSome = () => statement.run(Math.floor(now / 1000)).changes;
-    while ((await this.#database.write(deleteSome, { lazy: true })) > 0);
+    const expired = this.#database.sqlite.prepare<[number], Key>(
+      `SELECT pk, sk FROM ${this.#table} WHERE ttl < ? LIMIT 1000`,
+    );
+    const deleteSome = () =>
+      expired.all(Math.floor(now / 1000)).map((key) => this.#apply({ delete: key }, undefined));
+    while ((await this.#database.write(deleteSome, { lazy: true })).length > 0);
   }
 
   #prepareScan(clauses: string) {
-    const sql = `SELECT sk, attributes FROM ${this.#table} WHERE pk = ? ${clauses} LIMIT ?`;
-    const statement = this.#database.sqlite.prepare<unknown[], [string, Uint8Array]>(sql).raw();
+    // SQLite plans a statement anew whenever a bare parameter in LIMIT is bound.
+    const sql = `SELECT sk FROM ${this.#table} WHERE pk = ? ${clauses} LIMIT ? + 0`;
+    const statement = this.#database.sqlite.prepare<unknown[], string>(sql).pluck();
     this.#scans.set(clauses, statement);
     return statement;
   }
 
-  #read({ pk, sk }: Key): Item | undefined {
-    const bytes = this.#select.get(pk, sk);
-    return bytes && decodeItem(pk, sk, bytes);
+  #read(key: Key): Item | undefined {
+    const known = this.#recent.get(nameOf(key));
+    if (known) return known;
+    const bytes = this.#select.get(key.pk, key.sk);
+    return bytes && this.#remember(decodeItem(key, bytes), bytes);
+  }
+
+  #remember(item: Item, { length }: Uint8Array): Item {
+    this.#recent.set(nameOf(item), item, { size: 500 + length });
+    return item;
   }
 
   #apply(write: Write, before: Item | undefined): Item | undefined {
-    const { pk, sk } = keyOf(write);
+    const key = keyOf(write);
     const after = applied(write, before);
-    if (after) this.#replace.run(pk, sk, after.ttl ?? null, encodeItem(after));
-    else this.#delete.run(pk, sk);
-    return after;
+    if (!after) {
+      this.#delete.run(key.pk, key.sk);
+      this.#recent.delete(nameOf(key));
+      return undefined;
+    }
+    const bytes = encodeItem(after);
+    this.#replace.run(key.pk, key.sk, after.ttl ?? null, bytes);
+    return this.#remember(after, bytes);
   }
 }

@@ -73,9 +73,18 @@ export interface Written {
   ok: boolean;
   /** After an update, before a delete, or as it stands when a condition failed. */
   item?: Item;
+  /** The write was sent again, so what failed its condition may be its own first attempt. */
+  mayBeStored?: boolean;
 }
 
 export function keyOf(write: Write): Key {
   const { pk, sk } = 'put' in write ? write.put : 'delete' in write ? write.delete : write.update;
   return { pk, sk };
 }
+
+/**
+ * For attributes whose names hold a token. V8 would make a class for each such name, and slow every
+ * other property read; an object without a prototype is a plain table.
+ */
+export const newAttributes = <T extends Value | undefined>(): Record<string, T> =>
+  Object.create(null);

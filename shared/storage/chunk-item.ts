@@ -1,6 +1,6 @@
 import { Decoder, Encoder } from '@msgpack/msgpack';
 import type { Partition } from '../destinations/queue.ts';
-import type { Condition, Item, Key, Write } from '../ports/store.ts';
+import { type Condition, type Item, type Key, newAttributes, type Write } from '../ports/store.ts';
 import { type Chunk, type Lease, type LeaseTerms, type Manifest, slotRange } from './chunk.ts';
 import { checkFormat, FORMAT } from './documents.ts';
 import { randomToken } from './ids.ts';
@@ -150,11 +150,22 @@ function readFailures({ point }: Partition, stored: unknown): Map<number, number
 
 export const isChunk = (item: Item) => item.m !== undefined;
 
-export const lastExpiryOf = (item: Item) =>
-  Math.max(...[decodeManifest(item.m).labels.expiresAt].flat());
+export const lastExpiryOf = (item: Item) => Math.max(...[manifestOf(item).labels.expiresAt].flat());
+
+/** The embedded store gives the same bytes for as long as it remembers an item. */
+const manifests = new WeakMap<Uint8Array, Manifest>();
+
+function manifestOf(item: Item): Manifest {
+  const bytes = item.m as Uint8Array;
+  const known = manifests.get(bytes);
+  if (known) return known;
+  const manifest = decodeManifest(bytes);
+  manifests.set(bytes, manifest);
+  return manifest;
+}
 
 export function toChunk(partition: Partition, item: Item): Chunk {
-  const manifest = decodeManifest(item.m);
+  const manifest = manifestOf(item);
   const leases: Lease[] = [];
   for (const name in item) if (name[0] === 'h') leases.push(readLease(item, name.slice(1)));
   const tail = slotRange(item.n as number, manifest.slots);
@@ -175,29 +186,32 @@ export function toChunk(partition: Partition, item: Item): Chunk {
 }
 
 export function toChunks(partition: Partition, items: (Item | undefined)[]): Chunk[] {
-  return items.flatMap((item) => (item && isChunk(item) ? [toChunk(partition, item)] : []));
+  return items
+    .filter((item): item is Item => item !== undefined && isChunk(item))
+    .map((item) => toChunk(partition, item));
 }
 
 export const canTakeBlind = (chunk: Chunk) => chunk.waiting[0] === tailStart(chunk);
 
 /** Leases the next `count` slots, whichever they are by the time that the write lands. */
 export function blindTake(chunk: Chunk, count: number, { token, now, until }: LeaseTerms): Write {
+  const [base, copy, set] = [`b${token}`, newAttributes<string>(), newAttributes()];
+  copy[base] = 'n';
+  set[`h${token}`] = new Set(slotRange(0, count));
+  set[`u${token}`] = until;
+  set.s = randomToken();
+  set.t = now;
   return {
     update: chunkKey(chunk),
-    copy: { [`b${token}`]: 'n' },
+    copy,
     add: { n: count },
-    set: {
-      [`h${token}`]: new Set(slotRange(0, count)),
-      [`u${token}`]: until,
-      s: randomToken(),
-      t: now,
-    },
+    set,
     if: [
       ['m', 'present'],
       ['r', 'absent'],
       ['n', 'absentOrAtMost', chunk.manifest.slots - count],
       // A resent take would otherwise overwrite its own lease, and lose those messages.
-      [`b${token}`, 'absent'],
+      [base, 'absent'],
     ],
   };
 }

@@ -72,8 +72,9 @@ export function label<Name extends keyof Label>(
   return Array.isArray(column) ? (column[slot] as Label[Name]) : column;
 }
 
-export const slotRange = (from: number, to: number) =>
-  Array.from({ length: to - from }, (_, index) => from + index);
+const SLOTS = Array.from({ length: CHUNK_SLOTS }, (_, slot) => slot);
+
+export const slotRange = (from: number, to: number) => SLOTS.slice(from, to);
 
 export const leasedSlots = (chunk: Chunk) =>
   chunk.leases.flatMap(({ deadlines }) => [...deadlines.keys()]);

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { type Broker, remembered } from '../broker.ts';
 
 // An id is 32 hex digits: epoch milliseconds (12), a counter (4), a random part (12) and the
@@ -41,9 +41,6 @@ export function idAfter(id: string, offset: number): string {
 /** An id that sorts as `id` does among the ids of other requests and of its own, but differs for each salt. */
 export function derivedId(id: string, salt: string): string {
   const random = id.slice(TICK_DIGITS, -INDEX_DIGITS);
-  const derived = createHash('sha256')
-    .update(random + salt)
-    .digest('hex')
-    .slice(0, random.length);
+  const derived = hash('sha256', random + salt).slice(0, random.length);
   return id.slice(0, TICK_DIGITS) + derived + id.slice(-INDEX_DIGITS);
 }

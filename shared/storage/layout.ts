@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Partition, Point, Queue } from '../destinations/queue.ts';
 import type { Key } from '../ports/store.ts';
 import { idPrefixAt } from './ids.ts';
@@ -29,8 +29,7 @@ export const laneOf = (position: string) => position.slice(0, -ID_LENGTH);
 
 export const priorityLane = (priority: number) => String(9 - priority);
 
-export const digest = (text: string, digits: number) =>
-  createHash('sha256').update(text).digest('hex').slice(0, digits);
+export const digest = (text: string, digits: number) => hash('sha256', text).slice(0, digits);
 
 export const groupLane = (group: string) => digest(group, 20);
 

@@ -37,11 +37,11 @@ function payloadKey(id: string): Key {
   return { pk: payloadShard(Number.parseInt(id.slice(-6, -4), 16) % PAYLOAD_SHARDS), sk: id };
 }
 
-export function encodeSegment(contents: Content[]): Uint8Array {
-  const json = Buffer.from(JSON.stringify(contents));
-  return json.length < INLINE_BYTES
-    ? Buffer.concat([Buffer.of(PLAIN), json])
-    : Buffer.concat([Buffer.of(DEFLATED), deflateRawSync(json, { level: 1 })]);
+export function encodeSegment({ compresses }: Broker, contents: Content[]): Uint8Array {
+  const plain = Buffer.from(String.fromCharCode(PLAIN) + JSON.stringify(contents));
+  return compresses && plain.length > INLINE_BYTES
+    ? Buffer.concat([Buffer.of(DEFLATED), deflateRawSync(plain.subarray(1), { level: 1 })])
+    : plain;
 }
 
 function decodeSegment(segment: Uint8Array): Content[] {

@@ -141,7 +141,7 @@ export async function pack(
         follows: previous ? positionOf(previous) : '',
         firstId: shared ? firstIdOf(shared) : '',
         labels: labelsOf(partition, bySlot),
-        payload: shared?.manifest.payload ?? encodeSegment(contentsOf(run, firstId)),
+        payload: shared?.manifest.payload ?? encodeSegment(broker, contentsOf(run, firstId)),
       },
       stamp: '',
       range: dueAt ? 'delayed' : 'ready',

@@ -4,7 +4,10 @@ import { limits } from '../limits.ts';
 import { didYouMean } from './nearest.ts';
 
 export function described<T extends z.ZodMiniType>(description: string, schema: T): T {
-  return schema.check(z.describe(description));
+  // Not `z.describe`: that is a check, which zod's compiler does not know.
+  const copy = schema.clone();
+  z.globalRegistry.add(copy, { description });
+  return copy;
 }
 
 export function optional<T extends z.ZodMiniType>(description: string, schema: T) {

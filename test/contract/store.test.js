@@ -83,7 +83,7 @@ test('an update copies before it adds, and a set goes with its last member', asy
     subtract: { a: one, b: one },
     remove: ['gone'],
   });
-  expect(item).toStrictEqual({ ...key, was: 5, n: 3, a: new Set([2]) });
+  expect(plain(item)).toStrictEqual({ ...key, was: 5, n: 3, a: new Set([2]) });
 });
 
 test('a scan keeps to its bounds, in byte order, either way', async ({ store }) => {

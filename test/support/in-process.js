@@ -31,6 +31,7 @@ export async function inProcess(onTestFinished) {
   const clock = virtualClock();
   const base = {
     ...embeddedBroker(folder.path, clock, { async publish() {} }, ['127.0.0.1']),
+    compresses: true,
     warn() {},
   };
   onTestFinished(async () => {
