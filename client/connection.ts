@@ -1,6 +1,7 @@
 import type { ErrorCode, ErrorDetails } from '../shared/errors.ts';
 import type { CredentialOptions, Signer } from './credentials.ts';
 import { signerFor } from './credentials.ts';
+import { exchange, type HttpAnswer } from './exchange.ts';
 
 export interface ConnectionOptions extends CredentialOptions {
   /** Default: `BUSWAY_URL`, or else the local server at its usual port. */
@@ -54,9 +55,6 @@ export interface Call {
 
 const DEFAULT_URL = 'http://127.0.0.1:7070';
 
-/** API Gateway gives up after 30 seconds, so no answer can come later than this. */
-const TIMEOUT_MS = 35_000;
-
 export const isTransient = (error: unknown): error is BuswayError =>
   error instanceof BuswayError &&
   [0, 429, 502, 503, 504].includes(error.status) &&
@@ -82,12 +80,11 @@ const GATEWAY_CODES: Record<number, ErrorCode> = {
   414: 'TooLarge',
 };
 
-function problemIn(response: Response, text: string): Problem {
-  if (response.headers.get('content-type')?.includes('problem+json')) return JSON.parse(text);
+function problemIn({ status, headers, text }: HttpAnswer, url: URL): Problem {
+  if (headers['content-type']?.includes('problem+json')) return JSON.parse(text);
   // The gateway in front of the broker has answered for it.
-  const { status } = response;
   const code = GATEWAY_CODES[status] ?? (status < 429 ? 'InvalidRequest' : 'Unavailable');
-  const detail = `${response.url} answered ${status}: ${text.slice(0, 200)}`;
+  const detail = `${url} answered ${status}: ${text.slice(0, 200)}`;
   return { code, status: status === 500 ? 503 : status, detail };
 }
 
@@ -140,26 +137,17 @@ export class Connection {
       headers: Object.fromEntries(defined({ 'content-type': contentType, ...headers })),
       body: isBytes || typeof body === 'string' ? body : body && JSON.stringify(body),
     };
-    const request = new Request(unsigned.url, {
-      method,
-      headers: await this.#sign(unsigned),
-      body: unsigned.body,
-      redirect: 'error',
-    });
-    const hangUp = new AbortController();
-    const timer = setTimeout(() => hangUp.abort(), TIMEOUT_MS);
+    const answering = exchange({ ...unsigned, headers: await this.#sign(unsigned) });
     try {
-      const response = await fetch(request, { signal: hangUp.signal });
-      const text = await response.text();
-      if (response.ok) return { answer: JSON.parse(text) as unknown };
-      const retryAfterMs = Number(response.headers.get('retry-after')) * 1000;
-      return { error: new BuswayError(problemIn(response, text)), retryAfterMs };
+      const answer = await answering;
+      if (answer.status < 300) return { answer: JSON.parse(answer.text) as unknown };
+      const retryAfterMs = Number(answer.headers['retry-after']) * 1000;
+      return { error: new BuswayError(problemIn(answer, unsigned.url)), retryAfterMs };
     } catch (cause) {
-      const reason = ((cause as Error).cause ?? cause) as Error;
-      const detail = `No answer from the broker at ${this.#url}: ${reason.message}`;
+      // A name with several addresses fails with a code, and no message.
+      const { message, code } = cause as NodeJS.ErrnoException;
+      const detail = `No answer from the broker at ${this.#url}: ${message || code}`;
       return { error: new BuswayError({ code: 'Unreachable', status: 0, detail }, { cause }) };
-    } finally {
-      clearTimeout(timer);
     }
   }
 }

@@ -1,5 +1,6 @@
 import { createHash, createHmac } from 'node:crypto';
 import { SignatureV4 } from '@smithy/signature-v4';
+import type { HttpRequest } from './exchange.ts';
 
 interface AwsCredentials {
   accessKeyId: string;
@@ -23,17 +24,9 @@ export interface CredentialOptions {
   anonymous?: boolean;
 }
 
-interface Unsigned {
-  method: string;
-  url: URL;
-  headers: Record<string, string>;
-  body?: string | Uint8Array;
-}
-
 /** Returns the request's headers, with those that say who is calling. */
-export type Signer = (request: Unsigned) => Promise<Record<string, string>>;
+export type Signer = (request: HttpRequest) => Promise<Record<string, string>>;
 
-/** Checked here, because fetch would put a value that it cannot send into its error. */
 function bearer(secret: string | undefined, remedy: string): string {
   if (!/^[!-~]+$/.test(secret?.trim() ?? '')) throw new TypeError(remedy);
   return `Bearer ${secret?.trim()}`;
