@@ -72,6 +72,13 @@ export class Throttled extends BrokerError {
   }
 }
 
+/** A refusal would be a guess: the consumer might undo its work on a message that is gone. */
+export const outcomeUnknown = () =>
+  new BrokerError(
+    'Unavailable',
+    "The store's answer was lost, so the request may or may not have taken effect. Try again.",
+  );
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is BrokerError {
   return error instanceof BrokerError && codes.includes(error.code);
 }

@@ -87,15 +87,19 @@ export class DynamoStore implements Store {
   }
 
   write(write: Write): Promise<Written> {
+    let isResent = false;
     return pastConflicts(async () => {
       try {
         return { ok: true, item: fromDynamoItem((await this.#send(write)).Attributes) };
       } catch (error) {
+        const { Item, $metadata } = error as Partial<ConditionalCheckFailedException>;
+        isResent ||= ($metadata?.attempts ?? 1) > 1;
         if (!isNamed(error, 'ConditionalCheckFailedException')) throw error;
-        const item = fromDynamoItem((error as ConditionalCheckFailedException).Item);
+        const item = fromDynamoItem(Item);
         // After a lost reply the SDK resends, and the write collides with its own first attempt.
         const stamp = 'put' in write ? write.put.s : 'set' in write ? write.set?.s : undefined;
-        return { ok: stamp !== undefined && item?.s === stamp, item };
+        const ok = stamp !== undefined && item?.s === stamp;
+        return ok || !isResent ? { ok, item } : { ok, item, mayBeStored: true };
       }
     });
   }

@@ -70,6 +70,8 @@ export async function deliver(
     return messages;
   }
   const receipts = messages.map(({ receipt = '' }) => receipt);
-  const lost = new Set(await settle(broker, queue, receipts, { kind: 'ack', user }));
+  const lost = new Set(
+    await settle(broker, queue, receipts, { kind: 'ack', user, isAutomatic: true }),
+  );
   return messages.flatMap(({ receipt = '', ...message }) => (lost.has(receipt) ? [] : message));
 }

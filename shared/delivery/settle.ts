@@ -1,7 +1,7 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { grouped } from '../collections.ts';
 import type { Address, Partition, Point, Queue } from '../destinations/queue.ts';
-import { BrokerError } from '../errors.ts';
+import { BrokerError, outcomeUnknown } from '../errors.ts';
 import { count } from '../metrics/counters.ts';
 import { settleInOrder } from '../ordering/settle-in-order.ts';
 import { atomically } from '../storage/change.ts';
@@ -25,14 +25,25 @@ type Placed = Holding & { partition: Partition };
 const receiptsIn = (holdings: Holding[]) =>
   holdings.flatMap(({ receipts }) => [...receipts.values()]);
 
+interface BlindOutcome {
+  gone: Chunk[];
+  /** Receipts that a resent write may have settled. */
+  doubtful: Set<string>;
+}
+
 /** The plain acknowledgement: one write, and no read. Returns the lease if that was not enough. */
-async function acknowledgeBlind(broker: Broker, holding: Placed, gone: Chunk[]): Promise<Placed[]> {
+async function acknowledgeBlind(
+  broker: Broker,
+  holding: Placed,
+  { gone, doubtful }: BlindOutcome,
+): Promise<Placed[]> {
   const { partition, position, token, size, sole, receipts } = holding;
   const offsets = [...receipts.keys()];
   const settled = { token, offsets, wholeLease: offsets.length === size, wholeChunk: sole };
   const key = { pk: partition.id, sk: sortKey('ready', position) };
   const write = blindSettle(key, settled, broker.clock.now());
-  const { ok, item } = await broker.store.write(write);
+  const { ok, item, mayBeStored } = await broker.store.write(write);
+  if (mayBeStored) for (const receipt of receipts.values()) doubtful.add(receipt);
   if (!ok || !item) return [holding];
   count(broker, partition.point.queue, 'acknowledged', offsets.length);
   const chunk = toChunk(partition, item);
@@ -123,10 +134,11 @@ export async function settle(
     !holding.traced &&
     holding.partition?.order === 'priority';
 
-  const gone: Chunk[] = [];
+  const blind: BlindOutcome = { gone: [], doubtful: new Set() };
+  const { gone, doubtful } = blind;
   const tried = holdings
     .filter((holding) => !isStrict(holding))
-    .map((holding) => (isBlind(holding) ? acknowledgeBlind(broker, holding, gone) : [holding]));
+    .map((holding) => (isBlind(holding) ? acknowledgeBlind(broker, holding, blind) : [holding]));
   let plain: Holding[] = (await Promise.all(tried)).flat();
   if (gone.length > 0) await tolerate(broker, 'remove a payload', removeLeftovers(broker, gone));
 
@@ -145,7 +157,11 @@ export async function settle(
     lost.push(...staged.lost);
     plain = [...staged.left, ...plain];
   }
-  return lost;
+  if (!lost.some((receipt) => doubtful.has(receipt))) return lost;
+  // That lease is too young to have lapsed, and nobody else has its receipts.
+  if (settlement.kind === 'ack' && settlement.isAutomatic)
+    return lost.filter((receipt) => !doubtful.has(receipt));
+  throw outcomeUnknown();
 }
 
 /** As `settle`, for receipts that a caller has sent to a name. */

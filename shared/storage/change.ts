@@ -1,7 +1,7 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
 import type { Partition, Point, Queue } from '../destinations/queue.ts';
-import { BrokerError } from '../errors.ts';
+import { BrokerError, outcomeUnknown } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import type { Counter } from '../metrics/counters.ts';
@@ -40,6 +40,8 @@ export class Change {
   readonly broker: Broker;
   /** Set when nothing here needs to survive a power cut. */
   lazy = false;
+  /** Set when the commit seems to have lost, but perhaps only to itself. */
+  mayBeStored = false;
   /** By point: what has been discarded for this change in commits of its own, over all attempts. */
   readonly discardedAhead: Map<string, number>;
   readonly inserted: Chunk[] = [];
@@ -172,7 +174,7 @@ export class Change {
     this.#prerequisites.push(work);
   }
 
-  /** False if another change got in first, in which case nothing has happened. */
+  /** False if another change got in first. Nothing has happened then, unless `mayBeStored` is set. */
   async commit(): Promise<boolean> {
     const entries = [...this.#chunks.values()];
     const writes = [
@@ -222,8 +224,9 @@ export class Change {
     const [first, second] = writes;
     if (!first) return true;
     if (second) return store.commit(writes, { lazy: this.lazy });
+    const { ok, mayBeStored = false } = await store.write(first, { lazy: this.lazy });
+    this.mayBeStored = mayBeStored;
     // Nothing else has a new chunk's key, so whatever is there is this write's own first attempt.
-    const { ok } = await store.write(first, { lazy: this.lazy });
     return ok || isLoneInsert;
   }
 
@@ -291,7 +294,9 @@ export async function atomically<T>(
       await change.abandon();
       throw error;
     });
-    return (await change.commit()) ? { result } : undefined;
+    if (await change.commit()) return { result };
+    if (change.mayBeStored) throw outcomeUnknown();
+    return undefined;
   });
   return result;
 }

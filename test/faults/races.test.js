@@ -72,29 +72,43 @@ test('an acknowledgement deletes a payload that has one owner', async ({ onTestF
   expect([await storedPayloads(base), await base.blobs.get(id, 0, 1)]).toEqual([[], undefined]);
 });
 
-test('writes that are all sent twice lose and repeat nothing', async ({ onTestFinished }) => {
-  const { base, handler } = await inProcess(onTestFinished);
-  const resending = intercepted(base.store, async (name, call, [write]) => {
+/** As the SDK and the DynamoDB adapter behave when every first reply is lost. */
+const resending = (store) =>
+  intercepted(store, async (name, call, [write]) => {
     const first = await call();
     if (name !== 'write') return first;
     const second = await call();
-    return {
-      ...second,
-
-      ok: second.ok || (second.item?.s ?? 0) === (write.put ?? write.set)?.s,
-    };
+    const ok = second.ok || (second.item?.s ?? 0) === (write.put ?? write.set)?.s;
+    return { ...second, ok, mayBeStored: !ok };
   });
-  const queue = await handler({ store: resending }).queue();
-  await queue.send(numbered(10));
-  await queue.send('10');
-  const seen = [];
-  while (seen.length < 11) {
-    const messages = await queue.receive({ max: 3 });
-    // A resent deletion finds nothing, and can only say so.
-    await queue.ack(messages).catch((error) => expect(error.code).toBe('LeaseLost'));
-    seen.push(...messages);
-  }
-  expect(bodies(seen)).toEqual(numbered(11));
+
+test.for([{}, { trace: 'on' }])(
+  'writes that are all sent twice lose and repeat nothing, and refuse no good receipt: %j',
+  async (settings, { onTestFinished }) => {
+    const { base, handler } = await inProcess(onTestFinished);
+    const queue = await handler({ store: resending(base.store) }).queue(settings);
+    await queue.send(numbered(10));
+    await queue.send('10');
+    const [seen, refusals] = [[], new Set()];
+    while (seen.length < 11) {
+      const messages = await queue.receive({ max: 5 });
+      // A resent deletion finds nothing, and cannot tell why.
+      await queue.ack(messages).catch(({ code }) => refusals.add(code));
+      seen.push(...messages);
+    }
+    expect(bodies(seen)).toEqual(numbered(11));
+    expect([...refusals]).toEqual(['Unavailable']);
+    expect(await queue.stats()).toMatchObject({ depth: 0 });
+  },
+);
+
+test('a message whose automatic acknowledgement is sent twice is still delivered', async ({
+  onTestFinished,
+}) => {
+  const { base, handler } = await inProcess(onTestFinished);
+  const queue = await handler({ store: resending(base.store) }).queue();
+  await queue.send('once');
+  expect(bodies(await queue.receive({ autoAck: true }))).toEqual(['once']);
   expect(await queue.stats()).toMatchObject({ depth: 0 });
 });
 

@@ -71,6 +71,18 @@ test.for([
   ).toMatchObject({ ok });
 });
 
+test('a deletion that finds nothing may have been stored only if it was resent', async ({
+  aws,
+}) => {
+  const failed = error('ConditionalCheckFailedException');
+  aws.replies(failed, LOST, failed);
+  const remove = () => aws.store.write({ delete: key, if: [['s', 'equals', 'mine']] });
+  expect([await remove(), await remove()]).toEqual([
+    { ok: false },
+    { ok: false, mayBeStored: true },
+  ]);
+});
+
 test('a transaction keeps its token while its outcome is unknown, and outlasts conflicts', async ({
   aws,
 }) => {
