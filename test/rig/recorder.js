@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Agent, createServer, request as forward } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { faults } from './faults.js';
 
 const ITEM_ACTIONS = { Put: 'PutItem', Update: 'UpdateItem', Delete: 'DeleteItem', Get: 'GetItem' };
 const OBJECT_ACTIONS = { PUT: 'PutObject', GET: 'GetObject', DELETE: 'DeleteObject' };
@@ -43,29 +44,45 @@ function needsOf({ method, url, headers }, bytes) {
   return [{ action: `${service}:${operation}`, resource }];
 }
 
-/** No emulator enforces IAM, so the functions call AWS through this proxy, which notes what each needs. */
+/**
+ * No emulator enforces IAM, so the functions call AWS through this proxy, which notes what each needs.
+ * `/_faults/SEED` also has it inject faults, until `/_calm`, which answers with their counts.
+ */
 export async function startRecorder(port) {
   const calls = new Set();
   const agent = new Agent({ keepAlive: true, timeout: 4000 });
-  const server = createServer(async (request, response) => {
-    if (request.url === '/_calls') return response.end(`[${[...calls]}]`);
+  let storm;
+
+  async function passOn({ method, url: path, headers: { expect, ...given } }, bytes) {
+    const headers = {
+      ...given,
+      ...(given['content-length'] && { 'content-length': bytes.length }),
+    };
+    const upstream = forward({ host: '127.0.0.1', port, method, path, headers, agent });
+    const [answer] = await once(upstream.on('error', () => {}).end(bytes), 'response');
+    return { status: answer.statusCode, headers: answer.headers, body: await buffer(answer) };
+  }
+
+  async function answerTo(request) {
+    const [, command, seed] = request.url.split('/');
+    if (command === '_calls') return { status: 200, body: `[${[...calls]}]` };
+    if (command === '_faults' || command === '_calm') {
+      const body = JSON.stringify(storm?.struck ?? {});
+      storm = seed && faults(seed);
+      return { status: 200, body };
+    }
     const bytes = await buffer(request);
     const caller = /app\/busway-([a-z]+(?:-[a-z]+)*)/.exec(request.headers['user-agent'])?.[1];
     for (const need of caller ? needsOf(request, bytes) : [])
       calls.add(JSON.stringify({ caller, ...need }));
-    const { expect, ...headers } = request.headers;
-    const options = {
-      host: '127.0.0.1',
-      port,
-      method: request.method,
-      path: request.url,
-      headers,
-      agent,
-    };
-    const upstream = forward(options, (answer) =>
-      answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
-    );
-    upstream.on('error', () => response.destroy()).end(bytes);
+    const serve = (body) => passOn(request, body).catch(() => undefined);
+    return caller && storm ? storm.around(request, bytes, serve) : serve(bytes);
+  }
+
+  const server = createServer(async (request, response) => {
+    const answer = await answerTo(request);
+    if (answer) response.writeHead(answer.status, answer.headers).end(answer.body);
+    else response.destroy();
   });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -20,6 +20,7 @@ export default async function start({ provide }) {
     servers.push(localStack);
     const miniStack = await startMiniStack(port, recorder.environment);
     servers.push(miniStack);
+    const { BUSWAY_SEED, BUSWAY_MESSAGES, BUSWAY_FLOWS } = process.env;
     // The tests' own SDK clients inherit this.
     const isolated = isolatedFrom(miniStack.url);
     for (const name of Object.keys(process.env)) if (!(name in isolated)) delete process.env[name];
@@ -31,6 +32,7 @@ export default async function start({ provide }) {
       miniStack: miniStack.url,
       localStack: localStack.url,
       recorder: recorder.url,
+      asked: { BUSWAY_SEED, BUSWAY_MESSAGES, BUSWAY_FLOWS },
       pythonBin: miniStack.bin,
     });
     return stop;

@@ -34,12 +34,6 @@ export async function withSeededBroker(seed, work) {
   }
 }
 
-export function dice(seed) {
-  const random = seeded(seed);
-  const below = (limit) => Math.floor(random() * limit);
-  return { below, chance: (odds) => random() < odds, pick: (list) => list[below(list.length)] };
-}
-
 /** Moves the clock from timer to timer, and only at rest, so the machine's speed decides nothing. */
 export function scheduler(clock) {
   /** Latest first. */

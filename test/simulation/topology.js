@@ -123,12 +123,12 @@ export const settingsOf = ({ settings, space }) => ({
 
 /** Creates what the flows need, and returns all the places, the exception destinations included. */
 export async function build(api, flows) {
-  const bus = busApi(api, 'default');
+  const bus = busApi(api, 'near');
+  for (const { path } of [bus, busApi(api, 'far')]) await api.call('PUT', path, {});
   await bus.engines(...ENGINES.slice(1));
-  await api.call('PUT', busApi(api, 'far').path, {});
   const places = [];
   async function add(name, terms) {
-    const home = busApi(api, terms.bus ?? 'default');
+    const home = busApi(api, terms.bus ?? bus.name);
     const { space, late, readAt = name } = terms;
     const queue = space ? home.at(space).subscription(name) : home.at(readAt);
     const place = { name, settings: {}, wants: () => true, ...terms, queue };

@@ -38,3 +38,9 @@ export function orders(seed) {
     return JSON.stringify(order);
   };
 }
+
+export function dice(seed) {
+  const random = seeded(seed);
+  const below = (limit) => Math.floor(random() * limit);
+  return { below, chance: (odds) => random() < odds, pick: (list) => list[below(list.length)] };
+}
