@@ -7,7 +7,7 @@ import { replyAnswer, requestBody } from '../../shared/requests/schemas.ts';
 import { bareReply, wantsBare } from '../http/bare.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, BUS, DESTINATION, route } from '../http/route.ts';
-import { mqReceiveRoute } from '../mq-rest/routes.ts';
+import { mqReceiveRoute } from '../mq-rest/get.ts';
 
 const queueRoutes = alsoOnSubscriptions([
   route({

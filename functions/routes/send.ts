@@ -15,7 +15,7 @@ import { text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
-import { mqSendRoutes } from '../mq-rest/routes.ts';
+import { mqSendRoutes } from '../mq-rest/put.ts';
 import { importRoute } from './import.ts';
 
 /** What curl says of any body, so it tells nothing about this one. */
