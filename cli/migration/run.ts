@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { Busway } from '../../client/index.ts';
 import type { Administration } from '../../shared/definitions/administration.ts';
 import {
   busNames,
@@ -11,7 +12,7 @@ import type { Item } from '../../shared/definitions/items.ts';
 import { idOf, itemsOf, secretFieldOf } from '../../shared/definitions/items.ts';
 import { exported } from '../../shared/definitions/normal-form.ts';
 import { plan } from '../../shared/definitions/plan.ts';
-import type { BusDefinition } from '../../shared/definitions/schema.ts';
+import type { BusDefinition, Definitions } from '../../shared/definitions/schema.ts';
 import { checkedDefinitions } from '../../shared/definitions/schema.ts';
 import type { Address } from '../../shared/destinations/queue.ts';
 import type { Context } from '../context.ts';
@@ -24,13 +25,16 @@ import type { Source } from './session.ts';
 
 /** Stands for a bus that has not been read, and tells when a script looks into it. */
 function unread(onLook: () => void): BusDefinition {
-  const trap =
-    (name: keyof typeof Reflect) =>
+  const traps = (
+    ['get', 'set', 'has', 'ownKeys', 'deleteProperty', 'getOwnPropertyDescriptor'] as const
+  ).map((name) => [
+    name,
     (...args: unknown[]) => {
       onLook();
-      return (Reflect[name] as (...all: unknown[]) => unknown)(...args);
-    };
-  return new Proxy({}, new Proxy({}, { get: (_, name: keyof typeof Reflect) => trap(name) }));
+      return Reflect.apply(Reflect[name], undefined, args);
+    },
+  ]);
+  return new Proxy({}, Object.fromEntries(traps));
 }
 
 /** Carries a script out in memory. Only a run shows which buses it needs, so it runs until all of those have been read. */
@@ -44,8 +48,9 @@ async function rehearse(call: Administration, sources: Source[], options: Migrat
   for (;;) {
     const uuids = new Map(stored.map((item) => [idOf(item), item.uuid]));
     const printed: string[] = [];
+    const before = exported(stored);
     const session = sessionFor(options, {
-      definitions: { buses: {}, ...exported(stored) },
+      definitions: { buses: {}, ...before },
       isLive: true,
       uuidOf: (bus, name) => uuids.get(idOf({ kind: 'destination', bus, name })),
       print: (line) => printed.push(line),
@@ -59,11 +64,25 @@ async function rehearse(call: Administration, sources: Source[], options: Migrat
       if (buses[name] !== standIn) needed.add(name);
       delete buses[name];
     }
-    if (needed.size === 0) return { session, stored, printed };
+    if (needed.size === 0) return { session, stored, before, printed };
     stored = [...stored, ...(await pLimit(4).map(needed, (name) => itemsOnBus(call, name))).flat()];
     for (const name of needed) unknown.delete(name);
   }
 }
+
+/** The environment is only for secrets that the script brings in. */
+function secretsNewTo(definitions: Definitions) {
+  const known = itemsOf(definitions).map(
+    ({ kind, settings }) =>
+      (settings[secretFieldOf[kind] ?? ''] as { secret: string } | undefined)?.secret,
+  );
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !known.includes(name)));
+}
+
+const sourceAt = (busway: Busway, { destination, subscription }: Address) =>
+  subscription === undefined
+    ? busway.queue(destination)
+    : busway.topicSpace(destination).subscription(subscription);
 
 export async function runScript(
   { busway, print }: Context,
@@ -71,27 +90,20 @@ export async function runScript(
   options: MigrationOptions,
 ): Promise<void> {
   const call = busway.definitions().administration;
-  const { session, stored, printed } = await rehearse(
+  const { session, stored, before, printed } = await rehearse(
     call,
     sourcesOf(files, options.command),
     options,
   );
   const { definitions, report, purges, uuidOf } = session;
-  // The environment is only for secrets that the script brings in.
-  const known = itemsOf(exported(stored)).map(
-    ({ kind, settings }) =>
-      (settings[secretFieldOf[kind] ?? ''] as { secret: string } | undefined)?.secret,
-  );
-  const secrets = Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !known.includes(name)),
-  );
+  const secrets = secretsNewTo(before);
   const planned = plan(stored, checkedDefinitions(definitions), { deletes: () => true, secrets });
   // As wsadmin ends at an error and saves nothing. What could not be read may have been a guard.
   const dryRun = (conclude(session, options) && options.from === 'wsadmin') || options.dryRun;
   const purged = [];
   // First, since a script may empty a queue so as to delete it.
   for (const address of purges.filter(({ bus, destination }) => uuidOf(bus, destination)))
-    purged.push({ ...address, count: await purge(call, address, dryRun) });
+    purged.push({ ...address, count: (await sourceAt(busway, address).purge({ dryRun })).count });
   const outcome = dryRun ? undefined : await apply(call, planned.steps, stored);
   if (outcome?.failures.length) process.exitCode = 1;
   const { findings } = report;
@@ -111,19 +123,4 @@ export async function runScript(
         ? outcomeText({ ...planned, ...outcome })
         : `${planText(planned)}Nothing was changed.\n`),
   );
-}
-
-async function purge(call: Administration, params: Address, dryRun?: boolean): Promise<number> {
-  const path = `/v1/buses/{bus}/destinations/{destination}${params.subscription ? '/subscriptions/{subscription}' : ''}/purge`;
-  let [total, cursor]: [number, unknown] = [0, undefined];
-  do {
-    const answer = await call({
-      method: 'POST',
-      path,
-      params: { ...params },
-      body: { dryRun, cursor },
-    });
-    [total, cursor] = [total + Number(answer.count), answer.cursor];
-  } while (cursor);
-  return total;
 }

@@ -30,7 +30,7 @@ export interface Session {
   uuidOf(bus: string, destination: string): string | undefined;
   /** A line that the script shows. `import` drops it. */
   print(line: string): void;
-  /** What the script empties. `run` purges these after its changes. */
+  /** What the script empties. `run` purges these before its changes. */
   purges: Address[];
 }
 
