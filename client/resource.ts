@@ -1,4 +1,5 @@
-import type { Connection } from './connection.ts';
+import { listed } from '../shared/api/cursors.ts';
+import type { Call, Connection } from './connection.ts';
 
 /** Null clears a setting. */
 export type Changes<Settings> = { [Name in keyof Settings]?: Settings[Name] | null };
@@ -58,17 +59,12 @@ export class Resource<View, Settings> {
 }
 
 /** Follows the cursor of a list to its end. */
-export async function* pages<Item>(
+export const pages = <Item>(
   connection: Connection,
   path: string,
   field: string,
-  query: Record<string, string | number | boolean | undefined> = { limit: 1000 },
-): AsyncGenerator<Item, void> {
-  let cursor: string | undefined;
-  do {
-    const call = { method: 'GET', path, query: { ...query, cursor } } as const;
-    const page = await connection.call<Record<string, unknown>>(call);
-    yield* page[field] as Item[];
-    cursor = page.cursor as string | undefined;
-  } while (cursor);
-}
+  query: Call['query'] = { limit: 1000 },
+) =>
+  listed<Item>(field, (cursor) =>
+    connection.call({ method: 'GET', path, query: { ...query, cursor } }),
+  );

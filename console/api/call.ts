@@ -1,3 +1,4 @@
+import { answersTo, wholeList } from '../../shared/api/cursors.ts';
 import { nameToPath } from '../../shared/validation/path-names.ts';
 import { credential } from './credential.ts';
 
@@ -66,31 +67,25 @@ const MOST_CALLS = 20;
 
 /** Follows the cursor, also past empty pages, until it has `wanted` items. */
 export async function getPage<Item>(place: Place, query: Query, wanted: number) {
-  const page: Page<Item> = { items: [], cursor: query.cursor as string | undefined };
-  let calls = 0;
-  do {
-    const limit = Math.min(1000, wanted - page.items.length);
-    const { cursor, ...lists } = await get<{ cursor?: string }>(place, {
+  const page: Page<Item> = { items: [] };
+  const ask = (cursor = query.cursor) =>
+    get<{ cursor?: string }>(place, {
       ...query,
-      limit,
-      cursor: page.cursor,
+      limit: Math.min(1000, wanted - page.items.length),
+      cursor,
     });
+  let calls = 0;
+  for await (const { cursor, ...lists } of answersTo(ask)) {
     page.items.push(...(Object.values(lists).find(Array.isArray) as Item[]));
     page.cursor = cursor;
-  } while (page.cursor && page.items.length < wanted && ++calls < MOST_CALLS);
+    if (page.items.length >= wanted || ++calls === MOST_CALLS) break;
+  }
   return page;
 }
 
 /** The whole of a list. Those that are part of a bus come at once, and take no `limit`. */
-export async function getAll<Item>(place: Place): Promise<Item[]> {
+export function getAll<Item>(place: Place): Promise<Item[]> {
   const field = place.at(-1) as string;
   const isPaged = /^(buses|destinations|subscriptions|users|grants)$/.test(field);
-  const items: Item[] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await get<Record<string, unknown>>(place, isPaged ? { limit: 1000, cursor } : {});
-    items.push(...(page[field] as Item[]));
-    cursor = page.cursor as string | undefined;
-  } while (cursor);
-  return items;
+  return wholeList(field, (cursor) => get(place, isPaged ? { limit: 1000, cursor } : {}));
 }

@@ -4,8 +4,6 @@ import type { Place } from './call.ts';
 export type Destination = DestinationView | AliasView;
 export type DestinationName = string | { bus: string; destination: string };
 
-export const SYSTEM_EXCEPTIONS = '_SYSTEM.Exception.Destination.';
-
 export const isAlias = (destination: Destination): destination is AliasView =>
   destination.type === 'alias' || destination.type === 'foreign';
 

@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
+import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
 import { get, type Place, type Query } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
-import { SYSTEM_EXCEPTIONS } from '../api/places.ts';
 import { Browse } from '../messages/browse.tsx';
 import { ExceptionGroups } from '../messages/exceptions.tsx';
 import { Send } from '../messages/send.tsx';

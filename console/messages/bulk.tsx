@@ -1,5 +1,6 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { BulkAnswer, BulkRequest } from '../../shared/inspection/schemas.ts';
+import { inBulk } from '../../shared/api/bulk.ts';
+import type { BulkRequest } from '../../shared/inspection/schemas.ts';
 import { call, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { Confirm, DialogButton } from '../ui/dialog.tsx';
@@ -20,20 +21,13 @@ async function carryOut(
   signal: AbortSignal,
   onProgress?: (count: number) => void,
 ) {
-  const skipped = new Map<string, number>();
-  let count = 0;
-  let cursor: string | undefined;
-  do {
-    const answer = await call<BulkAnswer>('POST', route, { body: { ...request, cursor } });
-    count += answer.count;
-    for (const one of answer.skipped)
-      skipped.set(one.reason, (skipped.get(one.reason) ?? 0) + one.count);
-    onProgress?.(count);
-    cursor = answer.cursor;
-  } while (cursor && !signal.aborted);
+  const { count, skipped } = await inBulk(
+    (cursor) => call('POST', route, { body: { ...request, cursor } }),
+    { signal, onProgress: (total) => onProgress?.(total.count) },
+  );
   return {
     count,
-    left: [...skipped].map(([reason, some]) => `${number(some)} left in place: ${reason}`),
+    left: skipped.map((some) => `${number(some.count)} left in place: ${some.reason}`),
   };
 }
 

@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks';
+import { exceptionTestFor } from '../../shared/destinations/exception-names.ts';
 import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
 import { getAll, type Place } from '../api/call.ts';
 import { useLoad, useOnScreen, usePages } from '../api/hooks.ts';
-import { type Destination, destinationAt, isAlias, SYSTEM_EXCEPTIONS } from '../api/places.ts';
+import { type Destination, destinationAt, isAlias } from '../api/places.ts';
 import { href } from '../ui/route.ts';
 import { Done, Empty, Loaded, More } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
@@ -96,11 +97,11 @@ export function BusExceptions({ bus }: { bus: Place }) {
         getAll<{ exceptionDestination: unknown }>([...destinationAt(bus, name), 'subscriptions']),
       ),
     );
-    const named = new Set([
-      ...all.map((one) => !isAlias(one) && one.exceptionDestination),
-      ...subscriptions.flat().map((one) => one.exceptionDestination),
+    const isException = exceptionTestFor([
+      ...all.flatMap((one) => (isAlias(one) ? [] : one)),
+      ...subscriptions.flat(),
     ]);
-    return all.filter(({ name }) => named.has(name) || name.startsWith(SYSTEM_EXCEPTIONS));
+    return all.filter(({ name }) => isException(name));
   });
   return (
     <Loaded from={loading}>

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
-import { type DestinationName, SYSTEM_EXCEPTIONS } from '../api/places.ts';
+import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
+import type { DestinationName } from '../api/places.ts';
 import { DestinationInput, type InputProps, NumberInput } from './inputs.tsx';
 
 const MODES = ['None', 'System', 'Specify'] as const;

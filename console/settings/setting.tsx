@@ -1,4 +1,5 @@
-import { type DestinationName, SYSTEM_EXCEPTIONS } from '../api/places.ts';
+import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
+import type { DestinationName } from '../api/places.ts';
 import { shown } from '../ui/words.ts';
 import type { Draft } from './draft.ts';
 import { ExceptionInput, RetryInput } from './exception-input.tsx';

@@ -1,6 +1,7 @@
 import type * as z from 'zod/mini';
 import type { Caller } from '../../shared/access/callers.ts';
 import type { Access } from '../../shared/access/door.ts';
+import { BUS, DESTINATION, SUBSCRIPTION } from '../../shared/api/paths.ts';
 import type { AuditEntry } from '../../shared/audit/trail.ts';
 import type { Broker } from '../../shared/broker.ts';
 
@@ -70,9 +71,7 @@ export function route<Path extends string, Answer, Query = unknown, Body = Buffe
   return definition as unknown as Route;
 }
 
-export const BUS = '/v1/buses/{bus}';
-export const DESTINATION = `${BUS}/destinations/{destination}` as const;
-export const SUBSCRIPTION = `${DESTINATION}/subscriptions/{subscription}` as const;
+export { BUS, DESTINATION, SUBSCRIPTION };
 
 /** Whatever a queue can do, a subscription can: the same route, whose parameters then name one. */
 export function alsoOnSubscriptions(routes: Route[]): Route[] {

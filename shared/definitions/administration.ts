@@ -1,5 +1,7 @@
 import pLimit from 'p-limit';
 import type { GrantView, UserView } from '../access/schemas.ts';
+import { wholeList } from '../api/cursors.ts';
+import { BUS } from '../api/paths.ts';
 import type { Item } from './items.ts';
 import { grantItem } from './items.ts';
 import type { Definitions } from './schema.ts';
@@ -18,24 +20,14 @@ export type Administration = (operation: Operation) => Promise<Record<string, un
 
 export const codeOf = (error: unknown) => (error as { code?: string }).code;
 
-async function listed<T>(
+const listed = <T>(
   call: Administration,
   field: string,
-  operation: Omit<Operation, 'method'>,
-): Promise<T[]> {
-  const pages: T[][] = [];
-  let cursor: string | undefined;
-  do {
-    const page = await call({
-      ...operation,
-      method: 'GET',
-      query: { ...operation.query, limit: 1000, cursor },
-    });
-    pages.push(page[field] as T[]);
-    cursor = page.cursor as string | undefined;
-  } while (cursor);
-  return pages.flat();
-}
+  { query, ...list }: Omit<Operation, 'method'>,
+) =>
+  wholeList<T>(field, (cursor) =>
+    call({ ...list, method: 'GET', query: { ...query, limit: 1000, cursor } }),
+  );
 
 export const busNames = async (call: Administration) =>
   (await listed<{ name: string }>(call, 'buses', { path: '/v1/buses' })).map(({ name }) => name);
@@ -44,7 +36,7 @@ export const busNames = async (call: Administration) =>
 export async function itemsOnBus(call: Administration, bus: string): Promise<Item[]> {
   const read = (topicSpace?: string) =>
     listed<Item>(call, 'items', {
-      path: '/v1/buses/{bus}/definitions',
+      path: `${BUS}/definitions`,
       params: { bus },
       query: { topicSpace },
     });
@@ -56,7 +48,7 @@ export async function itemsOnBus(call: Administration, bus: string): Promise<Ite
   const spaces = items.filter(({ settings }) => settings.type === 'topicSpace');
   const subscriptions = await pLimit(8).map(spaces, ({ name }) => read(name));
   const grants = await listed<GrantView>(call, 'grants', {
-    path: '/v1/buses/{bus}/grants',
+    path: `${BUS}/grants`,
     params: { bus },
   });
   return [

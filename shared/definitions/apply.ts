@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { BUS, SUBSCRIPTION } from '../api/paths.ts';
 import { grouped } from '../collections.ts';
 import { limits } from '../limits.ts';
 import type { Administration, Operation } from './administration.ts';
@@ -29,14 +30,13 @@ export interface Outcome {
 }
 
 function resourceOf({ kind, bus, topicSpace, name }: Item): Pick<Operation, 'path' | 'params'> {
-  const BUS = '/v1/buses/{bus}';
   if (kind === 'deployment') return { path: '/v1/deployment' };
   if (kind === 'user') return { path: '/v1/users/{user}', params: { user: name } };
   if (kind === 'bus') return { path: BUS, params: { bus } };
   if (kind === 'grant') return { path: `${BUS}/grants`, params: { bus } };
   if (kind === 'subscription') {
     const params = { bus, destination: topicSpace, subscription: name };
-    return { path: `${BUS}/destinations/{destination}/subscriptions/{subscription}`, params };
+    return { path: SUBSCRIPTION, params };
   }
   const parameter = kind === 'engine' || kind === 'destination' ? kind : 'name';
   return { path: `${BUS}/${fieldOf[kind]}/{${parameter}}`, params: { bus, [parameter]: name } };

@@ -1,3 +1,4 @@
+import { BUS } from '../api/paths.ts';
 import type { Administration } from './administration.ts';
 import { busNames, itemsGovernedBy } from './administration.ts';
 import type { Outcome } from './apply.ts';
@@ -58,8 +59,7 @@ export async function exportDefinitions(
 ): Promise<Definitions> {
   const names = buses ?? (await busNames(call));
   // A plan takes a missing bus for an empty one, but here it is a mistake.
-  for (const bus of buses ?? [])
-    await call({ method: 'GET', path: '/v1/buses/{bus}', params: { bus } });
+  for (const bus of buses ?? []) await call({ method: 'GET', path: BUS, params: { bus } });
   const all = { buses: Object.fromEntries(names.map((name) => [name, {}])) };
   const items: Item[] = await itemsGovernedBy(
     call,

@@ -2,7 +2,8 @@ import pLimit from 'p-limit';
 import type { Broker } from '../broker.ts';
 import { allBuses } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
-import { destinationsOf, isAlias, isSystemQueue, recordsIn } from '../destinations/catalog.ts';
+import { destinationsOf, isAlias, recordsIn } from '../destinations/catalog.ts';
+import { exceptionTestFor } from '../destinations/exception-names.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { resolveQueue, resolveSubscription } from '../destinations/queue.ts';
 import { statsOf } from '../inspection/stats.ts';
@@ -50,17 +51,22 @@ export async function survey(
   });
 }
 
+/** Takes the gauges of one bus. */
+function withKinds(onBus: Gauges[]) {
+  const isException = exceptionTestFor(onBus.map(({ queue }) => queue.settings));
+  function kindOf({ record, space, name }: Queue) {
+    if (record.type === 'topicSpace') return 'outbox';
+    return !space && isException(name) ? 'exception' : 'queue';
+  }
+  return onBus.map((gauges) => ({ ...gauges, kind: kindOf(gauges.queue) }));
+}
+
 /** The figures that the alarms watch. What waits on an exception destination is old by design, so it has its own. */
 export function summaryOf(all: Gauges[]) {
-  const nameOf = ({ bus }: Queue, name: unknown) => JSON.stringify([bus.name, name]);
-  const named = new Set(all.map(({ queue }) => nameOf(queue, queue.settings.exceptionDestination)));
-  const kindOf = ({ queue }: Gauges) =>
-    queue.record.type === 'topicSpace'
-      ? 'outbox'
-      : !queue.space && (isSystemQueue(queue.record) || named.has(nameOf(queue, queue.name)))
-        ? 'exception'
-        : 'queue';
-  const kinds = grouped(all, kindOf);
+  const kinds = grouped(
+    [...grouped(all, ({ queue }) => queue.bus.name).values()].flatMap(withKinds),
+    ({ kind }) => kind,
+  );
   const depthOf = (some: Gauges[] = []) => some.reduce((sum, { depth }) => sum + depth, 0);
   const ageOf = (some: Gauges[] = []) =>
     some.reduce((most, { oldestAgeMs }) => Math.max(most, oldestAgeMs), 0);
