@@ -60,7 +60,7 @@ function pairsIn(bytes: Buffer, offset: number): Rfh1['pairs'] {
   // Its character set is in a descriptor, which is not here.
   const charset = isUtf8(bytes) ? 'utf-8' : 'latin1';
   const text = textAt(bytes, offset, charset);
-  const token = /\s*(?:"((?:[^"]|"")*)"|([^\s"]+))(?=\s|$)/y;
+  const token = /\s*(?:"([^"]*(?:""[^"]*)*)"|([^\s"]+))(?=\s|$)/y;
   const tokens: string[] = [];
   for (let at = 0; at < text.length; at = token.lastIndex) {
     const [, quoted, bare = ''] =

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { importerFor } from '../../cli/migration/wsadmin/importer.ts';
 import { migrate } from '../support/migration.js';
 
@@ -193,6 +193,7 @@ test.for([
   ['a.py', 'for i in range(9999):\n  for j in range(9999): pass'],
   ['a.py', 'a = []\na.append(a)\nprint a'],
   ['a.py', 'a = ["x" * 999]\nfor i in range(60): a = [a, a]\nprint a'],
+  ['a.py', 'def f():\n  try: f()\n  finally: f()\nf()'],
   ['a.jacl', 'while {1} {}'],
   ['a.jacl', 'proc f {} {f}\nf'],
   ['a.jacl', 'set s x\nfor {set i 0} {$i < 99} {incr i} {append s $s}'],
@@ -202,6 +203,32 @@ test.for([
   const result = read({ [file]: `${script}\n${last}` });
   expect(failures(result)[0].note).toContain('limit');
   expect(result.definitions.buses).toEqual({ B: {} });
+});
+
+test('a statement whose steps are slow meets a limit of time', () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => {
+    now += 1000;
+    return now;
+  });
+  onTestFinished(() => clock.mockRestore());
+  const result = read({ 'a.py': `while 1: pass\nAdminTask.createSIBus('-bus B')` });
+  expect(failures(result)).toMatchObject([
+    { line: 1, note: expect.stringContaining('30 seconds') },
+  ]);
+  expect(result.definitions.buses).toEqual({ B: {} });
+});
+
+test('finally runs after an end, a return and an error', () => {
+  const script = `def f(n):
+  try:
+    if n == 1: return
+    if n == 2: raise 'x'
+  finally: print n
+try:
+  for n in range(3): f(n)
+except: print 'caught'`;
+  expect(read({ 'a.py': script }).printed).toEqual(['0', '1', '2', 'caught']);
 });
 
 test('a script may search the list before each of hundreds of queues', () => {

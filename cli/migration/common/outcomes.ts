@@ -32,14 +32,19 @@ export function refuse(message: string): never {
   throw new BrokerError('InvalidRequest', message);
 }
 
+/** Deep nesting fills the stack, and so does a regular expression that repeats millions of times. */
+export const isOverflow = (error: unknown) => error instanceof RangeError;
+export const OVERFLOW = 'This is nested beyond the limit, or is too long.';
+
 /** A refusal, ours or from one of the broker's own checks, becomes a finding. False after one. */
 export function attempt(report: CommandReport, attribute: string | undefined, work: () => void) {
   try {
     work();
     return true;
   } catch (error) {
-    if (!(error instanceof BrokerError)) throw error;
-    report.failed(attribute, error.message);
+    if (isOverflow(error)) report.failed(attribute, OVERFLOW);
+    else if (error instanceof BrokerError) report.failed(attribute, error.message);
+    else throw error;
     return false;
   }
 }

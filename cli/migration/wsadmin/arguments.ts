@@ -21,6 +21,12 @@ export function closerOf(text: string, start: number): number {
   return -1;
 }
 
+export function requireCloser(text: string, start: number): number {
+  const end = closerOf(text, start);
+  if (end < 0) throw new Refusal(`A ${text.charAt(start)} is never closed.`);
+  return end;
+}
+
 export function itemsOf(text: string, word = /\S+/g, openers = '[{"\''): Item[] {
   const items: Item[] = [];
   word.lastIndex = 0;
@@ -30,8 +36,7 @@ export function itemsOf(text: string, word = /\S+/g, openers = '[{"\''): Item[] 
       items.push({ text: found[0] });
       continue;
     }
-    const end = closerOf(text, found.index);
-    if (end < 0) throw new Refusal(`A ${opener} is never closed.`);
+    const end = requireCloser(text, found.index);
     items.push({ text: text.slice(found.index + 1, end), opener });
     word.lastIndex = end + 1;
   }

@@ -1,3 +1,4 @@
+import { attempt } from '../common/outcomes.ts';
 import type { Importer, Session, Source } from '../session.ts';
 import { Admin } from './admin.ts';
 import { Jacl } from './jacl/script.ts';
@@ -29,7 +30,10 @@ export function importerFor(session: Session): Importer {
       const isTyped =
         !(JYTHON_FILE.test(file) || JACL_FILE.test(file)) || text.includes('wsadmin>');
       reading.open(file);
-      (isJacl(source) ? jacl : jython).read(text, isTyped);
+      // A statement reports its own faults. This is for one that cannot even be told from the next.
+      attempt(session.report.about({ file, line: 1 }, file), undefined, () =>
+        (isJacl(source) ? jacl : jython).read(text, isTyped),
+      );
     },
     finish() {
       reading.finish();

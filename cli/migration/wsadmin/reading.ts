@@ -1,3 +1,5 @@
+import { SECOND_MS } from '../../../shared/limits.ts';
+import { isOverflow, OVERFLOW } from '../common/outcomes.ts';
 import type { CommandReport, Place } from '../report.ts';
 import type { Session } from '../session.ts';
 import type { Value } from './values.ts';
@@ -18,6 +20,8 @@ const STEPS = 10_000_000;
 const STEPS_PER_STATEMENT = 1000;
 const STEPS_PER_FINDING = 200;
 const CHARACTERS_PER_STEP = 16;
+/** For one statement at the top. Some steps cost far more than they pay, such as comparing two trees of lists. */
+const MAX_SECONDS = 30;
 const MAX_ROUNDS = 20_000;
 const MAX_CALL_DEPTH = 40;
 
@@ -37,8 +41,6 @@ class LimitReached extends Error {}
 
 const fileNameOf = (path: string) => path.split(/[/\\]/).at(-1) ?? '';
 
-const isOverflow = (error: unknown) => error instanceof RangeError;
-
 /** What following a script takes in either language: its place, its limits, and going on after a fault. */
 export class Reading {
   readonly session: Session;
@@ -46,6 +48,7 @@ export class Reading {
   /** How many `try` or `catch` blocks are open. */
   guards = 0;
   #steps = STEPS;
+  #deadline = Number.POSITIVE_INFINITY;
   #callDepth = 0;
   #text = '';
   readonly #fileNames = new Set<string>();
@@ -97,6 +100,9 @@ export class Reading {
       throw new LimitReached(
         `The script reaches the limit of ${STEPS} steps, so this is cut short.`,
       );
+    if (performance.now() < this.#deadline) return;
+    this.#steps = 0;
+    throw new LimitReached(`This reaches the limit of ${MAX_SECONDS} seconds, so it is cut short.`);
   }
 
   spendOnFinding(): void {
@@ -157,6 +163,7 @@ export class Reading {
   /** Returns false once the script has ended itself. */
   topStatement(line: number, text: string, follow: () => void): boolean {
     this.#steps = Math.max(this.#steps, 0) + STEPS_PER_STATEMENT + text.length;
+    this.#deadline = performance.now() + MAX_SECONDS * SECOND_MS;
     this.place = { file: this.place.file, line };
     this.#text = text;
     try {
@@ -164,7 +171,7 @@ export class Reading {
     } catch (error) {
       if (error instanceof Jump) return this.#landed(error);
       if (error instanceof LimitReached) this.report.failed(undefined, error.message);
-      else if (isOverflow(error)) this.report.failed(undefined, 'This is nested beyond the limit.');
+      else if (isOverflow(error)) this.report.failed(undefined, OVERFLOW);
       else throw error;
     }
     return true;
@@ -214,6 +221,17 @@ export class Reading {
     } finally {
       this.#callDepth--;
     }
+  }
+
+  /** As `try` and `finally`, but a limit skips `last`, which could meet it again at every level. */
+  ensuring(body: () => void, last: () => void): void {
+    try {
+      body();
+    } catch (error) {
+      if (!(error instanceof LimitReached)) last();
+      throw error;
+    }
+    last();
   }
 
   /** Returns what `body` raised, if anything. */

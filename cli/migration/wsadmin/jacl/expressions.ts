@@ -1,4 +1,4 @@
-import { closerOf } from '../arguments.ts';
+import { requireCloser } from '../arguments.ts';
 import { matchAt } from '../reading.ts';
 import { derivedFrom, holdsUnknown, numberOf, operators, Refusal } from '../values.ts';
 import type { Substitutes } from './words.ts';
@@ -21,8 +21,9 @@ export const isTrue = (text: string) => !/^(0|false|no|off|)$/i.test(text);
 function tokensOf(text: string): string[] {
   const tokens: string[] = [];
   for (let at = 0; at < text.length; ) {
-    const end = '["{'.includes(text.charAt(at)) ? closerOf(text, at) : -1;
-    const token = end < 0 ? matchAt(TOKEN, text, at) : text.slice(at, end + 1);
+    const token = '["{'.includes(text.charAt(at))
+      ? text.slice(at, requireCloser(text, at) + 1)
+      : matchAt(TOKEN, text, at);
     if (token.trim()) tokens.push(token);
     at += token.length;
   }

@@ -1,6 +1,6 @@
-import { closerOf, itemsOf } from '../arguments.ts';
+import { closerOf, itemsOf, requireCloser } from '../arguments.ts';
 import { linesIn, matchAt, outputAt, promptAt } from '../reading.ts';
-import { escaped, joined, Refusal } from '../values.ts';
+import { escaped, joined } from '../values.ts';
 
 export interface Word {
   text: string;
@@ -81,9 +81,7 @@ function* piecesOf(text: string, substitutes: Substitutes): Generator<string> {
     const variable = matchAt(VARIABLE, text, at);
     let piece = variable || matchAt(/\\[ \t]*\n[ \t]*|\\.|[^\\$[]+|./sy, text, at);
     if (piece === '[') {
-      const end = closerOf(text, at);
-      if (end < 0) throw new Refusal('A [ is never closed.');
-      piece = text.slice(at, end + 1);
+      piece = text.slice(at, requireCloser(text, at) + 1);
       yield substitutes.script(piece.slice(1, -1));
     } else if (variable.startsWith('${')) yield substitutes.variable(variable.slice(2, -1));
     else if (variable) yield substitutes.variable(substituted(variable.slice(1), substitutes));

@@ -217,12 +217,15 @@ export class Jython implements Scope {
       this.#definitions.set(name, { name, parameters, body, file: this.reading.place.file });
     } else if (keyword === 'try') {
       const handler = clause('except');
-      try {
-        const raised = handler ? this.reading.guarded(() => this.#block(body)) : this.#block(body);
-        this.#block((raised ? handler : clause('else'))?.body);
-      } finally {
-        this.#block(clause('finally')?.body);
-      }
+      this.reading.ensuring(
+        () => {
+          const raised = handler
+            ? this.reading.guarded(() => this.#block(body))
+            : this.#block(body);
+          this.#block((raised ? handler : clause('else'))?.body);
+        },
+        () => this.#block(clause('finally')?.body),
+      );
     } else throw unfollowed(`this ${keyword} block`);
   }
 }
