@@ -253,6 +253,7 @@ export class Busway implements AsyncDisposable {
   }
 
   #parts<View>(kind: string): AsyncIterable<View> {
+    // These come at once, and take no `limit`.
     return pages(this.#connection, `${this.#path}/${kind}`, kind, {});
   }
 

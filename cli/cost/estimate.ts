@@ -7,6 +7,7 @@ export const ASSUMED_MS = { invocation: 5, call: 5 };
 const MEMORY_GB = 0.5;
 
 /** Send, receive and settle each read their settings once a second while they are busy. */
+const BUSY_FUNCTIONS = 3;
 const SETTINGS_READS = 3;
 
 /** The sweep reads its eight lists at once, and the survey sixteen queues. */
@@ -63,6 +64,12 @@ function sqsPerMessage({ size, batch, fanOut, strict }: Workload): number | unde
   return (sending + Math.max(1, fanOut) * (units + 1) * request) / together;
 }
 
+/** Dollars a month, and for each message. */
+interface Tariff {
+  fixed: number;
+  each: number;
+}
+
 /** At which rates Busway costs less than a peer. */
 function cheaperAt(busway: Tariff, peer: Tariff) {
   const [fixed, each] = [busway.fixed - peer.fixed, busway.each - peer.each];
@@ -72,11 +79,6 @@ function cheaperAt(busway: Tariff, peer: Tariff) {
     cheaper: each > 0 ? ('below' as const) : ('above' as const),
     rate: -fixed / each / MONTH_SECONDS,
   };
-}
-
-interface Tariff {
-  fixed: number;
-  each: number;
 }
 
 /** Dollars a month. */
@@ -92,7 +94,7 @@ export async function estimate(workload: Workload) {
   const standing = {
     'Idle consumers': idleConsumers * sum(priced(usage.idleConsumer)) * MONTH_SECONDS,
     'Reading settings':
-      3 * Math.min(1, rate / batch) * SETTINGS_READS * prices.readUnit * MONTH_SECONDS,
+      BUSY_FUNCTIONS * Math.min(1, rate / batch) * SETTINGS_READS * prices.readUnit * MONTH_SECONDS,
     'Background work':
       sum(priced({ ...usage.quiet, calls: usage.quiet.calls / SIDE_BY_SIDE })) * MONTH_SECONDS,
     "The first key's secret": prices.secretMonth,

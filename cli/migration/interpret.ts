@@ -4,7 +4,7 @@ import { splitPair } from '../context.ts';
 import { output } from '../definitions/actions.ts';
 import { fullReport, shortReport } from './report-text.ts';
 import type { Session, Source } from './session.ts';
-import { carryOut, newSession, sourceOf } from './sessions.ts';
+import { carryOut, newSession, sourceOf } from './session.ts';
 
 const importers = {
   wsadmin: () => import('./wsadmin/importer.ts'),

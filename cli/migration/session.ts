@@ -1,11 +1,11 @@
 import type { BusRecord, Engine } from '../../shared/buses/catalog.ts';
-import { DEFAULT_ENGINE } from '../../shared/buses/catalog.ts';
+import { DEFAULT_BUS, DEFAULT_ENGINE } from '../../shared/buses/catalog.ts';
 import type { BusDefinition, Definitions } from '../../shared/definitions/schema.ts';
 import type { DestinationRecord } from '../../shared/destinations/catalog.ts';
 import { effectiveSettings } from '../../shared/destinations/effective.ts';
 import type { Address } from '../../shared/destinations/queue.ts';
 import type { QueueSettings } from '../../shared/destinations/schemas.ts';
-import type { Report } from './report.ts';
+import { Report } from './report.ts';
 
 // A vendor's commands are carried out on definitions in memory. `import` starts from none, and writes what results.
 // `run` starts from a broker's own, and applies the difference.
@@ -69,4 +69,37 @@ export function effectiveOf(
   }));
   const record = { name, type: type ?? 'queue', settings: own } as DestinationRecord;
   return effectiveSettings({ policies: parts } as BusRecord, engine, record).settings;
+}
+
+/** The same definitions, in maps without a prototype. */
+function withNameMaps<T>(value: T): T {
+  if (Array.isArray(value)) return value.map(withNameMaps) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  const copy = nameMap<unknown>();
+  for (const [name, inner] of Object.entries(value)) copy[name] = withNameMaps(inner);
+  return copy as T;
+}
+
+export function newSession({ definitions = {}, ...given }: Partial<Session> = {}): Session {
+  return {
+    definitions: withNameMaps(definitions),
+    report: new Report(),
+    bus: DEFAULT_BUS,
+    variables: new Map(),
+    isLive: false,
+    uuidOf: () => undefined,
+    print() {},
+    purges: [],
+    ...given,
+  };
+}
+
+export const sourceOf = (file: string, text: string): Source => ({
+  file,
+  text: text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'),
+});
+
+export function carryOut(importer: Importer, sources: Source[]): void {
+  for (const source of sources) importer.read(source);
+  importer.finish();
 }

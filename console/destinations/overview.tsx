@@ -3,7 +3,6 @@ import { fromOrigin } from '../../shared/selectors/origin.ts';
 import { get, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { destinationAt, nameText } from '../api/places.ts';
-
 import { href } from '../ui/route.ts';
 import { Loaded } from '../ui/states.tsx';
 import { Facts, Table } from '../ui/table.tsx';

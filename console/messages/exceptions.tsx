@@ -4,6 +4,7 @@ import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
 import { getAll, type Place } from '../api/call.ts';
 import { useLoad, useOnScreen, usePages } from '../api/hooks.ts';
 import { type Destination, destinationAt, isAlias } from '../api/places.ts';
+import { SourceLink } from '../ui/page.tsx';
 import { href } from '../ui/route.ts';
 import { Done, Empty, Loaded, More } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
@@ -18,15 +19,12 @@ export function ExceptionGroups({ place }: { place: Place }) {
     setOutcome(text);
     pages.reload();
   }
-  function origin({ latest: { bus, destination, subscription } }: Group) {
-    if (bus) return `${destination} on ${bus}`;
-    return (
-      <a href={href(destinationAt(place, destination, subscription))}>
-        {destination}
-        {subscription && ` › ${subscription}`}
-      </a>
+  const origin = ({ latest }: Group) =>
+    latest.bus ? (
+      `${latest.destination} on ${latest.bus}`
+    ) : (
+      <SourceLink place={place} to={latest} />
     );
-  }
   return (
     <>
       <Done>{outcome}</Done>

@@ -1,6 +1,5 @@
 import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
 import type { ExceptionDetails } from '../../shared/messages/schemas.ts';
-
 import { fromOrigin, literal } from '../../shared/selectors/origin.ts';
 
 export interface Group {

@@ -2,9 +2,9 @@ import { useState } from 'preact/hooks';
 import type { TraceRecord } from '../../shared/trace/schemas.ts';
 import type { Place, Query } from '../api/call.ts';
 import { usePages } from '../api/hooks.ts';
-import { destinationAt, nameText } from '../api/places.ts';
-import { Heading, onSubmitted } from '../ui/page.tsx';
-import { go, href } from '../ui/route.ts';
+import { nameText } from '../api/places.ts';
+import { Heading, onSubmitted, SourceLink } from '../ui/page.tsx';
+import { go } from '../ui/route.ts';
 import { Badge, Empty, Loaded, More } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { time } from '../ui/words.ts';
@@ -27,10 +27,7 @@ function Steps({ place, query }: { place: Place; query: Query }) {
                 Event: ({ event }) => <Badge of={event} />,
                 Where: ({ destination, subscription, topic, to }) => (
                   <>
-                    <a href={href(destinationAt(place, destination, subscription))}>
-                      {destination}
-                      {subscription && ` › ${subscription}`}
-                    </a>
+                    <SourceLink place={place} to={{ destination, subscription }} />
                     {to && ` → ${nameText(to)}`}
                     <small>{topic}</small>
                   </>

@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
 import type { Place } from '../api/call.ts';
+import { destinationAt } from '../api/places.ts';
 import { href } from './route.ts';
 import { words } from './words.ts';
 
@@ -50,6 +51,20 @@ export const Links = ({ place, names, current }: LinksProps) => (
       </a>
     ))}
   </>
+);
+
+/** To a destination on the bus that `place` is on, or to one of its subscriptions. */
+export const SourceLink = ({
+  place,
+  to: { destination, subscription },
+}: {
+  place: Place;
+  to: { destination: string; subscription?: string };
+}) => (
+  <a href={href(destinationAt(place, destination, subscription))}>
+    {destination}
+    {subscription && ` › ${subscription}`}
+  </a>
 );
 
 /** What a form's named inputs hold, when it is submitted. */

@@ -16,7 +16,7 @@ const TYPES = ['boolean', 'byte', 'short', 'integer', 'long', 'float', 'double',
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
 const NAME = /^[A-Za-z_$][\w$-]*$/;
 
-export function readUserProperties(header = ''): Properties {
+export function readUserProperties(header: string): Properties {
   const entry = /\s*([^;,\s]+)\s*;(\s*"(?:[^"\\]|\\.)*"\s*|[^;"]*);\s*(\w+)\s*(?:,|$)/y;
   const found = new Map<string, Property>();
   const refuse = (fault: string): never => {

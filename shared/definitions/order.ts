@@ -48,6 +48,7 @@ function needsOf({ bus = '', name, settings }: Item, links: Map<string, Settings
 /** The same, without its exception destination, which comes later. */
 function provisional(step: Step): Step {
   const { exceptionDestination, ...settings } = step.item.settings;
+  // A spread leaves the secret behind, since that is not enumerable.
   return { ...step, item: { ...step.item, secret: step.item.secret, settings }, differences: [] };
 }
 

@@ -28,7 +28,10 @@ const MAKE_ROOM = 'Get its consumers going, purge it, or raise the limit.';
 export const seconds = (ms: number) => `${Math.round(ms / SECOND_MS)} s`;
 
 /** The limit that a queue has reached, if any. Limits are for each point, and a send takes any point with room. */
-function limitReached({ settings, points }: Queue, { depth, bytes }: Stats): string | undefined {
+function limitReached(
+  { settings, points }: Queue,
+  { depth, bytes }: Pick<Stats, 'depth' | 'bytes'>,
+) {
   const loads = {
     maxMessages: depth,
     maxBytes: bytes,
@@ -38,20 +41,13 @@ function limitReached({ settings, points }: Queue, { depth, bytes }: Stats): str
     points.filter(({ until, closed, engine }) => until === undefined && !closed && !engine.stopped)
       .length || 1;
   const names = Object.keys(loads) as (keyof typeof loads)[];
-  const name = names.find((one) => settings[one] > 0 && loads[one] >= settings[one] * count);
-  return name && `${name} of ${settings[name]}`;
+  return names.find((name) => settings[name] > 0 && loads[name] >= settings[name] * count);
 }
 
 export function* fullness(queue: Queue, stats: Stats): Generator<Finding> {
   const limit = limitReached(queue, stats);
-  // As if one more of the usual size had come.
-  if (
-    !limit &&
-    limitReached(queue, {
-      ...stats,
-      bytes: stats.bytes + stats.bytes / (stats.depth || 1),
-    })?.startsWith('maxBytes')
-  )
+  const withOneMore = { ...stats, bytes: stats.bytes + stats.bytes / (stats.depth || 1) };
+  if (!limit && limitReached(queue, withOneMore) === 'maxBytes')
     yield found(
       'nearlyFull',
       `It is so near its maxBytes of ${queue.settings.maxBytes} that only small messages fit.`,
@@ -59,13 +55,13 @@ export function* fullness(queue: Queue, stats: Stats): Generator<Finding> {
     );
   if (!limit) return;
   const { overflowPolicy } = queue.settings;
-  const waits = limit.startsWith('flowControlBytes');
+  const waits = limit === 'flowControlBytes';
   const drops =
     !waits && (overflowPolicy === 'discardOld' || (queue.space && overflowPolicy === 'default'));
   const effect = waits ? 'producers wait' : drops ? 'messages are discarded' : 'sends are refused';
   yield found(
     drops ? 'discarding' : 'full',
-    `It has reached its ${limit}, so ${effect}.`,
+    `It has reached its ${limit} of ${queue.settings[limit]}, so ${effect}.`,
     MAKE_ROOM,
   );
 }

@@ -39,6 +39,9 @@ export const formatOf = ({ version }: Pick<MqHeader, 'version'>) =>
   version === 2 ? 'MQHRF2' : 'MQHRF';
 export const isHeaderFormat = (format?: string) => format === 'MQHRF2' || format === 'MQHRF';
 
+/** MQ's number for a byte order. */
+export const encodingFor = (order = 'big') => (order === 'big' ? 273 : 546);
+
 /** Of a header that is known to be sound, in either byte order. */
 export const versionOf = (header: Buffer) => ((header[4] || header[7]) === 1 ? 1 : 2);
 
@@ -177,7 +180,6 @@ function encodeHeader(header: HeaderInit, next?: HeaderInit): Buffer {
     bytes.writeInt32BE(value);
     return isBig ? bytes : bytes.reverse();
   };
-  const encodingFor = (order = 'big') => (order === 'big' ? 273 : 546);
   const parts: Buffer[] = [];
   if (header.version === 1) {
     const token = (text: string) =>

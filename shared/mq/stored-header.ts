@@ -4,7 +4,7 @@ import type { Content } from '../messages/message.ts';
 import type { Properties } from '../messages/property-values.ts';
 import { picked } from '../validation/fields.ts';
 import type { HeaderInit, MqHeader } from './headers.ts';
-import { decodeHeaders, encodeHeaders, formatOf } from './headers.ts';
+import { decodeHeaders, encodeHeaders, encodingFor, formatOf } from './headers.ts';
 import { isJmsProperty, takeProperties } from './property-folders.ts';
 import type { PropertyControl } from './schemas.ts';
 
@@ -42,7 +42,7 @@ export function allowedBy(control: PropertyControl, properties: Properties): Pro
 export function inFront(added: HeaderInit, content: Content): string {
   const [first] = content.header ? storedHeaders(content.header) : [];
   const next = first
-    ? { format: formatOf(first), encoding: first.byteOrder === 'big' ? 273 : 546 }
+    ? { format: formatOf(first), encoding: encodingFor(first.byteOrder) }
     : { format: bodyFormatOf(content) };
   return Buffer.concat([
     encodeHeaders([{ ...added, ...next }]),

@@ -7,12 +7,14 @@ import { type Token, tokenize } from './tokens.ts';
 const is = (token: Token | undefined, symbol: string) =>
   token?.kind === 'symbol' && token.text === symbol;
 
+const depthChange = (token: Token) => Number(is(token, '(')) - Number(is(token, ')'));
+
 /** The operands of the outermost `operator`. */
 function operandsOf(tokens: Token[], operator: 'AND' | 'OR'): Token[][] {
   const operands: Token[][] = [[]];
   let [depth, isInBetween] = [0, false];
   for (const token of tokens) {
-    depth += Number(is(token, '(')) - Number(is(token, ')'));
+    depth += depthChange(token);
     const isOuter = depth === 0;
     if (isOuter && is(token, operator) && !isInBetween) operands.push([]);
     else operands.at(-1)?.push(token);
@@ -24,7 +26,7 @@ function operandsOf(tokens: Token[], operator: 'AND' | 'OR'): Token[][] {
 function isBracketed(tokens: Token[]): boolean {
   let depth = 0;
   const closesAt = tokens.findIndex((token) => {
-    depth += Number(is(token, '(')) - Number(is(token, ')'));
+    depth += depthChange(token);
     return depth === 0;
   });
   return closesAt > 0 && closesAt === tokens.length - 1;
@@ -38,7 +40,7 @@ export function failedClauses(
   const lookup = lookupIn(message);
   function describe(name: string): string {
     const value = lookup(name);
-    if (value === undefined || value === null) return `it has no ${name}`;
+    if (value === undefined) return `it has no ${name}`;
     return `${name} is ${typeof value === 'string' ? `the text ${quoted(value)}` : String(value)}`;
   }
   function search(tokens: Token[]): ReturnType<typeof failedClauses> {

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { carryOut, newSession, sourceOf } from '../../cli/migration/sessions.ts';
+import { carryOut, newSession, sourceOf } from '../../cli/migration/session.ts';
 import { definitionsFile } from '../../shared/definitions/schema.ts';
 
 /** Runs an importer on texts by file name, or on one text. Its definitions must be valid as a file. */

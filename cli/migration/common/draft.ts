@@ -1,27 +1,17 @@
 import type { BusDefinition, DestinationDefinition } from '../../../shared/definitions/schema.ts';
-import { checkName } from '../../../shared/destinations/check-settings.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { limits } from '../../../shared/limits.ts';
 import type { CommandReport } from '../report.ts';
 import type { Session } from '../session.ts';
 import { busOf, nameMap } from '../session.ts';
 import { Grants } from './grants.ts';
+import { destinationName } from './names.ts';
 import { attempt, refuse, validName } from './outcomes.ts';
 
 type Part = 'policies' | 'transports' | 'channels' | 'bridges';
 type PartOf<Kind extends Part> = NonNullable<BusDefinition[Kind]>[string];
 
 export const isQueue = ({ type }: DestinationDefinition) => (type ?? 'queue') === 'queue';
-
-export function destinationName(name: string | undefined): string {
-  const checked = validName(name);
-  checkName(checked);
-  return checked;
-}
-
-/** The name of a `--var`, in a form that an environment variable can have too. */
-export const variableFor = (name: string, suffix: string) =>
-  `${name.toUpperCase().replace(/[^A-Z0-9]/g, '_')}_${suffix}`;
 
 /** The bus that commands are carried out on. Reading it adds nothing to the definitions. */
 export class Draft {

@@ -1,12 +1,13 @@
 import { isReservedUser } from '../../../shared/access/callers.ts';
 import type { Grant } from '../../../shared/access/schemas.ts';
 import { grantBody } from '../../../shared/access/schemas.ts';
-import { isWildcard, matchesPattern } from '../../../shared/destinations/policies.ts';
+import { matchesPattern } from '../../../shared/destinations/policies.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { limits } from '../../../shared/limits.ts';
 import type { CommandReport } from '../report.ts';
 import type { Session } from '../session.ts';
 import { busOf, nameMap } from '../session.ts';
+import { isPattern } from './names.ts';
 import { refuse, valid, validName } from './outcomes.ts';
 
 export type Grantee = Pick<Grant, 'user' | 'group'>;
@@ -47,7 +48,7 @@ export class Grants {
     const held = this.#of(grant);
     held.grants.set(grantKey(grant), grant);
     held.bytes += bytesOf(grant);
-    if (grant.destination?.split('.').some(isWildcard)) held.patterns.add(grant.destination);
+    if (grant.destination && isPattern(grant.destination)) held.patterns.add(grant.destination);
   }
 
   add(grant: Grant): void {

@@ -5,7 +5,7 @@ import { linkEdit } from '../../../shared/links/schemas.ts';
 import type { CommandReport } from '../report.ts';
 import { nameMap } from '../session.ts';
 import type { Draft } from './draft.ts';
-import { variableFor } from './draft.ts';
+import { variableFor } from './names.ts';
 import { refuse, valid, validName } from './outcomes.ts';
 
 export type Link = NonNullable<BusDefinition['links']>[string];

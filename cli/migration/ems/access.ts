@@ -5,11 +5,11 @@ import { userEdit } from '../../../shared/access/schemas.ts';
 import { quoted } from '../../../shared/errors.ts';
 import type { Grantee } from '../common/grants.ts';
 import { userOf } from '../common/grants.ts';
+import { isPattern } from '../common/names.ts';
 import { attempt, refuse, table, valid, validName } from '../common/outcomes.ts';
 import type { CommandReport } from '../report.ts';
 import type { Handler, Kind, Server } from './server.ts';
 import {
-  isPattern,
   isServersOwn,
   nameFrom,
   queueNamed,

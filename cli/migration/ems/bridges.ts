@@ -1,11 +1,12 @@
 import { quoted } from '../../../shared/errors.ts';
-import { destinationName, isQueue } from '../common/draft.ts';
+import { isQueue } from '../common/draft.ts';
+import { destinationName, isPattern } from '../common/names.ts';
 import { attempt, refuse } from '../common/outcomes.ts';
 import type { CommandReport } from '../report.ts';
 import type { Section } from './connections.ts';
 import { queuesMatching, requireQueue } from './queues.ts';
 import type { Handler, Kind, Server } from './server.ts';
-import { isPattern, isServersOwn, nameIn, reportRest, TOPIC_SPACE } from './server.ts';
+import { isServersOwn, nameIn, reportRest, TOPIC_SPACE } from './server.ts';
 import { openSpace } from './topics.ts';
 import type { Word } from './words.ts';
 import { selectorIn, valueIn, wordsOf } from './words.ts';

@@ -1,7 +1,7 @@
 import { channelEdit } from '../../../shared/channels/schemas.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { transportEdit } from '../../../shared/transports/schemas.ts';
-import { variableFor } from '../common/draft.ts';
+import { variableFor } from '../common/names.ts';
 import type { Settings } from '../common/outcomes.ts';
 import { attempt, refuse, table, valid } from '../common/outcomes.ts';
 import type { CommandReport } from '../report.ts';

@@ -1,3 +1,4 @@
+import { win32 } from 'node:path';
 import type { Source } from '../session.ts';
 import { isCommand } from './commands.ts';
 import { properties } from './properties.ts';
@@ -36,7 +37,7 @@ const signs: [Format, RegExp][] = [
 /** By the file's name and, failing that, its content. Undefined if that fits none, or several. */
 export function formatOf({ file, text }: Source): Format | undefined {
   const lines = [...linesOf(text)].map((line) => line.text);
-  const base = file.split(/[\\/]/).at(-1)?.toLowerCase() ?? '';
+  const base = win32.basename(file).toLowerCase();
   const words = base.split(/[^a-z]+/);
   const named = formats.filter((format) => format !== 'script' && words.includes(format));
   if (named.length === 1 && words.includes('conf')) return named[0];

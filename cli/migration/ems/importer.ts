@@ -78,7 +78,10 @@ export function importerFor(session: Session): Importer {
     read(source) {
       const format = formatOf(source);
       if (format) sources.push({ source, format });
-      else session.report.about({ ...source, line: 1 }, source.file).failed(undefined, UNKNOWN);
+      else
+        session.report
+          .about({ file: source.file, line: 1 }, source.file)
+          .failed(undefined, UNKNOWN);
     },
     finish() {
       const server = new Server(session);

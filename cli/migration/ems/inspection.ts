@@ -1,17 +1,16 @@
 import { isSystemName } from '../../../shared/destinations/catalog.ts';
 import { matchesPattern } from '../../../shared/destinations/policies.ts';
 import { quoted } from '../../../shared/errors.ts';
+import { isPattern } from '../common/names.ts';
 import type { Settings } from '../common/outcomes.ts';
 import { refuse } from '../common/outcomes.ts';
 import { effectiveOf } from '../session.ts';
 import { isSet, properties } from './properties.ts';
 import { findQueue, queuesMatching } from './queues.ts';
 import type { Handler, Server } from './server.ts';
-import { isPattern, nameFrom, queueNamed, reportRest, TOPIC_SPACE } from './server.ts';
+import { nameFrom, patternIn, queueNamed, reportRest, TOPIC_SPACE } from './server.ts';
 import { durableName, durablesOf, policyOf } from './topics.ts';
 import type { Word } from './words.ts';
-
-const patternIn = (words: Word[]) => (words[0] ? nameFrom(words) : '>');
 
 /** A property that is inherited has `*` in front. */
 function propertiesIn(own: Settings, effective = own): string {

@@ -5,6 +5,7 @@ import { quoted } from '../../../shared/errors.ts';
 import { picked } from '../../../shared/validation/fields.ts';
 import { isQueue } from '../common/draft.ts';
 import { linkTo, requireAcross } from '../common/links.ts';
+import { isPattern } from '../common/names.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
 import { assign, notApplicable, refuse, settle, UNLIMITED_DELIVERIES } from '../common/outcomes.ts';
 import type { CommandReport } from '../report.ts';
@@ -12,7 +13,7 @@ import { requireConnections } from './connections.ts';
 import type { Change } from './properties.ts';
 import { cleared, propertyOf, SETPROP_CLEARS, unlisted } from './properties.ts';
 import type { Handler, Server } from './server.ts';
-import { isPattern, isServersOwn, nameFrom, nameIn, reportRest } from './server.ts';
+import { isServersOwn, nameFrom, nameIn, patternIn, reportRest } from './server.ts';
 import type { Word } from './words.ts';
 
 export const findQueue = (server: Server, name: string): Settings | undefined =>
@@ -40,10 +41,10 @@ const isParent = (pattern: string, name: string) =>
 /** The defaults that were filled in for a wildcard's children must not hide what it has gained since. */
 function passDown(server: Server, pattern: string, gained: Settings): void {
   const { destinations = {}, policies = {} } = server.bus;
-  for (const [name, child] of [...Object.entries(destinations), ...Object.entries(policies)] as [
-    string,
-    Settings,
-  ][]) {
+  const children = [destinations, policies].flatMap((all) =>
+    Object.entries(all as Record<string, Settings>),
+  );
+  for (const [name, child] of children) {
     if (!isParent(pattern, name) || !isQueue(child)) continue;
     if (gained.secure && child.secure === false) delete child.secure;
     if (
@@ -194,7 +195,7 @@ export const deleteQueue: Handler = (server, words, report) => {
 };
 
 export const deleteQueues: Handler = (server, words, report) => {
-  const names = queuesMatching(server, words[0] ? nameFrom(words) : '>');
+  const names = queuesMatching(server, patternIn(words));
   for (const name of names) removeQueue(server, name);
   report.kept(undefined, `Deleted: ${names.length}.`);
   reportRest(report, words.slice(1));

@@ -1,7 +1,6 @@
 import { DEFAULT_ENGINE } from '../../../shared/buses/catalog.ts';
 import type { DestinationDefinition } from '../../../shared/definitions/schema.ts';
 import { systemQueueName } from '../../../shared/destinations/catalog.ts';
-import { isWildcard } from '../../../shared/destinations/policies.ts';
 import { parseTopicPattern } from '../../../shared/topics/syntax.ts';
 import { Draft } from '../common/draft.ts';
 import { refuse, validName } from '../common/outcomes.ts';
@@ -14,8 +13,6 @@ export type Kind = 'queue' | 'topic';
 export type Handler = (server: Server, words: Word[], report: CommandReport) => void;
 
 export const TOPIC_SPACE = 'EMS.Topic.Space';
-
-export const isPattern = (name: string) => name.split('.').some(isWildcard);
 
 /** EMS's own destinations, of which only the undelivered queue has a counterpart. */
 export const isServersOwn = (name: string) => /^\$(sys|TMP\$)\./.test(name);
@@ -34,6 +31,9 @@ export function nameFrom([first]: Word[]): string {
   if (first?.value !== undefined) refuse('Expected a name before the properties.');
   return nameIn(first?.text);
 }
+
+/** Without a name, a command is about everything. */
+export const patternIn = (words: Word[]) => (words[0] ? nameFrom(words) : '>');
 
 export function reportWords(report: CommandReport, words: Word[], note: string): void {
   report.notApplicable(undefined, note);

@@ -2,7 +2,7 @@ import type { DestinationDefinition } from '../../../shared/definitions/schema.t
 import { destinationEdit } from '../../../shared/destinations/schemas.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { limits } from '../../../shared/limits.ts';
-import { destinationName } from '../common/draft.ts';
+import { destinationName, isPattern } from '../common/names.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
 import {
   approximated,
@@ -18,14 +18,7 @@ import { requireConnections } from './connections.ts';
 import type { Change } from './properties.ts';
 import { cleared, propertyOf, SETPROP_CLEARS, unlisted } from './properties.ts';
 import type { Handler, Server } from './server.ts';
-import {
-  isPattern,
-  isServersOwn,
-  nameFrom,
-  reportRest,
-  reportWords,
-  TOPIC_SPACE,
-} from './server.ts';
+import { isServersOwn, nameFrom, reportRest, reportWords, TOPIC_SPACE } from './server.ts';
 import type { Word } from './words.ts';
 import { selectorIn, valueIn } from './words.ts';
 

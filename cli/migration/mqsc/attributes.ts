@@ -2,7 +2,7 @@ import { quoted } from '../../../shared/errors.ts';
 import { limits } from '../../../shared/limits.ts';
 import { parseSelector } from '../../../shared/selectors/parse.ts';
 import { didYouMean } from '../../../shared/validation/nearest.ts';
-import { destinationName } from '../common/draft.ts';
+import { destinationName } from '../common/names.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
 import {
   approximated,
@@ -237,7 +237,12 @@ export function applyAttributes(
     settle(report, keyword, settings, () => translate(command, keyword, rules));
 }
 
-/** For a command that does not apply, and so neither do its attributes. */
-export function reportAll({ parameters }: Command, report: CommandReport, note: string): void {
-  for (const keyword of [undefined, ...parameters.keys()]) report.notApplicable(keyword, note);
+/** For a command whose attributes all share its verdict. */
+export function reportAll(
+  { parameters }: Command,
+  report: CommandReport,
+  note: string,
+  verdict: keyof CommandReport = 'notApplicable',
+): void {
+  for (const keyword of [undefined, ...parameters.keys()]) report[verdict](keyword, note);
 }

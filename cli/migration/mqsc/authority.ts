@@ -134,9 +134,7 @@ function changeAuthority(manager: QueueManager, command: Command, report: Comman
   ) {
     if (first?.user) userOf(session, first.user, report);
     for (const role of ['connector', 'admin'] as const) grants.add({ ...first, role });
-    for (const keyword of [undefined, ...command.parameters.keys()])
-      report.kept(keyword, 'mqm administers the whole bus.');
-    return;
+    return reportAll(command, report, 'mqm administers the whole bus.', 'kept');
   }
   const isKnown =
     manager.find(profile) || manager.modelQueues.has(profile) || manager.topicStrings.has(profile);

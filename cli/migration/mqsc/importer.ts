@@ -1,5 +1,5 @@
 import { quoted } from '../../../shared/errors.ts';
-import { destinationName } from '../common/draft.ts';
+import { destinationName } from '../common/names.ts';
 import type { Settings } from '../common/outcomes.ts';
 import { approximated, assign, attempt, refuse, table } from '../common/outcomes.ts';
 import type { Importer, Session } from '../session.ts';
@@ -10,7 +10,6 @@ import { pauseChannel, saveChannel } from './channels.ts';
 import { display } from './display.ts';
 import type { Handler } from './manager.ts';
 import { QueueManager } from './manager.ts';
-import type { Command } from './parse.ts';
 import { logicalLines, parseCommand, titleOf } from './parse.ts';
 import { clearQueue, deleteQueue, saveModelQueue, saveQueue } from './queues.ts';
 import { checkAtEnd } from './references.ts';
@@ -83,16 +82,13 @@ export function importerFor(session: Session): Importer {
   return {
     read({ file, text: whole }) {
       for (const { line, text } of logicalLines(whole)) {
-        let command: Command | undefined;
         // Only its verb and its object, since a password may follow.
         const title = text.trim().slice(0, 60).replace(/\).*/s, ')');
         attempt(session.report.about({ file, line }, title), undefined, () => {
-          command = parseCommand(filled(text));
+          const command = parseCommand(filled(text));
+          const report = session.report.about({ file, line }, titleOf(command));
+          attempt(report, undefined, () => carryOutCommand(manager, command, report));
         });
-        if (!command) continue;
-        const parsed = command;
-        const report = session.report.about({ file, line }, titleOf(parsed));
-        attempt(report, undefined, () => carryOutCommand(manager, parsed, report));
       }
     },
     finish: () => manager.finish(),

@@ -1,7 +1,8 @@
 import type { DestinationDefinition } from '../../../shared/definitions/schema.ts';
 import { linkQueueName } from '../../../shared/destinations/catalog.ts';
 import { quoted } from '../../../shared/errors.ts';
-import { destinationName, isQueue } from '../common/draft.ts';
+import { isQueue } from '../common/draft.ts';
+import { destinationName } from '../common/names.ts';
 import type { Settings } from '../common/outcomes.ts';
 import { assign, refuse, table } from '../common/outcomes.ts';
 import type { CommandReport } from '../report.ts';
@@ -167,8 +168,7 @@ function saveManagerAlias(manager: QueueManager, command: Command, report: Comma
   const link = textOf(command, 'XMITQ') || textOf(command, 'RQMNAME') || manager.session.bus;
   manager.managerAliases.set(command.name as string, link);
   const note = `A queue manager alias. Later remote queues that name it lead to ${quoted(link)}.`;
-  for (const keyword of [undefined, ...command.parameters.keys()])
-    report.approximated(keyword, note);
+  reportAll(command, report, note, 'approximated');
 }
 
 export const saveModelQueue: Handler = (manager, command, report) => {

@@ -11,13 +11,12 @@ import type { QueueManager } from './manager.ts';
 function follow(manager: QueueManager, start: string, report: CommandReport) {
   let name = start;
   for (let hops = 0; hops < limits.hops; hops++) {
-    const missing = name;
     const found =
       manager.find(name) ??
       manager.supply('queue', name, report, () => {
-        const own = manager.systemObjects.get(missing);
+        const own = manager.systemObjects.get(name);
         const settings = own && isQueue(own) ? { ...own } : manager.defaultsOf('QLOCAL');
-        return manager.put(missing, { ...settings, exceptionDestination: undefined });
+        return manager.put(name, { ...settings, exceptionDestination: undefined });
       });
     if (found.type !== 'alias') return { name, type: found.type };
     if (!found.target) refuse(`The alias ${quoted(name)} has no target.`);

@@ -1,7 +1,7 @@
 import { subscriptionEdit } from '../../../shared/destinations/schemas.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { parseTopicPattern, topicLevels } from '../../../shared/topics/syntax.ts';
-import { destinationName, variableFor } from '../common/draft.ts';
+import { destinationName, variableFor } from '../common/names.ts';
 import type { Settings } from '../common/outcomes.ts';
 import { assign, refuse, valid, validName } from '../common/outcomes.ts';
 import type { CommandReport } from '../report.ts';

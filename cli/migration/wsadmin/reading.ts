@@ -1,3 +1,4 @@
+import { win32 } from 'node:path';
 import { SECOND_MS } from '../../../shared/limits.ts';
 import { isOverflow, OVERFLOW } from '../common/outcomes.ts';
 import type { CommandReport, Place } from '../report.ts';
@@ -39,8 +40,6 @@ export class Jump {
 /** Ends the whole statement at the top, since going on inside it would only meet the limit again. */
 class LimitReached extends Error {}
 
-const fileNameOf = (path: string) => path.split(/[/\\]/).at(-1) ?? '';
-
 /** What following a script takes in either language: its place, its limits, and going on after a fault. */
 export class Reading {
   readonly session: Session;
@@ -60,12 +59,12 @@ export class Reading {
 
   open(file: string): void {
     this.place = { file, line: 1 };
-    this.#fileNames.add(fileNameOf(file));
+    this.#fileNames.add(win32.basename(file));
   }
 
   /** `execfile` and `source`. Only the files that are given are read. */
   include(path: string): void {
-    if (!this.#fileNames.has(fileNameOf(path)))
+    if (!this.#fileNames.has(win32.basename(path)))
       throw new Refusal('That file is not read from here. Give it before this one.');
   }
 

@@ -8,7 +8,7 @@ import type {
   BusDefinition,
   DestinationDefinition,
 } from '../../../../shared/definitions/schema.ts';
-import { linkQueueName } from '../../../../shared/destinations/catalog.ts';
+import { isAlias, linkQueueName } from '../../../../shared/destinations/catalog.ts';
 import { checkName } from '../../../../shared/destinations/check-settings.ts';
 import { quoted } from '../../../../shared/errors.ts';
 import { limits } from '../../../../shared/limits.ts';
@@ -27,6 +27,9 @@ export interface Located {
 }
 
 export const typeOf = ({ type }: DestinationDefinition) => type ?? 'queue';
+
+export const standsForAnother = (destination: DestinationDefinition) =>
+  isAlias({ type: typeOf(destination) });
 
 /** The definitions, as WebSphere's commands see them. A cell is all that one wsadmin administers. */
 export class Cell {

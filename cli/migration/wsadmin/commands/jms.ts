@@ -3,7 +3,7 @@ import type { SubscriptionDefinition } from '../../../../shared/definitions/sche
 import { checkName } from '../../../../shared/destinations/check-settings.ts';
 import { queueSettings, subscriptionView } from '../../../../shared/destinations/schemas.ts';
 import { quoted } from '../../../../shared/errors.ts';
-import { compileFilter } from '../../../../shared/selectors/filter.ts';
+import { parseSelector } from '../../../../shared/selectors/parse.ts';
 import { parseTopicPattern } from '../../../../shared/topics/syntax.ts';
 import { nameMap } from '../../session.ts';
 import { Refusal } from '../values.ts';
@@ -80,7 +80,7 @@ function subscribe(call: Call, cell: Cell, space: Located, topic: string | undef
   const name = validName(client ? `${client}##${own}` : own);
   checkName(name);
   const selector = call.get('messageSelector');
-  compileFilter({ selector });
+  parseSelector(selector ?? '');
   parseTopicPattern(
     space.destination.topicSyntax ?? 'sib',
     valid(subscriptionView.shape.topic, topic),

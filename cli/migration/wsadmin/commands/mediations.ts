@@ -1,14 +1,14 @@
 import { quoted } from '../../../../shared/errors.ts';
 import { limits } from '../../../../shared/limits.ts';
 import { mediationView } from '../../../../shared/mediations/schemas.ts';
-import { compileFilter } from '../../../../shared/selectors/filter.ts';
+import { parseSelector } from '../../../../shared/selectors/parse.ts';
 import { nameMap } from '../../session.ts';
 import { Raised, Refusal } from '../values.ts';
 import { absent } from './buses.ts';
 import type { Call, Command } from './call.ts';
 import { valid, validName } from './call.ts';
 import type { Cell } from './cell.ts';
-import { typeOf } from './cell.ts';
+import { standsForAnother } from './cell.ts';
 import { enginesOfMember, MEMBER } from './members.ts';
 
 function mediationOf(call: Call, cell: Cell, bus: string, isCreated = false) {
@@ -59,7 +59,7 @@ const editing = (summary: string, isCreated: boolean): Command => ({
       return undefined;
     });
     call.with('selector', (selector) => {
-      compileFilter({ selector });
+      parseSelector(selector);
       if (selector) mediation.selector = selector;
       else delete mediation.selector;
       return undefined;
@@ -76,7 +76,7 @@ function mediated(call: Call, cell: Cell) {
     'queue',
     true,
   );
-  if (/alias|foreign/.test(typeOf(own.destination)))
+  if (standsForAnother(own.destination))
     throw new Refusal('Only a queue or a topic space can be mediated.');
   return own;
 }

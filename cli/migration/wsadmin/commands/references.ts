@@ -5,7 +5,7 @@ import { limits } from '../../../../shared/limits.ts';
 import { Refusal } from '../values.ts';
 import type { Call, Outcome } from './call.ts';
 import type { Cell, Located } from './cell.ts';
-import { typeOf } from './cell.ts';
+import { standsForAnother, typeOf } from './cell.ts';
 
 // The broker's checks on what settings name, made here so that a fault is a finding with its line.
 
@@ -14,7 +14,7 @@ export const SYSTEM_QUEUE = systemQueueName({ name: '' });
 /** Where a name leads, through aliases and links. Undefined on a remote bus, or for a system queue. */
 export function finalTarget(call: Call, cell: Cell, start: Located): Located | undefined {
   let at = start;
-  for (let hops = 0; /alias|foreign/.test(typeOf(at.destination)); hops++) {
+  for (let hops = 0; standsForAnother(at.destination); hops++) {
     if (hops === limits.hops) throw new Refusal('The aliases form a loop, or too long a chain.');
     const [target, targetBus] = [
       at.destination.target ?? at.name,

@@ -2,10 +2,10 @@ import { ALL_AUTHENTICATED, isReservedUser } from '../../../../shared/access/cal
 import type { Grant } from '../../../../shared/access/schemas.ts';
 import { grantBody } from '../../../../shared/access/schemas.ts';
 import { isSystemName, linkQueueName } from '../../../../shared/destinations/catalog.ts';
-import { isWildcard } from '../../../../shared/destinations/policies.ts';
 import { quoted } from '../../../../shared/errors.ts';
 import { limits } from '../../../../shared/limits.ts';
 import { topicLevels } from '../../../../shared/topics/syntax.ts';
+import { isPattern } from '../../common/names.ts';
 import { nameMap } from '../../session.ts';
 import { Refusal } from '../values.ts';
 import type { Call, Command } from './call.ts';
@@ -44,7 +44,7 @@ const resources: Record<string, Resource> = {
     of(call, cell, bus) {
       typeNamed(call.get('type') ?? 'queue');
       const destination = call.need('destination');
-      if (destination.split('.').some(isWildcard))
+      if (isPattern(destination))
         throw new Refusal(`${quoted(destination)} would be a pattern, and grant more than it did.`);
       // Grants go by name alone, so this one must not open a namesake.
       const [home, namesake] = [call.get('foreignBus') ?? bus, cell.find(bus, destination)];

@@ -1,17 +1,17 @@
 import type * as z from 'zod/mini';
 import { DEFAULT_ENGINE } from '../../../../shared/buses/catalog.ts';
 import type { DestinationDefinition } from '../../../../shared/definitions/schema.ts';
-import { isAlias } from '../../../../shared/destinations/catalog.ts';
 import { checkType } from '../../../../shared/destinations/check-settings.ts';
 import { destinationEdit } from '../../../../shared/destinations/schemas.ts';
 import { hasCode } from '../../../../shared/errors.ts';
 import { isPersistent, levelOf } from '../../../../shared/messages/reliability.ts';
+import { assign } from '../../common/outcomes.ts';
 import { rowsOf } from '../arguments.ts';
 import { Refusal } from '../values.ts';
 import type { Call, Outcome } from './call.ts';
 import { flagOf, valid, wholeOf } from './call.ts';
 import type { Cell, Located } from './cell.ts';
-import { typeOf } from './cell.ts';
+import { standsForAnother, typeOf } from './cell.ts';
 import {
   checkExceptionDestination,
   checkPoints,
@@ -56,10 +56,8 @@ export const pointsIn = (text: string) =>
     .flat()
     .filter((word) => !/^(identifier)?$/.test(word));
 
-function put(destination: DestinationDefinition, field: Field, value: unknown): void {
-  if (value === undefined) delete destination[field];
-  else Object.assign(destination, { [field]: value });
-}
+const put = (destination: DestinationDefinition, field: Field, value: unknown) =>
+  assign(destination, { [field]: value });
 
 const points = (list: 'queuePoints' | 'mediationPoints'): Setting => ({
   read: (text) => (pointsIn(text).length > 0 ? pointsIn(text) : undefined),
@@ -176,7 +174,7 @@ function lackOf(destination: DestinationDefinition, field: Field): string | unde
 }
 
 function checkTogether({ call, destination, before }: Edit): void {
-  const floor = isAlias({ type: typeOf(destination) }) ? undefined : 'ASSURED_PERSISTENT';
+  const floor = standsForAnother(destination) ? undefined : 'ASSURED_PERSISTENT';
   const { reliability = floor, maxReliability } = destination;
   const refuse = (field: Field, why: string) => {
     if (destination[field] === before[field]) return;
@@ -203,9 +201,7 @@ export function applySettings(call: Call, cell: Cell, own: Located): void {
       const lack = lackOf(destination, field);
       if (lack) return ['notApplicable', lack];
       const inherits =
-        /^inherit$/i.test(text) &&
-        isAlias({ type: typeOf(destination) }) &&
-        field !== 'description';
+        /^inherit$/i.test(text) && standsForAnother(destination) && field !== 'description';
       const value = inherits ? undefined : read(text, edit);
       put(destination, field, valid(destinationEdit.shape[field] as z.ZodMiniType, value));
       return after?.(edit);

@@ -1,3 +1,4 @@
+import { table } from '../../common/outcomes.ts';
 import {
   derivedFrom,
   formatted,
@@ -11,15 +12,13 @@ import { elementsOf, listOf } from './words.ts';
 
 type Builtin = (...words: string[]) => string | number;
 
-const table = (entries: Record<string, Builtin>) => new Map(Object.entries(entries));
-
 const indexIn = ({ length }: { length: number }, index: string) =>
   index.startsWith('end') ? length - 1 + numberOf(index.slice(3) || 0) : numberOf(index);
 
 const rangeOf = <T extends string | string[]>(whole: T, from = '0', to = 'end') =>
   whole.slice(Math.max(0, indexIn(whole, from)), Math.max(0, indexIn(whole, to) + 1)) as T;
 
-const ofText = table({
+const ofText = table<Builtin>({
   toupper: (text = '') => text.toUpperCase(),
   tolower: (text = '') => text.toLowerCase(),
   trim: (text = '') => text.trim(),
@@ -31,13 +30,13 @@ const ofText = table({
 });
 
 /** These take an unknown along with the rest. */
-const carriers = table({
+const carriers = table<Builtin>({
   list: (...elements) => listOf(elements),
   concat: (...lists) => joined(lists.filter(Boolean), ' ', (list) => list.trim()),
   format: (template = '', ...values) => formatted(template, values),
 });
 
-const readers = table({
+const readers = table<Builtin>({
   lindex: (list = '', ...indexes) =>
     indexes.reduce((inner, index) => {
       const elements = elementsOf(inner);

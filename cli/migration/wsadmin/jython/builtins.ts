@@ -1,3 +1,4 @@
+import { table } from '../../common/outcomes.ts';
 import type { Value } from '../values.ts';
 import {
   checkLength,
@@ -14,8 +15,6 @@ import {
   textOf,
 } from '../values.ts';
 import { unfollowed } from './syntax.ts';
-
-const table = <T>(entries: Record<string, T>) => new Map(Object.entries(entries));
 
 /** Only `%` tells a tuple from a list. */
 const tuples = new WeakSet<Value[]>();
@@ -155,7 +154,7 @@ export function sliceOf(from: Value, bounds: Value[]): Value {
   return (typeof from === 'string' ? from : membersOf(from)).slice(start, end);
 }
 
-const SYNONYMS = table({ '<>': '!=', is: '==', 'is not': '!=', '//': '/' });
+const SYNONYMS = new Map(Object.entries({ '<>': '!=', is: '==', 'is not': '!=', '//': '/' }));
 
 export function operate(operator: string, a: Value, b: Value): Value {
   if (operator === '+' && typeof a === 'string' && typeof b === 'string') return a + b;
