@@ -21,13 +21,33 @@ function settingsOf<S extends Shape, Left extends keyof S>(
   return Object.fromEntries(kept) as Omit<S, Left>;
 }
 
-/** A name with nothing behind it, as YAML allows, has the default settings. */
+function renamed<T>(entries: T, from: RegExp, to: string): T {
+  if (
+    typeof entries !== 'object' ||
+    !entries ||
+    !Object.keys(entries).some((key) => from.test(key))
+  )
+    return entries;
+  return Object.fromEntries(
+    Object.entries(entries).map(([key, entry]) => [key.replace(from, to), entry]),
+  ) as T;
+}
+
+/**
+ * A name with nothing behind it, as YAML allows, has the default settings. Zod drops the name `__proto__`, and a plan
+ * would then delete what has it, so that passes with one more underscore.
+ */
 const byName = <T extends z.ZodMiniType>(description: string, entry: T) =>
   optional(
     description,
-    z.record(
-      name,
-      prepared((input) => input ?? {}, entry),
+    prepared(
+      (input) => renamed(input, /^__proto__+$/, '$&_'),
+      z
+        .record(
+          name,
+          prepared((input) => input ?? {}, entry),
+        )
+        .check(z.overwrite((output) => renamed(output, /^(__proto__+)_$/, '$1'))),
     ),
   );
 
