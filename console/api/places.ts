@@ -1,3 +1,4 @@
+import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
 import type { AliasView, DestinationView } from '../../shared/destinations/schemas.ts';
 import type { Place } from './call.ts';
 
@@ -6,6 +7,10 @@ export type DestinationName = string | { bus: string; destination: string };
 
 export const isAlias = (destination: Destination): destination is AliasView =>
   destination.type === 'alias' || destination.type === 'foreign';
+
+/** A link's queue, or an engine's exception destination. */
+export const isBrokersOwn = (source: { type?: string; name: string }) =>
+  source.type === 'link' || source.name.startsWith(SYSTEM_EXCEPTIONS);
 
 export const busOf = (place: Place) => place.slice(0, 2);
 

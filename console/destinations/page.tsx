@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
-import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
 import { get, type Place, type Query } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
+import { isBrokersOwn } from '../api/places.ts';
 import { Browse } from '../messages/browse.tsx';
 import { ExceptionGroups } from '../messages/exceptions.tsx';
 import { Send } from '../messages/send.tsx';
@@ -34,7 +34,6 @@ export function SourcePage({ place, tab = 'overview', query }: Props) {
   const [sent, setSent] = useState<string>();
   const { value } = loading;
   const type = value && typeOf(value);
-  const isBrokers = type === 'link' || value?.name.startsWith(SYSTEM_EXCEPTIONS);
 
   // A send gives the tabs that show messages a new key, so that they look again.
   function content(source: Source) {
@@ -74,7 +73,7 @@ export function SourcePage({ place, tab = 'overview', query }: Props) {
         {type && type !== 'subscription' && type !== 'link' && (
           <Send place={place} hasTopic={type !== 'queue'} onSent={setSent} />
         )}
-        {value && !isBrokers && <Delete place={place} />}
+        {value && !isBrokersOwn(value) && <Delete place={place} />}
       </Heading>
       {value?.description && <p class="muted">{value.description}</p>}
       <Loaded from={loading}>

@@ -3,7 +3,13 @@ import type { BridgeView } from '../../shared/bridges/schemas.ts';
 import { matchesPattern } from '../../shared/destinations/policies.ts';
 import type { SubscriptionView } from '../../shared/destinations/schemas.ts';
 import type { MediationView } from '../../shared/mediations/schemas.ts';
-import { type Destination, type DestinationName, isAlias, nameText } from '../api/places.ts';
+import {
+  type Destination,
+  type DestinationName,
+  isAlias,
+  isBrokersOwn,
+  nameText,
+} from '../api/places.ts';
 
 export interface Node {
   id: string;
@@ -119,13 +125,19 @@ export function graphOf(configured: Configured) {
     const [kind, name = '', , subscription] = place;
     if (kind !== 'destinations' || (subscription && role === 'sender')) return [];
     const own = destinations.find((one) => one.name === name);
+    const { owner } =
+      subscriptions.find((one) => one.topicSpace === name && one.name === subscription) ?? {};
+    function covers({ destination }: GrantView): boolean {
+      if (own && isBrokersOwn(own)) return destination === name;
+      return destination ? matchesPattern(destination, name) : own?.inheritDefaultRoles !== false;
+    }
+    // A role on the topic space lets only its owner read a subscription.
+    const reaches = (grant: GrantView) =>
+      grant.subscription === subscription ||
+      (!grant.subscription && owner !== undefined && grant.user === owner);
     const holders = grants.filter(
       (grant) =>
-        grant.role === role &&
-        (grant.subscription === undefined || grant.subscription === subscription) &&
-        (grant.destination
-          ? matchesPattern(grant.destination, name)
-          : own?.inheritDefaultRoles !== false),
+        grant.role === role && grant.topic === undefined && covers(grant) && reaches(grant),
     );
     const all = holders.map(({ user, group = '' }) =>
       user ? node('application', user) : node('group', group),
