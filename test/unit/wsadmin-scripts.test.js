@@ -219,6 +219,23 @@ test('a statement whose steps are slow meets a limit of time', () => {
   expect(result.definitions.buses).toEqual({ B: {} });
 });
 
+test.for([
+  ['a.py', 'print -1 % 3, 7 % -3, 6 % 3', '2 -2 0'],
+  ['a.jacl', 'puts [expr -1 % 3]', '2'],
+  ['a.py', "print 'ab'.startswith(('x', 'a')), 'ab'.endswith(('b',)), 'ab'.endswith('a')", '1 1 0'],
+])('%s: %s', ([file, script, printed]) => {
+  expect(read({ [file]: script }).printed).toEqual([printed]);
+});
+
+test.for(["replace('.', '_', 1)", "find('.', 2)"])(
+  'an argument is never passed over: %s',
+  (call) => {
+    expect(failures(read({ 'a.py': `print 'a.b.c'.${call}` }))).toMatchObject([
+      { note: expect.stringContaining('this form of') },
+    ]);
+  },
+);
+
 test('finally runs after an end, a return and an error', () => {
   const script = `def f(n):
   try:

@@ -127,6 +127,7 @@ export const operators = new Map(
     '-': (a, b) => numberOf(a) - numberOf(b),
     '*': (a, b) => numberOf(a) * numberOf(b),
     '/': (a, b) => Math.floor(numberOf(a) / divisor(b)),
-    '%': (a, b) => numberOf(a) % divisor(b),
+    // In both languages the result has the divisor's sign.
+    '%': (a, b) => ((numberOf(a) % divisor(b)) + divisor(b)) % divisor(b),
   }),
 );

@@ -79,6 +79,8 @@ function split(text: string, separator: Value, most: Value): string[] {
   return [...parts, rest.join(textOf(separator ?? ' '))];
 }
 
+const choicesIn = (value: Value) => [value].flat().map((one) => textOf(known(one)));
+
 type Method<T> = (self: T, a: Value, b: Value) => Value;
 
 const ofText = table<Method<string>>({
@@ -91,8 +93,8 @@ const ofText = table<Method<string>>({
   splitlines: (text) => (text ? text.replace(/\n$/, '').split('\n') : []),
   join: (text, items) => joined(membersOf(items), text, textOf),
   replace: (text, from, to) => joined(text.split(textOf(from)), textOf(to), String),
-  startswith: (text, start) => Number(text.startsWith(textOf(start))),
-  endswith: (text, end) => Number(text.endsWith(textOf(end))),
+  startswith: (text, start) => Number(choicesIn(start).some((one) => text.startsWith(one))),
+  endswith: (text, end) => Number(choicesIn(end).some((one) => text.endsWith(one))),
   find: (text, part) => text.indexOf(textOf(part)),
   zfill: (text, width) => text.padStart(Math.min(numberOf(width), 1000), '0'),
 });
@@ -132,8 +134,12 @@ export function callMethod(self: Value, name: string, values: Value[], named: Ma
   const missing = name === 'append' ? undefined : [self, a, b].find(holdsUnknown);
   if (missing && !Array.isArray(self)) return derivedFrom(missing);
   let result: Value | undefined;
-  if (typeof self === 'string') result = ofText.get(name)?.(self, a, b);
-  else if (Array.isArray(self)) result = ofList.get(name)?.(self, a, b);
+  if (typeof self === 'string') {
+    const method = ofText.get(name);
+    // A count or a start that is passed over would give another name than WebSphere got.
+    if (method && values.length >= method.length) throw unfollowed(`this form of ${name}`);
+    result = method?.(self, a, b);
+  } else if (Array.isArray(self)) result = ofList.get(name)?.(self, a, b);
   else if (self instanceof Map) result = ofDictionary.get(name)?.(self, a, b);
   if (result === undefined) throw unfollowed(`the method ${name}`);
   return result;
