@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { importerFor } from '../../cli/migration/wsadmin/importer.ts';
 import { migrate } from '../support/migration.js';
 
@@ -193,6 +193,7 @@ test.for([
   ['a.py', 'for i in range(9999):\n  for j in range(9999): pass'],
   ['a.py', 'a = []\na.append(a)\nprint a'],
   ['a.py', 'a = ["x" * 999]\nfor i in range(60): a = [a, a]\nprint a'],
+  ['a.py', 'def f():\n  try: f()\n  finally: f()\nf()'],
   ['a.jacl', 'while {1} {}'],
   ['a.jacl', 'proc f {} {f}\nf'],
   ['a.jacl', 'set s x\nfor {set i 0} {$i < 99} {incr i} {append s $s}'],
@@ -202,6 +203,49 @@ test.for([
   const result = read({ [file]: `${script}\n${last}` });
   expect(failures(result)[0].note).toContain('limit');
   expect(result.definitions.buses).toEqual({ B: {} });
+});
+
+test('a statement whose steps are slow meets a limit of time', () => {
+  let now = 0;
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => {
+    now += 1000;
+    return now;
+  });
+  onTestFinished(() => clock.mockRestore());
+  const result = read({ 'a.py': `while 1: pass\nAdminTask.createSIBus('-bus B')` });
+  expect(failures(result)).toMatchObject([
+    { line: 1, note: expect.stringContaining('30 seconds') },
+  ]);
+  expect(result.definitions.buses).toEqual({ B: {} });
+});
+
+test.for([
+  ['a.py', 'print -1 % 3, 7 % -3, 6 % 3', '2 -2 0'],
+  ['a.jacl', 'puts [expr -1 % 3]', '2'],
+  ['a.py', "print 'ab'.startswith(('x', 'a')), 'ab'.endswith(('b',)), 'ab'.endswith('a')", '1 1 0'],
+])('%s: %s', ([file, script, printed]) => {
+  expect(read({ [file]: script }).printed).toEqual([printed]);
+});
+
+test.for(["replace('.', '_', 1)", "find('.', 2)"])(
+  'an argument is never passed over: %s',
+  (call) => {
+    expect(failures(read({ 'a.py': `print 'a.b.c'.${call}` }))).toMatchObject([
+      { note: expect.stringContaining('this form of') },
+    ]);
+  },
+);
+
+test('finally runs after an end, a return and an error', () => {
+  const script = `def f(n):
+  try:
+    if n == 1: return
+    if n == 2: raise 'x'
+  finally: print n
+try:
+  for n in range(3): f(n)
+except: print 'caught'`;
+  expect(read({ 'a.py': script }).printed).toEqual(['0', '1', '2', 'caught']);
 });
 
 test('a script may search the list before each of hundreds of queues', () => {
