@@ -1,3 +1,4 @@
+import { inBulk } from '../shared/api/bulk.ts';
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
 import type { Diagnosis, DiagnosisQuery } from '../shared/diagnosis/schemas.ts';
 import { inFileForm } from '../shared/inspection/dump-forms.ts';
@@ -191,26 +192,11 @@ export class Source<View, Settings> extends Resource<View, Settings> {
     };
   }
 
-  async #inBulk(verb: string, { onProgress, ...request }: BulkOptions): Promise<BulkResult> {
-    const total: BulkResult = { count: 0, examined: 0, skipped: [] };
-    let cursor: string | undefined;
-    do {
-      const call = {
-        method: 'POST',
-        path: `${this.path}/${verb}`,
-        body: { ...request, cursor },
-      } as const;
-      const answer = await this.connection.call<BulkAnswer>(call);
-      total.count += answer.count;
-      total.examined += answer.examined;
-      for (const skipped of answer.skipped) {
-        const same = total.skipped.find(({ reason }) => reason === skipped.reason);
-        if (same) same.count += skipped.count;
-        else total.skipped.push(skipped);
-      }
-      onProgress?.(total);
-      cursor = answer.cursor;
-    } while (cursor);
-    return total;
+  #inBulk(verb: string, { onProgress, ...request }: BulkOptions): Promise<BulkResult> {
+    const path = `${this.path}/${verb}`;
+    return inBulk(
+      (cursor) => this.connection.call({ method: 'POST', path, body: { ...request, cursor } }),
+      { onProgress },
+    );
   }
 }

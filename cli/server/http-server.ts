@@ -36,9 +36,9 @@ function respond(
   response: ServerResponse,
   { statusCode, headers, body, isBase64Encoded }: HttpResponse,
 ): void {
-  const encoding = isBase64Encoded ? 'base64' : 'utf8';
-  if (statusCode !== 204) headers['content-length'] = String(Buffer.byteLength(body, encoding));
-  response.writeHead(statusCode, headers).end(body, encoding);
+  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
+  if (statusCode !== 204) headers['content-length'] = String(bytes.length);
+  response.writeHead(statusCode, headers).end(bytes);
 }
 
 /** Stands in for API Gateway: turns each request into its event, for the same handler. */

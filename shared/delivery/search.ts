@@ -1,7 +1,8 @@
 import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import type { Allowance } from '../messages/show.ts';
-import { type Effort, type Filter, matchingMessages } from '../selectors/filter.ts';
+import type { Filter } from '../selectors/filter.ts';
+import { type Effort, matchingMessages } from '../selectors/scan.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { END, laneOf } from '../storage/layout.ts';
 import { followPointers } from '../storage/pointers.ts';

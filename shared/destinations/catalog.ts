@@ -9,6 +9,7 @@ import type { Key } from '../ports/store.ts';
 import { scanDocuments } from '../storage/documents.ts';
 import type { TopicSyntax } from '../topics/syntax.ts';
 import { didYouMean } from '../validation/nearest.ts';
+import { SYSTEM_EXCEPTIONS } from './exception-names.ts';
 import type {
   AliasTerms,
   Connections,
@@ -80,8 +81,7 @@ export interface Generation {
 
 export const isSystemName = (name: string) => name.startsWith('_SYSTEM.');
 
-export const systemQueueName = ({ name }: Pick<Engine, 'name'>) =>
-  `_SYSTEM.Exception.Destination.${name}`;
+export const systemQueueName = ({ name }: Pick<Engine, 'name'>) => SYSTEM_EXCEPTIONS + name;
 
 export const isSystemQueue = ({ name }: DestinationRecord) =>
   name.startsWith(systemQueueName({ name: '' }));

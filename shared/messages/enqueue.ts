@@ -116,12 +116,12 @@ function inTransit(
   const scope =
     points.length < point.queue.points.length ? points.map((one) => one.name) : undefined;
   const addressed = foreign ?? (isScoped ? { destination: name, queuePoints: scope } : {});
-  return messages.map((one) => ({
-    ...edited(one, {
-      transit: { ...addressed, ...picked(one, ['dueAt', 'expiresAt', 'arrivedAt', 'authority']) },
-    }),
-    dueAt: 0,
-  }));
+  return messages.map((one) => {
+    const kept = picked(one, ['dueAt', 'expiresAt', 'arrivedAt', 'authority']);
+    return Object.assign(edited(one, { transit: Object.assign({}, addressed, kept) }), {
+      dueAt: 0,
+    });
+  });
 }
 
 /** Stages messages on one of the points, whatever the destination's own gates say. */

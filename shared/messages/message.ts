@@ -85,8 +85,9 @@ export function sizeOf(content: Content): number {
 
 /** The message with other contents, which no longer share a publication's payload. */
 export function edited<T extends Message>(message: T, changes: Partial<Content>): T {
-  const content = { ...message.content, ...changes };
-  return { ...message, content, size: sizeOf(content), source: undefined };
+  // A spread that is followed by a new field is several times slower.
+  const content = Object.assign({}, message.content, changes);
+  return Object.assign({}, message, { content, size: sizeOf(content), source: undefined });
 }
 
 /** Gives messages the ids of their request, so that they keep them wherever they go. */

@@ -103,13 +103,12 @@ export async function readWaiting(broker: Broker, point: Point, max: number): Pr
 /** The message as it goes on: with its delay again, and no sign of where it waited. */
 export function released(message: StoredMessage, now: number): StoredMessage {
   const { dueAt = 0, expiresAt = 0, arrivedAt, authority } = message.content.transit ?? {};
-  return {
-    ...edited(message, { transit: undefined }),
+  return Object.assign(edited(message, { transit: undefined }), {
     authority,
     expiresAt,
     arrivedAt,
     dueAt: dueAt > now ? dueAt : 0,
-  };
+  });
 }
 
 /** Removes messages from their point, in one commit with what `stage` makes of those still there. */

@@ -9,7 +9,8 @@ import {
   requireTopicSpace,
 } from '../destinations/queue.ts';
 import type { StoredMessage } from '../messages/message.ts';
-import { Effort, EVERYTHING, matchingMessages } from '../selectors/filter.ts';
+import { EVERYTHING } from '../selectors/filter.ts';
+import { Effort, matchingMessages } from '../selectors/scan.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { type Chunk, deathOf, removeSlots } from '../storage/chunk.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';

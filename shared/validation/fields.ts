@@ -26,9 +26,9 @@ export function fields<Shape extends z.core.$ZodShape>(shape: Shape) {
 }
 
 export function picked<T extends object, Name extends keyof T>(from: T, names: readonly Name[]) {
-  return Object.fromEntries(
-    names.flatMap((name) => (name in from ? [[name, from[name]]] : [])),
-  ) as Pick<T, Name>;
+  const some = {} as Pick<T, Name>;
+  for (const name of names) if (name in from) some[name] = from[name];
+  return some;
 }
 
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER) {

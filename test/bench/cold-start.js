@@ -14,7 +14,7 @@ const BARE = `
   export const handler = () => client.send(new GetItemCommand({ TableName: 'table', Key: { pk: { S: 'a' } } }));`;
 
 /** The CPU that a new process takes to load a function, and to answer once. Its table is empty, so the answer is a 401. */
-export async function coldStart() {
+export async function timeColdStarts() {
   const table = createServer((_, response) => response.end('{}')).listen(0, '127.0.0.1');
   await once(table, 'listening');
   const env = {

@@ -118,5 +118,5 @@ export async function startActiveMq() {
     return rate;
   }
 
-  return { ...server, native: { ActiveMQ: native }, http: {} };
+  return { ...server, native: { ActiveMQ: native } };
 }

@@ -1,43 +1,57 @@
 import { existsSync } from 'node:fs';
+import { inRounds, ratio, report } from '../figures.js';
 import { ACTIVEMQ, startActiveMq } from './activemq.js';
+import { launchBusway } from './busway.js';
 import { RABBITMQ, startRabbitMq } from './rabbitmq.js';
 
-/** Busway's rows, and the same load on a peer. */
-export const comparedLoads = {
-  'HTTP, 4 producers, batches of 100': { producers: 4, size: 100 },
-  'Client, 1,000 concurrent single sends': { producers: 1000, size: 1, connections: 4 },
-  'HTTP, 16 producers, one message a request': { producers: 16, size: 1, isAlsoOverHttp: true },
+const LAUNCHES = 3;
+const ROUNDS = 7;
+
+const starts = { Busway: launchBusway, RabbitMQ: startRabbitMq, ActiveMQ: startActiveMq };
+
+const loads = {
+  '4 producers, batches of 100': { producers: 4, size: 100 },
+  '1,000 concurrent single sends': { producers: 1000, size: 1, connections: 4, isByClient: true },
+  '16 producers, one message a request': { producers: 16, size: 1, isAlsoOverHttp: true },
 };
 
-/** Yields each peer's figures for each of those rows, and then for its launch. */
-export async function* peerFigures(repeat) {
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
+
+function compare(row, unit, figures) {
+  for (const [name, own] of Object.entries(figures)) {
+    const remark = name === 'Busway' ? '' : `Busway: ${ratio(figures.Busway, own)} times that`;
+    report(`${row}: ${name}`, unit, own, remark);
+  }
+}
+
+async function compareLaunches() {
+  const once = (start) => async () => {
+    const broker = await start();
+    await broker.stop();
+    return broker;
+  };
+  const launches = await inRounds(LAUNCHES, mapValues(starts, once));
+  const of = (figure) => mapValues(launches, (all) => all.map((one) => one[figure]));
+  compare('Launch to first message', 'ms', of('ms'));
+  compare('Memory when idle', 'MB', of('megabytes'));
+}
+
+export async function compareWithPeers() {
   if (![RABBITMQ, ACTIVEMQ].every(existsSync))
     throw new Error("Install Debian's rabbitmq-server and activemq.");
-  for (const [name, start] of [
-    ['RabbitMQ', startRabbitMq],
-    ['ActiveMQ', startActiveMq],
-  ]) {
-    const peer = await start();
-    try {
-      for (const [row, load] of Object.entries(comparedLoads)) {
-        for (const [variant, measure] of Object.entries({
-          ...peer.native,
-          ...(load.isAlsoOverHttp && peer.http),
-        })) {
-          // Their compilers need a run to warm up.
-          await measure(load);
-          yield {
-            row,
-            peer: variant,
-            unit: 'a second',
-            figures: await repeat(() => measure(load)),
-          };
-        }
-      }
-    } finally {
-      await peer.stop();
+  await compareLaunches();
+  const brokers = [];
+  try {
+    for (const start of Object.values(starts)) brokers.push(await start());
+    for (const [row, load] of Object.entries(loads)) {
+      const variants = brokers.flatMap(({ native, http }) => [native, load.isAlsoOverHttp && http]);
+      const measures = mapValues(Object.assign({}, ...variants), (measure) => () => measure(load));
+      // Their compilers need a round to warm up.
+      await inRounds(1, measures);
+      compare(row, 'a second', await inRounds(ROUNDS, measures));
     }
-    yield { row: 'Launch to first message', peer: name, unit: 'ms', figures: [peer.ms] };
-    yield { row: 'Memory when idle', peer: name, unit: 'MB', figures: [peer.megabytes] };
+  } finally {
+    for (const broker of brokers) await broker.stop();
   }
 }
