@@ -80,13 +80,15 @@ export async function readHead(
   return { chunks, more: items.length === limit, blocked, stale, moreDue };
 }
 
-/** Starts at a random place near the head, within the top priority. */
-function spreadOut(available: Chunk[], window: number): Chunk[] {
+/** Starts that many chunks behind the head, within the top priority. */
+function spreadOut(available: Chunk[], skip: number, more: boolean): Chunk[] {
   const [first] = available;
-  if (!first || window < 2) return available;
+  if (!first || skip === 0) return available;
   const lane = laneOf(first.position);
   const top = available.filter(({ position }) => laneOf(position) === lane);
-  const start = Math.floor(Math.random() * Math.min(window, top.length));
+  // Leased chunks take places in a scan. Where it was cut short, wrapping round would crowd the head.
+  const start =
+    more && top.length === available.length ? Math.min(skip, top.length - 1) : skip % top.length;
   return [...top.slice(start), ...top.slice(0, start), ...available.slice(top.length)];
 }
 
@@ -113,11 +115,13 @@ export async function takeFromHead(
   const deadline = broker.clock.now() + PATIENCE_MS;
   let limit = hints.limit;
   for (let losses = 0; losses < LOSSES && broker.clock.now() < deadline; ) {
-    limit = Math.min(LARGEST_SCAN, Math.max(SMALLEST_SCAN, limit, Math.ceil(hints.window)));
+    // Chosen before the scan, which then need not read the whole window.
+    const skip = Math.floor(Math.random() * Math.floor(hints.window));
+    limit = Math.min(LARGEST_SCAN, Math.max(SMALLEST_SCAN, limit));
     const { chunks, more, blocked, stale } = await readHead(
       broker,
       partition,
-      limit,
+      limit + skip,
       wish.generation,
     );
     if (stale) {
@@ -133,7 +137,7 @@ export async function takeFromHead(
       ({ waiting, position }) => waiting.length > 0 && laneOf(position) <= lastLane,
     );
     const allowance = wish.allowance();
-    const wanted = pickFrom(spreadOut(available, hints.window), allowance);
+    const wanted = pickFrom(spreadOut(available, skip, more), allowance);
     if (!allowance.spent && more && !beyond && limit < LARGEST_SCAN) {
       limit *= 4;
       continue;

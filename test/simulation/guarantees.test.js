@@ -19,17 +19,15 @@ test(`every guarantee holds for ${messages} messages under faults, with seed ${s
   expect(Object.keys(struck).sort()).toEqual(Object.keys(ODDS).sort());
 });
 
-// Two runs of one seed sometimes part ways, for a reason not yet found, so this runs only on request.
-test.runIf(process.env.BUSWAY_REPLAY)(
-  'the same seed gives the same history, and another seed does not',
-  async ({ onTestFinished }) => {
-    async function historyOf(seed) {
-      const only = ['grouped', 'spread', 'mediated', 'events'];
-      const { receives } = await simulate({ seed, messages: 150, only }, onTestFinished);
-      return receives.map(({ ended, deliveries }) => [ended, ...deliveries.map(({ id }) => id)]);
-    }
-    const first = await historyOf('one');
-    expect(await historyOf('one')).toEqual(first);
-    expect(await historyOf('two')).not.toEqual(first);
-  },
-);
+test('the same seed gives the same history, and another seed does not', async ({
+  onTestFinished,
+}) => {
+  async function historyOf(seed) {
+    const only = ['grouped', 'spread', 'mediated', 'events'];
+    const { receives } = await simulate({ seed, messages: 150, only }, onTestFinished);
+    return receives.map(({ ended, deliveries }) => [ended, ...deliveries.map(({ id }) => id)]);
+  }
+  const first = await historyOf('one');
+  expect(await historyOf('one')).toEqual(first);
+  expect(await historyOf('two')).not.toEqual(first);
+});

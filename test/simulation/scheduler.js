@@ -3,6 +3,7 @@ import crypto from 'node:crypto';
 import { syncBuiltinESMExports } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 import { Decoder } from '@msgpack/msgpack';
+import { vi } from 'vitest';
 import { seeded } from '../support/random.js';
 
 /** Seeds the broker's own chance too, since its ids decide sort order. */
@@ -22,11 +23,14 @@ export async function withSeededBroker(seed, work) {
       .update(`${seed}/${count++}`)
       .digest('hex')
       .replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-');
+  // A relay renews its lease on the real clock, and one that has died would go on doing so.
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   syncBuiltinESMExports();
   try {
     return await inside.run(true, work);
   } finally {
     inside.disable();
+    vi.useRealTimers();
     keyDecoder.maxKeyLength = maxKeyLength;
     Math.random = random;
     crypto.randomUUID = randomUUID;
