@@ -10,10 +10,13 @@ import type { Environment } from './environment.ts';
 /** A log line for each request would cost more than its message. */
 const FLUSH_EVERY_MS = 10 * SECOND_MS;
 
-const logger = new Logger({ serviceName: 'busway' });
+let logger: Logger | undefined;
 
-export const logWarning = (message: string, cause?: unknown) =>
+export function logWarning(message: string, cause?: unknown): void {
+  // Most instances never need it, and it would slow each cold start.
+  logger ??= new Logger({ serviceName: 'busway' });
   logger.warn(message, { causes: causesOf(cause) });
+}
 
 type Figures = Record<string, number>;
 

@@ -3,16 +3,17 @@ import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { didYouMean } from './nearest.ts';
 
-export function described<T extends z.ZodMiniType>(description: string, schema: T): T {
-  // Not `z.describe`: that is a check, which zod's compiler does not know.
-  const copy = schema.clone();
-  z.globalRegistry.add(copy, { description });
-  return copy;
+/** Not `z.describe`: that is a check, which zod's compiler does not know. */
+function describe<T extends z.ZodMiniType>(description: string, own: T): T {
+  z.globalRegistry.add(own, { description });
+  return own;
 }
 
-export function optional<T extends z.ZodMiniType>(description: string, schema: T) {
-  return z.optional(described(description, schema));
-}
+export const described = <T extends z.ZodMiniType>(description: string, schema: T) =>
+  describe(description, schema.clone());
+
+export const optional = <T extends z.ZodMiniType>(description: string, schema: T) =>
+  describe(description, z.optional(schema));
 
 /** An object that refuses an unknown field, and suggests the nearest known one. */
 export function fields<Shape extends z.core.$ZodShape>(shape: Shape) {

@@ -1,11 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { isolatedFrom, root } from '../rig/environment.js';
-import { run } from '../rig/processes.js';
+import { bootstrap, deployAssembly } from '../rig/deploy.js';
+import { startMiniStack } from '../rig/emulators.js';
+import { isolate, isolatedFrom, root } from '../rig/environment.js';
+import { freePort, run } from '../rig/processes.js';
+import { rigFolder } from '../rig/python.js';
 import { scratchFolder, TEST_KEY } from '../support/embedded.js';
 
 // Installs from `npm pack` or, with BUSWAY_INSTALL=git, from the last commit. It uses the Node on the PATH.
@@ -17,6 +20,13 @@ const inApp = (command, ...args) =>
     env: { ...isolatedFrom('http://127.0.0.1:1'), CDK_OUTDIR: 'out' },
   });
 const save = (name, text) => writeFileSync(join(folder.path, name), text);
+
+const compile = (...args) =>
+  inApp(
+    join(root, 'node_modules/.bin/tsc'),
+    ...'--strict --module nodenext --types node'.split(' '),
+    ...args,
+  );
 
 async function packed() {
   await run('npm', ['pack', '--ignore-scripts', '--pack-destination', folder.path], { cwd: root });
@@ -42,15 +52,7 @@ test('installed, the server runs, and a typed client reaches it', { timeout: 60_
   onTestFinished,
 }) => {
   copyFileSync(join(root, 'examples/typescript.ts'), join(folder.path, 'client.ts'));
-  await inApp(
-    join(root, 'node_modules/.bin/tsc'),
-    '--strict',
-    '--module',
-    'nodenext',
-    '--types',
-    'node',
-    'client.ts',
-  );
+  await compile('client.ts');
   const env = { PATH: process.env.PATH, BUSWAY_API_KEY: TEST_KEY };
   const server = spawn('node_modules/.bin/busway', ['serve', '--port', '0', '--json'], {
     cwd: folder.path,
@@ -65,15 +67,32 @@ test('installed, the server runs, and a typed client reaches it', { timeout: 60_
   expect((await fetch(`${url}/console/`)).status).toBe(200);
 });
 
-test('installed, an app with the construct synthesises', { timeout: 60_000 }, async () => {
-  save(
-    'app.js',
-    `import { App, Stack } from 'aws-cdk-lib';
-    import { Busway } from 'busway/cdk';
-    new Busway(new Stack(new App(), 'Shop'), 'Broker', { definitions: { buses: { default: { destinations: { orders: {} } } } } });`,
-  );
+const APP = `
+  import { App, CfnOutput, Stack } from 'aws-cdk-lib';
+  import { Busway } from 'busway/cdk';
+  const stack = new Stack(new App(), 'Shop');
+  const definitions = { buses: { default: { destinations: { orders: {} } } } };
+  const { api, state } = new Busway(stack, 'Broker', { definitions });
+  new CfnOutput(stack, 'ApiId', { value: api.apiId });
+  new CfnOutput(stack, 'AdministratorKeySecret', { value: state.administratorKey.secretArn });`;
+
+test('installed, an app with the construct type-checks, and deploys to the rig', {
+  timeout: 600_000,
+}, async ({ onTestFinished }) => {
+  save('app.ts', APP);
+  await compile('app.ts', '--skipLibCheck');
   await inApp('node', 'app.js');
-  expect(readFileSync(join(folder.path, 'out/Shop.template.json'), 'utf8')).toContain(
-    'Busway: define',
-  );
+  mkdirSync(rigFolder, { recursive: true });
+  const miniStack = await startMiniStack(await freePort(), {});
+  onTestFinished(miniStack.stop);
+  isolate(miniStack.url);
+  await bootstrap(miniStack.url);
+  const { url, apiKey } = await deployAssembly(miniStack.url, join(folder.path, 'out'));
+  const busway = (...args) =>
+    run('node_modules/.bin/busway', args, {
+      cwd: folder.path,
+      env: { PATH: process.env.PATH, BUSWAY_URL: url, BUSWAY_API_KEY: apiKey },
+    });
+  await busway('send', 'orders', 'deployed');
+  expect((await busway('receive', 'orders')).stdout).toBe('deployed\n');
 });

@@ -41,8 +41,13 @@ export const bootstrap = (endpoint) =>
 /** A real `cdk deploy` of the dev environment, with something for transports to reach. */
 export async function deploy(endpoint, ...options) {
   await synthesise(endpoint, 'dev', '--app', 'node test/rig/app.js', ...options);
+  return deployAssembly(endpoint, assemblyOf('dev'));
+}
+
+/** Its outputs must name the API and the secret, as those of the product's own stacks do. */
+export async function deployAssembly(endpoint, assembly) {
   const outputsFile = join(rigFolder, 'outputs.json');
-  const app = ['--app', assemblyOf('dev')];
+  const app = ['--app', assembly];
   await cdk(
     endpoint,
     ...app,

@@ -31,3 +31,10 @@ export function isolatedFrom(endpoint) {
 }
 
 export const clientOptions = (endpoint) => ({ endpoint, region: REGION, credentials });
+
+/** The same for this process, and so for its own SDK clients. */
+export function isolate(endpoint) {
+  const isolated = isolatedFrom(endpoint);
+  for (const name of Object.keys(process.env)) if (!(name in isolated)) delete process.env[name];
+  Object.assign(process.env, isolated);
+}

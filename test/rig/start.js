@@ -1,7 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import { bootstrap, deploy } from './deploy.js';
 import { startLocalStack, startMiniStack } from './emulators.js';
-import { isolatedFrom } from './environment.js';
+import { isolate } from './environment.js';
 import { freePort } from './processes.js';
 import { rigFolder } from './python.js';
 import { startRecorder } from './recorder.js';
@@ -21,11 +21,7 @@ export default async function start({ provide }) {
     const miniStack = await startMiniStack(port, recorder.environment);
     servers.push(miniStack);
     const { BUSWAY_SEED, BUSWAY_MESSAGES, BUSWAY_FLOWS } = process.env;
-    // The tests' own SDK clients inherit this.
-    const isolated = isolatedFrom(miniStack.url);
-    for (const name of Object.keys(process.env)) if (!(name in isolated)) delete process.env[name];
-    Object.assign(process.env, isolated);
-
+    isolate(miniStack.url);
     await bootstrap(miniStack.url);
     provide('rig', {
       ...(await deploy(miniStack.url)),
