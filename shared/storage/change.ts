@@ -16,6 +16,7 @@ import {
   draftOf,
   firstDeadline,
   isEmpty,
+  nameOf,
   remainingSlots,
   removeSlots,
 } from './chunk.ts';
@@ -72,11 +73,11 @@ export class Change {
 
   /** The chunk as this change would leave it. */
   current(chunk: Chunk): Chunk {
-    return this.#chunks.get(chunk.partition.id + chunk.position)?.draft ?? chunk;
+    return this.#chunks.get(nameOf(chunk))?.draft ?? chunk;
   }
 
   edit(chunk: Chunk): Chunk {
-    const name = chunk.partition.id + chunk.position;
+    const name = nameOf(chunk);
     const entry = this.#chunks.get(name) ?? { before: chunk, draft: draftOf(chunk) };
     entry.draft.counted ||= chunk.partition.point.queue.limitedSince !== undefined;
     this.#chunks.set(name, entry);
@@ -92,11 +93,14 @@ export class Change {
   }
 
   insert(draft: Chunk): void {
+    // The second would silently replace the first, and its messages would be lost.
+    if (this.#chunks.has(nameOf(draft)))
+      throw new Error(`Two chunks have the position ${draft.position} in ${draft.partition.id}.`);
     const before =
       draft.range === 'ready' && this.lastInserted(draft.partition, laneOf(draft.position));
     if (before && before.position < draft.position) draft.manifest.follows = before.position;
     this.inserted.push(draft);
-    this.#chunks.set(draft.partition.id + draft.position, { draft });
+    this.#chunks.set(nameOf(draft), { draft });
   }
 
   /** Replaces any earlier write to the same item. */

@@ -63,6 +63,9 @@ export interface Lease {
   generation: number;
 }
 
+/** Tells a chunk from every other, in whichever range it is. */
+export const nameOf = ({ partition, position }: Chunk) => partition.id + position;
+
 export function label<Name extends keyof Label>(
   { manifest }: Chunk,
   name: Name,

@@ -19,7 +19,9 @@ const OUTBOX_GROUPS = 16;
 export interface Run {
   lane: string;
   dueAt: number;
-  indexes: [number, ...number[]];
+  indexes: number[];
+  /** How far the chunk's own id lies past the first id of the request. */
+  offset: number;
   messages: Message[];
   bytes: number;
   groups: Set<string | undefined>;
@@ -39,6 +41,15 @@ function laneFor(partition: Partition, { priority, content }: Message): string {
   return order === 'group' ? groupLane(content.groupId ?? '') : '0';
 }
 
+/** Copies take their ids from their chunk's, one for each slot. Runs that interleave must not share any. */
+function spaceOut(runs: Run[], start: number): void {
+  let offset = start;
+  for (const run of runs) {
+    run.offset = offset;
+    offset += run.messages.length;
+  }
+}
+
 /** Cuts a request's messages into runs of one lane and due time, keeping their order. */
 export function cutIntoRuns(partition: Partition, messages: Message[], skipped = 0): Run[] {
   const runs: Run[] = [];
@@ -51,7 +62,11 @@ export function cutIntoRuns(partition: Partition, messages: Message[], skipped =
     const run = open.get(name);
     const { groupId, retain, topic = '' } = message.content;
     const group = retain ? JSON.stringify([groupId, topic]) : groupId;
-    const fits = run && run.messages.length < CHUNK_SLOTS && run.bytes + size <= CHUNK_BYTES;
+    // Copies that share a payload also share a position, so they must stay one run even if they have grown.
+    const fits =
+      run &&
+      run.messages.length < CHUNK_SLOTS &&
+      (message.source !== undefined || run.bytes + size <= CHUNK_BYTES);
     if (fits && (!isOutbox(partition) || run.groups.add(group).size <= OUTBOX_GROUPS)) {
       run.indexes.push(index);
       run.messages.push(message);
@@ -62,14 +77,16 @@ export function cutIntoRuns(partition: Partition, messages: Message[], skipped =
       lane,
       dueAt,
       indexes: [index],
+      offset: index,
       messages: [message],
       bytes: size,
       groups: new Set([group]),
+      previous: run,
     };
-    next.previous = run;
     open.set(name, next);
     if (runs.push(next) > MAX_COMMIT_WRITES) throw tooManyWrites();
   }
+  if (isOutbox(partition)) spaceOut(runs, skipped);
   return runs;
 }
 
@@ -99,10 +116,10 @@ function labelsOf({ point }: Partition, messages: Message[]): Manifest['labels']
 }
 
 /** A message's id is its chunk's id plus its slot, unless its content says otherwise. */
-function contentsOf({ messages, indexes }: Run, firstId: string) {
+function contentsOf({ messages, indexes, offset }: Run, firstId: string) {
   return messages.map(({ content }, slot) => {
     const index = indexes[slot] as number;
-    const implied = content.id !== undefined || index === indexes[0] + slot;
+    const implied = content.id !== undefined || index === offset + slot;
     return implied ? content : { ...content, id: idAfter(firstId, index) };
   });
 }
@@ -125,7 +142,7 @@ export async function pack(
   runs: Run[],
   firstId: string,
 ): Promise<Chunk[]> {
-  const positionOf = ({ lane, indexes }: Run) => lane + idAfter(firstId, indexes[0]);
+  const positionOf = ({ lane, offset }: Run) => lane + idAfter(firstId, offset);
   const chunks = runs.map((run): Chunk => {
     const { messages, dueAt, previous } = run;
     const failed = messages.flatMap(({ failures }, slot) => (failures ? [[slot, failures]] : []));

@@ -14,7 +14,7 @@ import { Effort, matchingMessages } from '../selectors/scan.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { type Chunk, deathOf, removeSlots } from '../storage/chunk.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
-import { derivedId } from '../storage/ids.ts';
+import { derivedId, idAfter } from '../storage/ids.ts';
 import { END, groupLane, idOf, queueKey } from '../storage/layout.ts';
 import { cutIntoRuns, pack } from '../storage/place.ts';
 import { readWindow } from '../storage/walk.ts';
@@ -58,7 +58,7 @@ async function clear(change: Change, space: Queue, topic = ''): Promise<number> 
 export async function retain(
   change: Change,
   space: Queue,
-  publications: StoredMessage[],
+  publications: (StoredMessage & Required<Pick<StoredMessage, 'source'>>)[],
 ): Promise<void> {
   const partition = retainedPartition(space);
   const latest = new Map(
@@ -67,13 +67,9 @@ export async function retain(
   for (const [topic, { source, ...message }] of latest) {
     await clear(change, space, topic);
     const runs = cutIntoRuns(partition, [message]);
-    for (const chunk of await pack(
-      change,
-      partition,
-      runs,
-      derivedId(message.content.id, partition.id),
-    ))
-      change.insert(chunk);
+    // Not the message's own id: a route can bring it here again, to replace itself.
+    const id = derivedId(idAfter(idOf(source.chunk.position), source.slot), partition.id);
+    for (const chunk of await pack(change, partition, runs, id)) change.insert(chunk);
   }
 }
 

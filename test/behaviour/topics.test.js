@@ -304,3 +304,42 @@ test('the command line subscribes, publishes and receives', async ({ backend, bu
   expect(await busway('list subscriptions events')).toMatch(/^audit +orders\/\/\. +true +false$/m);
   expect(await busway('clear-retained events orders/eu')).toBe('Cleared 1.\n');
 });
+
+test('copies that outgrow the chunk of their publications all arrive', async ({ bus }) => {
+  const space = await bus.topicSpace();
+  const subscription = await space.subscribe('all');
+  // These fill one chunk almost to the byte, and each copy counts more for its topic's escapes.
+  const publications = ['1', '2', '3', '4'].map((digit) => on('r&d', digit.repeat(131_057)));
+  const { messages } = await publish(space, publications);
+  expect((await subscription.drain()).map(({ id }) => ({ id }))).toEqual(messages);
+});
+
+test('a bridge copies all of a batch that mixes delays and priorities', async ({ bus }) => {
+  const space = await bus.topicSpace();
+  await bus.queue({}, 'replies');
+  // A reply destination rewrites the copies, so they no longer share their publications' chunk.
+  const queue = await bus.queue({ replyDestination: 'replies' });
+  await bus.part('bridges', 'copy', { source: 'events', target: 'orders' });
+  const { messages } = await publish(space, [
+    on('news', 'plain'),
+    on('news', 'delayed', { priority: 9, delayMs: 1 }),
+    on('news', 'urgent', { priority: 9 }),
+  ]);
+  expect(await queue.drain()).toMatchObject([
+    { body: 'urgent', ...messages[2] },
+    { body: 'delayed', ...messages[1] },
+    { body: 'plain', ...messages[0] },
+  ]);
+});
+
+test('a retained publication that comes round again does not stop the fan-out', async ({ bus }) => {
+  const space = await bus.topicSpace();
+  await bus.queue({ defaultForwardRoutingPath: ['events'] }, 'back');
+  await bus.part('bridges', 'round', { source: 'events', target: 'back' });
+  const { messages } = await publish(space, on('price', '9.99', { retain: true }));
+  expect(await bus.system.drain()).toMatchObject([{ exception: { code: 'HopLimitReached' } }]);
+  const late = await space.subscribe('late');
+  expect(await late.receive({ max: 10, waitMs: 25_000 })).toMatchObject([
+    { ...messages[0], retained: true },
+  ]);
+});
