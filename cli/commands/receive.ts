@@ -57,7 +57,7 @@ export function render(
 ): Buffer {
   if (raw && !process.stdout.isTTY) return message.bytes();
   if (json) return Buffer.from(jsonLine(message));
-  const receipt = ack || nack ? '' : `\nreceipt ${message.receipt}`;
+  const receipt = ack || nack !== undefined ? '' : `\nreceipt ${message.receipt}`;
   if (!process.stdout.isTTY) return Buffer.concat([message.bytes(), Buffer.from(`${receipt}\n`)]);
   const text =
     message.body?.split(/\r?\n/).map(printable).join('\n') ?? `base64:${message.bodyBase64}`;
@@ -67,8 +67,10 @@ export function render(
 async function receive(context: Context, name: string, options: ReceiveOptions): Promise<void> {
   const { max, waitMs, leaseMs, selector, correlationId, queuePoint, reply, follow, ack, nack } =
     options;
+  // The reason may be empty, as from a shell variable that is not set.
+  const fails = nack !== undefined;
   // The client detaches its own consumer on closing, which would end leases that must outlive it.
-  const keeps = !ack && !nack;
+  const keeps = !ack && !fails;
   const consumer = options.consumer ?? (keeps ? 'command-line' : undefined);
   const request = {
     leaseMs,
@@ -79,32 +81,40 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     ...presentationIn(options),
   };
   const queue = context.source(name);
-  const reason = typeof nack === 'string' ? nack : undefined;
+  const reason = (typeof nack === 'string' && nack) || undefined;
 
-  async function handle(messages: Message[]): Promise<void> {
-    // A slow reader must not cost the lease.
-    const holdMs = leaseMs ?? 30_000;
-    const renew = () => void Promise.allSettled(messages.map((message) => message.extend(holdMs)));
-    const renewal = setInterval(renew, Math.min(holdMs / 3, 5000));
+  async function print(messages: Message[]): Promise<void> {
     try {
       await write(Buffer.concat(messages.map((message) => render(message, context, options))));
     } catch (error) {
       await Promise.allSettled(messages.map((message) => message.release()));
       throw error;
+    }
+  }
+
+  async function settle(messages: Message[]): Promise<void> {
+    if (reply === undefined) {
+      await Promise.all(messages.map((one) => (fails ? one.nack({ reason }) : one.acknowledge())));
+      return;
+    }
+    // Each reply is a request of its own, and strict order refuses one that overtakes another.
+    for (const message of messages) {
+      if (reversePathOf(message)?.length) await message.reply(reply, { acknowledge: true });
+      else await message.acknowledge();
+    }
+  }
+
+  async function handle(messages: Message[]): Promise<void> {
+    // A slow reader, or a long run of replies, must not cost the lease.
+    const holdMs = leaseMs ?? 30_000;
+    const renew = () => void Promise.allSettled(messages.map((message) => message.extend(holdMs)));
+    const renewal = setInterval(renew, Math.min(holdMs / 3, 5000));
+    try {
+      await print(messages);
+      if (!keeps) await settle(messages);
     } finally {
       clearInterval(renewal);
     }
-    if (keeps) return;
-    const answers = (one: Message) => reply !== undefined && reversePathOf(one)?.length;
-    await Promise.all(
-      messages.map((one) =>
-        nack
-          ? one.nack({ reason })
-          : answers(one)
-            ? one.reply(reply ?? '', { acknowledge: true })
-            : one.acknowledge(),
-      ),
-    );
   }
 
   const stop = new AbortController();
@@ -123,7 +133,7 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     left -= messages.length;
     if (messages.length === 0 && Date.now() >= deadline) break;
     // A nacked message comes straight back, and must not be failed twice by one command.
-    if (messages.length > 0 && nack) break;
+    if (messages.length > 0 && fails) break;
     if (messages.length > 0 && !follow) deadline = 0;
   }
 }

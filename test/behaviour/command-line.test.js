@@ -111,3 +111,21 @@ test('a lease outlives the command, for ack, extend or transact to settle', asyn
   expect(await queue.receive({ consumer: 'another' })).toEqual([]);
   expect([await queue.contents(), await invoices.contents()]).toEqual([[], ['paid']]);
 });
+
+test('--nack with an empty reason still counts a failure', async ({ bus, busway }) => {
+  const queue = await bus.queue();
+  await queue.send('payment');
+  expect((await busway(['receive', 'orders', '--nack', ''])).status).toBe(0);
+  expect(await queue.drain()).toMatchObject([{ body: 'payment', deliveryCount: 2 }]);
+});
+
+test('--reply answers a batch under strict order, in that order', async ({ bus, busway }) => {
+  const replies = await bus.queue({}, 'replies');
+  const queue = await bus.queue({ maintainStrictMessageOrder: true });
+  const ids = Array.from({ length: 20 }, (_, index) => `request-${index}`);
+  await queue.send('needs no reply');
+  await queue.send(ids.map((correlationId) => ({ body: '?', correlationId, replyTo: 'replies' })));
+  expect(await busway('receive orders --max 21 --reply done')).toMatchObject({ status: 0 });
+  expect((await replies.drain()).map(({ correlationId }) => correlationId)).toEqual(ids);
+  expect(await queue.stats()).toMatchObject({ depth: 0 });
+});
