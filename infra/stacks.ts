@@ -36,12 +36,13 @@ export function addStacks(
     description: "Busway's API and functions",
   });
   const definitions: string | undefined = app.node.tryGetContext('definitions');
+  const administratorKeyVersion: string | undefined = app.node.tryGetContext('keyVersion');
   const { api } = new Busway(stateless, 'Busway', {
     ...propsIn?.(stateless),
     ...props,
     ...(definitions && { definitions }),
+    ...(administratorKeyVersion && { administratorKeyVersion }),
     state,
-    administratorKeyVersion: app.node.tryGetContext('keyVersion'),
   });
   new CfnOutput(stateless, 'Url', { value: api.apiEndpoint });
   new CfnOutput(stateless, 'ApiId', { value: api.apiId });

@@ -6,6 +6,7 @@ import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lamb
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
 import type { ImportSource } from '../shared/aws/environment.ts';
+import { DEFAULT_BUS } from '../shared/buses/catalog.ts';
 import { readAllowList } from '../shared/webhooks/allow-list.ts';
 import type { BrokerFunction } from './broker-function.ts';
 
@@ -76,11 +77,13 @@ export function connectTransports(
   }
 
   const sources = imports.map((source, index): ImportSource => {
-    const { transport, bus = 'default' } = source;
+    const { transport, bus = DEFAULT_BUS } = source;
     // By name, so that reordering the list does not replace a buffer with events in it.
     const repeats = imports
       .slice(0, index)
-      .filter((other) => other.transport === transport && other.bus === source.bus).length;
+      .filter(
+        (other) => other.transport === transport && (other.bus ?? DEFAULT_BUS) === bus,
+      ).length;
     const id = `${bus}-${transport}-${repeats}`;
     const queue =
       'queue' in source

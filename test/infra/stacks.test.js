@@ -214,6 +214,20 @@ test.for([
   },
 );
 
+test("an environment's own key version reaches the setup", () => {
+  const { broker } = ownStacks('rotated', { administratorKeyVersion: '2' });
+  const resources = resourcesOf(broker, 'CloudFormation::CustomResource');
+  expect(resources.flatMap(({ Properties }) => Properties.KeyVersion ?? [])).toEqual(['2']);
+});
+
+test('a transport may have two sources, whether or not they name the default bus', () => {
+  const stack = new Stack(new App({ outdir: join(folder.path, 'sources') }));
+  const eventBus = EventBus.fromEventBusName(stack, 'Bus', 'shop');
+  const source = { transport: 'shop', eventBus, eventPattern: { source: ['shop'] } };
+  new Busway(stack, 'Broker', { transports: { imports: [source, { ...source, bus: 'default' }] } });
+  Template.fromStack(stack).resourceCountIs('AWS::Lambda::EventSourceMapping', 2);
+});
+
 test('a customer-managed key encrypts all that is stored, and every function can use it', () => {
   const { state, broker } = ownStacks('kms', { customerManagedKey: true });
   const [{ id, Properties }] = resourcesOf(state, 'KMS::Key');
