@@ -22,12 +22,10 @@ import { Connection, type ConnectionOptions, pause } from './connection.ts';
 import { DefinitionsClient } from './definitions.ts';
 import { Queue, TopicSpace } from './destination.ts';
 import type { SendOptions } from './producer.ts';
-import type { Changes } from './resource.ts';
-import { pages, Resource } from './resource.ts';
+import { type Changes, pages, Resource } from './resource.ts';
 import type { Session } from './session.ts';
 import { Engine } from './topology.ts';
-import type { Transaction } from './transaction.ts';
-import { transact } from './transaction.ts';
+import { type Transaction, transact } from './transaction.ts';
 import { User } from './user.ts';
 
 export interface BuswayOptions extends ConnectionOptions {

@@ -1,6 +1,5 @@
 import type { ErrorCode, ErrorDetails } from '../shared/errors.ts';
-import type { CredentialOptions, Signer } from './credentials.ts';
-import { signerFor } from './credentials.ts';
+import { type CredentialOptions, type Signer, signerFor } from './credentials.ts';
 import { exchange, type HttpAnswer } from './exchange.ts';
 
 export interface ConnectionOptions extends CredentialOptions {

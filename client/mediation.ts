@@ -1,8 +1,7 @@
 import type { MediationRequest, MediationResult } from '../shared/mediations/schemas.ts';
 import type { Properties } from '../shared/messages/property-values.ts';
 import type { Named } from '../shared/routing/paths.ts';
-import type { MessageInit } from './outgoing.ts';
-import { toOutgoing } from './outgoing.ts';
+import { type MessageInit, toOutgoing } from './outgoing.ts';
 
 /** A message as a handler gets it. Change it in place. */
 export type MediatedMessage = MediationRequest['messages'][number]['message'];

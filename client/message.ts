@@ -1,12 +1,9 @@
 import type { ReceivedMessage } from '../shared/delivery/schemas.ts';
 import { bytesOfBody } from '../shared/messages/body.ts';
-import type { Named } from '../shared/routing/paths.ts';
-import { reversePathOf } from '../shared/routing/paths.ts';
-import type { MessageInit } from './outgoing.ts';
-import { toFields } from './outgoing.ts';
+import { type Named, reversePathOf } from '../shared/routing/paths.ts';
+import { type MessageInit, toFields } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
-import type { Origin, Session } from './session.ts';
-import { settledListeners } from './session.ts';
+import { type Origin, type Session, settledListeners } from './session.ts';
 import type { Settler, Verb } from './settler.ts';
 import { transact } from './transaction.ts';
 

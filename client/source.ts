@@ -14,8 +14,7 @@ import type {
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { type Batch, type ConsumeOptions, consume } from './consume.ts';
-import type { LoadOptions, LoadResult } from './load.ts';
-import { loadInBatches } from './load.ts';
+import { type LoadOptions, type LoadResult, loadInBatches } from './load.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
 import { pages, Resource } from './resource.ts';
 import type { Origin, Session } from './session.ts';

@@ -1,10 +1,8 @@
 import type { TransactionAnswer } from '../shared/delivery/schemas.ts';
 import type { Named } from '../shared/routing/paths.ts';
-import type { MessageInit } from './outgoing.ts';
-import { toOutgoing } from './outgoing.ts';
+import { type MessageInit, toOutgoing } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
-import type { Origin, Session } from './session.ts';
-import { settledListeners } from './session.ts';
+import { type Origin, type Session, settledListeners } from './session.ts';
 
 export interface Transaction {
   ack?: (Origin & { receipt?: string })[];

@@ -1,7 +1,6 @@
 import type { KeySettings, KeyView, UserSettings, UserView } from '../shared/access/schemas.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
-import type { Changes } from './resource.ts';
-import { pages, Resource } from './resource.ts';
+import { type Changes, pages, Resource } from './resource.ts';
 
 export class User extends Resource<UserView, UserSettings> {
   /** The answer has the key itself, which is never shown again. */

@@ -5,12 +5,10 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import { readDefinitions } from '../shared/definitions/file.ts';
 import { itemsOf, labelOf, secretFieldOf } from '../shared/definitions/items.ts';
-import type { Definitions } from '../shared/definitions/schema.ts';
-import { checkedDefinitions } from '../shared/definitions/schema.ts';
+import { checkedDefinitions, type Definitions } from '../shared/definitions/schema.ts';
 import { quoted } from '../shared/errors.ts';
 import { digest } from '../shared/storage/layout.ts';
-import type { Deployment } from './broker-function.ts';
-import { BrokerFunction, bundleOf } from './broker-function.ts';
+import { BrokerFunction, bundleOf, type Deployment } from './broker-function.ts';
 
 export interface DefinitionsProps {
   /**

@@ -1,9 +1,7 @@
 import { type App, CfnOutput, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
-import type { BuswayProps } from './busway.ts';
-import { Busway } from './busway.ts';
-import type { EnvironmentSettings } from './environments.ts';
-import { environments } from './environments.ts';
+import { Busway, type BuswayProps } from './busway.ts';
+import { type EnvironmentSettings, environments } from './environments.ts';
 import { BuswayState } from './state.ts';
 
 /** The two stacks of the environment that the app's context names. */

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { Role } from '../../shared/access/role-names.ts';
-import { roles } from '../../shared/access/role-names.ts';
+import { type Role, roles } from '../../shared/access/role-names.ts';
 import type { Grant, KeyView } from '../../shared/access/schemas.ts';
 import { withBroker } from '../context.ts';
 import { shown, table } from '../output.ts';

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import type { Context } from '../context.ts';
-import { withBroker } from '../context.ts';
+import { type Context, withBroker } from '../context.ts';
 
 // Loaded on use, so that other commands start without the parsers.
 const actions = () => import('../definitions/actions.ts');

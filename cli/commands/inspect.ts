@@ -5,8 +5,12 @@ import { limits } from '../../shared/limits.ts';
 import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { jsonLine, shown, table, write } from '../output.ts';
 import { withProgress } from '../progress.ts';
-import type { PropertyOptions } from './receive.ts';
-import { presentationIn, withFilter, withPropertyOptions } from './receive.ts';
+import {
+  type PropertyOptions,
+  presentationIn,
+  withFilter,
+  withPropertyOptions,
+} from './receive.ts';
 
 export const withCriteria = (command: Command) =>
   withFilter(command).option(

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { Context } from '../context.ts';
-import { collect, withBroker } from '../context.ts';
+import { type Context, collect, withBroker } from '../context.ts';
 import type { MigrationOptions } from '../migration/interpret.ts';
 import { OUT } from './definitions.ts';
 

@@ -1,5 +1,4 @@
-import type { Command } from 'commander';
-import { Argument } from 'commander';
+import { Argument, type Command } from 'commander';
 import type { PointView } from '../../shared/points/schemas.ts';
 import { withBroker } from '../context.ts';
 import { shown, table } from '../output.ts';

@@ -1,5 +1,4 @@
-import type { AuditEntry } from '../../shared/audit/trail.ts';
-import { auditSlot, isAuditing } from '../../shared/audit/trail.ts';
+import { type AuditEntry, auditSlot, isAuditing } from '../../shared/audit/trail.ts';
 import { tolerate } from '../../shared/broker.ts';
 import { differences } from '../../shared/configuration/edits.ts';
 import { BrokerError, hasCode, statusOfCode } from '../../shared/errors.ts';

@@ -1,6 +1,7 @@
-import type { Authentication, Caller } from '../../shared/access/callers.ts';
 import {
   ANONYMOUS,
+  type Authentication,
+  type Caller,
   FIRST_ADMINISTRATOR,
   isReservedUser,
   userOfArn,

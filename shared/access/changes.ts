@@ -1,8 +1,6 @@
 import type { Broker } from '../broker.ts';
-import type { Edit } from '../configuration/edits.ts';
-import { applyEdit, differences } from '../configuration/edits.ts';
-import type { DestinationRecord } from '../destinations/catalog.ts';
-import { isAlias, newDestination } from '../destinations/catalog.ts';
+import { applyEdit, differences, type Edit } from '../configuration/edits.ts';
+import { type DestinationRecord, isAlias, newDestination } from '../destinations/catalog.ts';
 import type { Settings } from '../destinations/edit-record.ts';
 import type { Location } from '../destinations/locate.ts';
 import { findNamed } from '../destinations/open.ts';

@@ -1,12 +1,17 @@
 import type { Broker } from '../broker.ts';
 import { cached, outlastCaches } from '../configuration/cache.ts';
-import type { Edit, Versioned } from '../configuration/edits.ts';
-import { applyEdit, checkPreconditions, differences, etagOf } from '../configuration/edits.ts';
+import {
+  applyEdit,
+  checkPreconditions,
+  differences,
+  type Edit,
+  etagOf,
+  type Versioned,
+} from '../configuration/edits.ts';
 import type { Key, Write } from '../ports/store.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { untilWon } from '../storage/until-won.ts';
-import type { DeploymentView } from './schemas.ts';
-import { deploymentDefaults } from './schemas.ts';
+import { type DeploymentView, deploymentDefaults } from './schemas.ts';
 
 // Every change to a user or a key also rewrites the deployment's settings. So a handler reads that one item
 // each second, however many callers it has.

@@ -1,8 +1,7 @@
 import type { Broker } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
 import { findNamed, findOwn } from '../destinations/open.ts';
-import type { ErrorCode } from '../errors.ts';
-import { BrokerError } from '../errors.ts';
+import { BrokerError, type ErrorCode } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { Caller } from './callers.ts';
 import { rightsOf } from './rights.ts';

@@ -1,12 +1,10 @@
 import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
-import { findBus } from '../buses/catalog.ts';
+import { type BusRecord, findBus } from '../buses/catalog.ts';
 import { isAlias } from '../destinations/catalog.ts';
 import { findOwn, findQueue } from '../destinations/open.ts';
 import type { Address } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
-import type { Caller } from './callers.ts';
-import { ADMINISTRATORS, ANONYMOUS } from './callers.ts';
+import { ADMINISTRATORS, ANONYMOUS, type Caller } from './callers.ts';
 import { mayCreateTemporary } from './changes.ts';
 import { forbidden, lacksRole } from './demands.ts';
 import { type Rights, rightsOf } from './rights.ts';

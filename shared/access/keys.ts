@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Broker } from '../broker.ts';
 import { stamped } from '../configuration/cache.ts';
-import type { Edit } from '../configuration/edits.ts';
-import { applyEdit } from '../configuration/edits.ts';
+import { applyEdit, type Edit } from '../configuration/edits.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
@@ -10,12 +9,10 @@ import type { Key } from '../ports/store.ts';
 import { documentItem, readDocument, replaceDocument } from '../storage/documents.ts';
 import { randomToken } from '../storage/ids.ts';
 import { digest } from '../storage/layout.ts';
-import type { Caller } from './callers.ts';
-import { FIRST_ADMINISTRATOR } from './callers.ts';
+import { type Caller, FIRST_ADMINISTRATOR } from './callers.ts';
 import { deploymentOf, reviseAccess } from './deployment.ts';
 import type { KeySettings, KeyView } from './schemas.ts';
-import type { UserRecord } from './users.ts';
-import { checkAuditorsChange, requireUser, userWrite } from './users.ts';
+import { checkAuditorsChange, requireUser, type UserRecord, userWrite } from './users.ts';
 
 interface KeyRecord {
   user: string;

@@ -6,11 +6,11 @@ import { isSystemName } from '../destinations/catalog.ts';
 import { isWildcard, matchesPattern } from '../destinations/policies.ts';
 import { readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
-import type { Caller } from './callers.ts';
 import {
   ADMINISTRATORS,
   ANONYMOUS,
   AUDIT_ADMINISTRATORS,
+  type Caller,
   isReservedUser,
   principalOf,
 } from './callers.ts';

@@ -1,12 +1,9 @@
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
-import type { DestinationRecord } from '../destinations/catalog.ts';
-import { linkQueueName } from '../destinations/catalog.ts';
+import { type DestinationRecord, linkQueueName } from '../destinations/catalog.ts';
 import { findNamed, findQueue } from '../destinations/open.ts';
-import type { Queue } from '../destinations/queue.ts';
-import { homeOf } from '../destinations/queue.ts';
-import type { Named } from '../routing/paths.ts';
-import { qualified } from '../routing/paths.ts';
+import { homeOf, type Queue } from '../destinations/queue.ts';
+import { type Named, qualified } from '../routing/paths.ts';
 import { separatorOf } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import { ANONYMOUS, userOf } from './callers.ts';

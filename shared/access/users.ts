@@ -1,7 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { Broker } from '../broker.ts';
-import type { Edit, Preconditions, Versioned } from '../configuration/edits.ts';
-import { applyEdit, checkPreconditions, etagOf } from '../configuration/edits.ts';
+import {
+  applyEdit,
+  checkPreconditions,
+  type Edit,
+  etagOf,
+  type Preconditions,
+  type Versioned,
+} from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
 import { isSystemName } from '../destinations/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
@@ -9,12 +15,12 @@ import type { Write } from '../ports/store.ts';
 import { documentItem, readDocument } from '../storage/documents.ts';
 import type { Paging } from '../validation/fields.ts';
 import { didYouMean } from '../validation/nearest.ts';
-import type { Caller } from './callers.ts';
 import {
   ADMINISTRATORS,
   ALL_AUTHENTICATED,
   ANONYMOUS,
   AUDIT_ADMINISTRATORS,
+  type Caller,
   isFixedAdministrator,
   isReservedUser,
 } from './callers.ts';

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { deploymentOf } from '../access/deployment.ts';
-import type { Broker } from '../broker.ts';
-import { remembered, tolerate } from '../broker.ts';
+import { type Broker, remembered, tolerate } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
 import { MINUTE_MS } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';

@@ -13,14 +13,17 @@ import {
   type Versioned,
 } from '../configuration/edits.ts';
 import { readPage } from '../configuration/pages.ts';
-import type { DestinationRecord } from '../destinations/catalog.ts';
-import { destinationKey, newDestination, systemQueueName } from '../destinations/catalog.ts';
+import {
+  type DestinationRecord,
+  destinationKey,
+  newDestination,
+  systemQueueName,
+} from '../destinations/catalog.ts';
 import { quoted } from '../errors.ts';
 import type { Write } from '../ports/store.ts';
 import { documentItem, replaceDocument } from '../storage/documents.ts';
 import { untilWon } from '../storage/until-won.ts';
 import type { Paging } from '../validation/fields.ts';
-import type { Engine } from './catalog.ts';
 import {
   BUSES,
   type BusRecord,
@@ -29,6 +32,7 @@ import {
   DEFAULT_BUS,
   DEFAULT_ENGINE,
   DEFAULT_TOPIC_SPACE,
+  type Engine,
   readBus,
   requireBus,
 } from './catalog.ts';

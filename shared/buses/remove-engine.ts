@@ -1,24 +1,19 @@
 import type { Broker } from '../broker.ts';
-import type { Preconditions } from '../configuration/edits.ts';
-import { checkPreconditions } from '../configuration/edits.ts';
+import { checkPreconditions, type Preconditions } from '../configuration/edits.ts';
 import {
   destinationKey,
   destinationsOf,
   isSystemQueue,
   recordsIn,
 } from '../destinations/catalog.ts';
-import type { Point } from '../destinations/queue.ts';
-import { allPoints, resolveQueue } from '../destinations/queue.ts';
+import { allPoints, type Point, resolveQueue } from '../destinations/queue.ts';
 import { CLOSING_MS } from '../destinations/remove.ts';
-import type { Disposal } from '../destinations/tombstone.ts';
-import { prepareTombstone } from '../destinations/tombstone.ts';
-import type { ErrorCode } from '../errors.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { type Disposal, prepareTombstone } from '../destinations/tombstone.ts';
+import { BrokerError, type ErrorCode, quoted } from '../errors.ts';
 import { wakeSweep } from '../storage/due-work.ts';
 import { holdsMessages } from '../storage/walk.ts';
 import { subscriptionRecords } from '../topics/subscribers.ts';
-import type { BusRecord, Engine } from './catalog.ts';
-import { requireEngine } from './catalog.ts';
+import { type BusRecord, type Engine, requireEngine } from './catalog.ts';
 import { versionedEngine } from './engines.ts';
 import { reviseBus } from './manage.ts';
 import type { EngineView } from './schemas.ts';

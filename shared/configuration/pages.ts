@@ -1,6 +1,5 @@
 import type { Store } from '../ports/store.ts';
-import type { Document } from '../storage/documents.ts';
-import { scanDocuments } from '../storage/documents.ts';
+import { type Document, scanDocuments } from '../storage/documents.ts';
 import { DEFAULT_PAGE_SIZE, name, type Paging } from '../validation/fields.ts';
 import { parse } from '../validation/parse.ts';
 

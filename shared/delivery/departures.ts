@@ -10,8 +10,7 @@ import { BEST_EFFORT } from '../messages/reliability.ts';
 import type { Change } from '../storage/change.ts';
 import { type Chunk, label, removeSlots } from '../storage/chunk.ts';
 import { loadContents } from '../storage/payloads.ts';
-import type { ExceptionCode } from './exceptions.ts';
-import { asException } from './exceptions.ts';
+import { asException, type ExceptionCode } from './exceptions.ts';
 import { Transfers } from './transfers.ts';
 
 const DISCARDED_AS = {

@@ -1,6 +1,5 @@
 import type { Broker } from '../broker.ts';
-import type { Point } from '../destinations/queue.ts';
-import { partitionsOn } from '../destinations/queue.ts';
+import { type Point, partitionsOn } from '../destinations/queue.ts';
 import { Allowance } from '../messages/show.ts';
 import { keepsOrder } from '../points/choose.ts';
 import { label } from '../storage/chunk.ts';
@@ -9,8 +8,7 @@ import { idOf, laneOf, priorityLane } from '../storage/layout.ts';
 import type { Owner } from './exclusive.ts';
 import { isContended, readHead } from './head.ts';
 import type { Claim } from './receipts.ts';
-import type { Taking } from './take.ts';
-import { isDraining, takeFromPoint } from './take.ts';
+import { isDraining, type Taking, takeFromPoint } from './take.ts';
 import type { SearchPlace, Taken } from './take-matching.ts';
 
 // A receive takes from every point in its scope, so that nothing is stranded.

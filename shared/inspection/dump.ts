@@ -1,5 +1,4 @@
-import type { Caller } from '../access/callers.ts';
-import { principalOf } from '../access/callers.ts';
+import { type Caller, principalOf } from '../access/callers.ts';
 import { demandToSend } from '../access/demands.ts';
 import type { Broker } from '../broker.ts';
 import { openLocal } from '../destinations/open.ts';

@@ -1,13 +1,11 @@
-import type { Caller } from '../access/callers.ts';
-import { principalOf } from '../access/callers.ts';
+import { type Caller, principalOf } from '../access/callers.ts';
 import { deniedTopics } from '../access/demands.ts';
 import { type Rights, rightsOf } from '../access/rights.ts';
 import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { Transfers } from '../delivery/transfers.ts';
 import { findNamed, findQueue, openLocal } from '../destinations/open.ts';
-import type { Address, Queue } from '../destinations/queue.ts';
-import { addressOf } from '../destinations/queue.ts';
+import { type Address, addressOf, type Queue } from '../destinations/queue.ts';
 import { type BrokerError, hasCode, quoted } from '../errors.ts';
 import { checkGates, enqueue, REFUSALS } from '../messages/enqueue.ts';
 import { type Message, type StoredMessage, sizeOf } from '../messages/message.ts';

@@ -3,15 +3,22 @@ import { forbidden } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
 import { findBus, requireBus } from '../buses/catalog.ts';
-import type { Edit, Preconditions, Versioned } from '../configuration/edits.ts';
-import { applyEdit, etagOf } from '../configuration/edits.ts';
-import type { DestinationRecord } from '../destinations/catalog.ts';
-import { destinationsOf, linkQueueName, recordsIn } from '../destinations/catalog.ts';
+import {
+  applyEdit,
+  type Edit,
+  etagOf,
+  type Preconditions,
+  type Versioned,
+} from '../configuration/edits.ts';
+import {
+  type DestinationRecord,
+  destinationsOf,
+  linkQueueName,
+  recordsIn,
+} from '../destinations/catalog.ts';
 import type { Settings } from '../destinations/edit-record.ts';
-import type { Location } from '../destinations/locate.ts';
-import { locate } from '../destinations/locate.ts';
-import type { Queue } from '../destinations/queue.ts';
-import { resolveQueue } from '../destinations/queue.ts';
+import { type Location, locate } from '../destinations/locate.ts';
+import { type Queue, resolveQueue } from '../destinations/queue.ts';
 import { deleteRecord } from '../destinations/remove.ts';
 import { byEdit, reviseDestination } from '../destinations/save.ts';
 import type { Disposal } from '../destinations/tombstone.ts';
@@ -19,8 +26,7 @@ import { BrokerError, quoted } from '../errors.ts';
 import { readRelayState } from '../relay/passage.ts';
 import { picked } from '../validation/fields.ts';
 import { didYouMean } from '../validation/nearest.ts';
-import type { LinkSettings, LinkView } from './schemas.ts';
-import { linkInherits } from './schemas.ts';
+import { type LinkSettings, type LinkView, linkInherits } from './schemas.ts';
 import { foreignBusOf, knownAsOf, remoteBusOf } from './terms.ts';
 
 const addressOfLink = (bus: string, name: string) => ({ bus, destination: linkQueueName(name) });

@@ -1,8 +1,6 @@
 import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
-import { readBus } from '../buses/catalog.ts';
-import type { DestinationRecord } from '../destinations/catalog.ts';
-import { linkQueueName } from '../destinations/catalog.ts';
+import { type BusRecord, readBus } from '../buses/catalog.ts';
+import { type DestinationRecord, linkQueueName } from '../destinations/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';

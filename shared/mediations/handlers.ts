@@ -4,20 +4,15 @@ import type { Point } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { checkSizes } from '../messages/accept.ts';
-import type { Content, StoredMessage } from '../messages/message.ts';
-import { edited, sizeOf } from '../messages/message.ts';
+import { type Content, edited, type StoredMessage, sizeOf } from '../messages/message.ts';
 import { refuseUnfit } from '../messages/properties.ts';
 import type { Properties } from '../messages/property-values.ts';
-import type { ShownMessage } from '../messages/schemas.ts';
-import { contentFields } from '../messages/schemas.ts';
+import { contentFields, type ShownMessage } from '../messages/schemas.ts';
 import { compact, showMessage } from '../messages/show.ts';
 import { withProperties } from '../mq/stored-header.ts';
-import type { Unpacked } from '../mq/unpack.ts';
-import { unpack } from '../mq/unpack.ts';
-import type { Target } from '../ports/outbound.ts';
-import { NotReached, TimedOut } from '../ports/outbound.ts';
-import type { Waiting } from '../relay/passage.ts';
-import { Setback } from '../relay/passage.ts';
+import { type Unpacked, unpack } from '../mq/unpack.ts';
+import { NotReached, type Target, TimedOut } from '../ports/outbound.ts';
+import { Setback, type Waiting } from '../relay/passage.ts';
 import { reversePathOf } from '../routing/paths.ts';
 import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { digest } from '../storage/layout.ts';
@@ -25,8 +20,12 @@ import { reachableTarget } from '../transports/transports.ts';
 import { picked } from '../validation/fields.ts';
 import { parseJson } from '../validation/json.ts';
 import { parse } from '../validation/parse.ts';
-import type { Handler, MediationRequest, MediationResult } from './schemas.ts';
-import { mediationResult } from './schemas.ts';
+import {
+  type Handler,
+  type MediationRequest,
+  type MediationResult,
+  mediationResult,
+} from './schemas.ts';
 
 /** A message on its way down a list of handlers. `message` stays the original. */
 export interface Mediated extends Waiting {

@@ -2,8 +2,7 @@ import { partsOf } from '../buses/parts.ts';
 import { destinationsOf, recordsIn } from '../destinations/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { compileFilter } from '../selectors/filter.ts';
-import type { MediationSettings, MediationView } from './schemas.ts';
-import { mediationDefaults } from './schemas.ts';
+import { type MediationSettings, type MediationView, mediationDefaults } from './schemas.ts';
 
 export const mediations = partsOf<MediationSettings, MediationView>({
   field: 'mediations',

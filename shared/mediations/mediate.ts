@@ -11,14 +11,19 @@ import { identified } from '../messages/message.ts';
 import { BEST_EFFORT } from '../messages/reliability.ts';
 import { inUse, keepsOrder } from '../points/choose.ts';
 import { TARGET_TIMEOUT_MS } from '../ports/outbound.ts';
-import type { RelayState, Waiting } from '../relay/passage.ts';
-import { inHalves, pass, released, Setback } from '../relay/passage.ts';
+import {
+  inHalves,
+  pass,
+  type RelayState,
+  released,
+  Setback,
+  type Waiting,
+} from '../relay/passage.ts';
 import { forward, proceed } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
 import { checkPublications } from '../topics/publish.ts';
-import type { Mediated } from './handlers.ts';
-import { runHandler, selected } from './handlers.ts';
+import { type Mediated, runHandler, selected } from './handlers.ts';
 import { mediationDefaults } from './schemas.ts';
 
 const BUILT_IN_BATCH = 500;

@@ -2,20 +2,23 @@ import { forgetCount } from '../capacity/count-backlog.ts';
 import { type RoomOptions, reserveRoom } from '../capacity/reserve-room.ts';
 import { isSystemQueue } from '../destinations/catalog.ts';
 import { findQueue } from '../destinations/open.ts';
-import type { Point } from '../destinations/queue.ts';
-import { addressOf, type Partition, type Queue, sendingPartition } from '../destinations/queue.ts';
+import {
+  addressOf,
+  type Partition,
+  type Point,
+  type Queue,
+  sendingPartition,
+} from '../destinations/queue.ts';
 import { BrokerError, hasCode, quoted } from '../errors.ts';
 import { SECOND_MS } from '../limits.ts';
 import { packInSequence } from '../ordering/sequence.ts';
-import type { Sender } from '../points/choose.ts';
-import { isRelayed, pointsToSendTo } from '../points/choose.ts';
+import { isRelayed, pointsToSendTo, type Sender } from '../points/choose.ts';
 import type { Change } from '../storage/change.ts';
 import { wakeToPush, wakeToRelay } from '../storage/due-work.ts';
 import { mintId } from '../storage/ids.ts';
 import { cutIntoRuns, insertChunks, pack } from '../storage/place.ts';
 import { picked } from '../validation/fields.ts';
-import type { Message } from './message.ts';
-import { edited } from './message.ts';
+import { edited, type Message } from './message.ts';
 import { levelOf, reliabilities } from './reliability.ts';
 
 /** The ids of a request run on from `firstId`, so this is all that an idempotency key must keep. */

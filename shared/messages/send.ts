@@ -1,5 +1,4 @@
-import type { Caller } from '../access/callers.ts';
-import { principalOf } from '../access/callers.ts';
+import { type Caller, principalOf } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { whenThereIsRoom } from '../capacity/flow-control.ts';
 import { openOrCreateQueue } from '../destinations/auto-create.ts';

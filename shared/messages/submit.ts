@@ -6,8 +6,7 @@ import { BrokerError, quoted } from '../errors.ts';
 import { admit } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { askSubscribers, checkPublications } from '../topics/publish.ts';
-import type { Enqueued, Placing } from './enqueue.ts';
-import { checkGates } from './enqueue.ts';
+import { checkGates, type Enqueued, type Placing } from './enqueue.ts';
 import type { Message } from './message.ts';
 
 /** Stages what a producer has sent, or refuses it. */

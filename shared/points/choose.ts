@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { within } from '../aliases/view.ts';
-import type { Broker } from '../broker.ts';
-import { remembered } from '../broker.ts';
+import { type Broker, remembered } from '../broker.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { digest } from '../storage/layout.ts';

@@ -5,8 +5,7 @@ import type { DestinationRecord, PointRecord } from '../destinations/catalog.ts'
 import { checkName } from '../destinations/check-settings.ts';
 import { requireDestination } from '../destinations/locate.ts';
 import { openLocal } from '../destinations/open.ts';
-import type { Address, Point } from '../destinations/queue.ts';
-import { allPoints, pointRecordsOf } from '../destinations/queue.ts';
+import { type Address, allPoints, type Point, pointRecordsOf } from '../destinations/queue.ts';
 import { reviseDestination } from '../destinations/save.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { clearSetback, isStoppedOnError, readRelayState } from '../relay/passage.ts';

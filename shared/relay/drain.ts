@@ -1,7 +1,12 @@
 import type { Broker } from '../broker.ts';
 import { findReferenced } from '../destinations/open.ts';
-import type { Partition, Point, Queue, QueueReference } from '../destinations/queue.ts';
-import { allPoints } from '../destinations/queue.ts';
+import {
+  allPoints,
+  type Partition,
+  type Point,
+  type Queue,
+  type QueueReference,
+} from '../destinations/queue.ts';
 import { limits, SECOND_MS } from '../limits.ts';
 import { LINK_BATCH, transmit } from '../links/transmit.ts';
 import { mediate, mediationBatchSize } from '../mediations/mediate.ts';
@@ -11,8 +16,13 @@ import { replaceDocument } from '../storage/documents.ts';
 import { underLease } from '../storage/drain-lease.ts';
 import { queueKey, stateKey } from '../storage/layout.ts';
 import { EVERYWHERE, readWindow } from '../storage/walk.ts';
-import type { RelayState } from './passage.ts';
-import { isStoppedOnError, readRelayState, readWaiting, Setback } from './passage.ts';
+import {
+  isStoppedOnError,
+  type RelayState,
+  readRelayState,
+  readWaiting,
+  Setback,
+} from './passage.ts';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 15 * SECOND_MS;

@@ -1,20 +1,22 @@
 import { callerFrom, THE_BROKER } from '../access/callers.ts';
 import { denialsAt, forbidden } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
-import type { RoomOptions } from '../capacity/reserve-room.ts';
-import { DestinationFull } from '../capacity/reserve-room.ts';
+import { DestinationFull, type RoomOptions } from '../capacity/reserve-room.ts';
 import { grouped } from '../collections.ts';
 import { divert } from '../delivery/departures.ts';
 import type { ExceptionCode } from '../delivery/exceptions.ts';
-import type { DeadEnd } from '../destinations/open.ts';
-import { follow } from '../destinations/open.ts';
+import { type DeadEnd, follow } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { limits } from '../limits.ts';
-import type { Enqueued, Placing } from '../messages/enqueue.ts';
-import { checkGates, enqueueOn, REFUSALS } from '../messages/enqueue.ts';
-import type { Message, StoredMessage } from '../messages/message.ts';
-import { edited, identified } from '../messages/message.ts';
+import {
+  checkGates,
+  type Enqueued,
+  enqueueOn,
+  type Placing,
+  REFUSALS,
+} from '../messages/enqueue.ts';
+import { edited, identified, type Message, type StoredMessage } from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
 import { inUse } from '../points/choose.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
@@ -24,8 +26,7 @@ import { derivedId, mintId } from '../storage/ids.ts';
 import { checkPublications, enterOutbox } from '../topics/publish.ts';
 import { isTopic } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
-import type { Named } from './paths.ts';
-import { qualified, relativeTo, reversePathOf } from './paths.ts';
+import { type Named, qualified, relativeTo, reversePathOf } from './paths.ts';
 
 // The way of a message, from the destination that it was sent to, to where it is stored:
 //

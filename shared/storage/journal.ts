@@ -2,8 +2,7 @@ import * as z from 'zod/mini';
 import type { Broker } from '../broker.ts';
 import { limits, SECOND_MS } from '../limits.ts';
 import type { Key, Range, Write } from '../ports/store.ts';
-import type { Paging } from '../validation/fields.ts';
-import { DEFAULT_PAGE_SIZE, optional } from '../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE, optional, type Paging } from '../validation/fields.ts';
 import { documentItem, toDocument } from './documents.ts';
 import { END } from './layout.ts';
 

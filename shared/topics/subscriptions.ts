@@ -1,5 +1,4 @@
-import type { Caller } from '../access/callers.ts';
-import { userOf } from '../access/callers.ts';
+import { type Caller, userOf } from '../access/callers.ts';
 import { rightsOf } from '../access/rights.ts';
 import { mayUse } from '../access/roles.ts';
 import { seenThrough } from '../aliases/view.ts';
@@ -13,8 +12,7 @@ import { type Address, type Queue, resolveSubscription } from '../destinations/q
 import { type SubscriptionView, subscriptionInherits } from '../destinations/schemas.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { compileFilter } from '../selectors/filter.ts';
-import type { Paging } from '../validation/fields.ts';
-import { picked } from '../validation/fields.ts';
+import { type Paging, picked } from '../validation/fields.ts';
 import { parseTopicPattern } from './syntax.ts';
 import { syntaxOf } from './topic-rules.ts';
 

@@ -1,11 +1,14 @@
 import { deploymentOf } from '../access/deployment.ts';
-import type { Broker } from '../broker.ts';
-import { tolerate } from '../broker.ts';
+import { type Broker, tolerate } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
-import type { Queue } from '../destinations/queue.ts';
-import { addressOf } from '../destinations/queue.ts';
-import type { Content, Message, StoredMessage } from '../messages/message.ts';
-import { identified, messageAt } from '../messages/message.ts';
+import { addressOf, type Queue } from '../destinations/queue.ts';
+import {
+  type Content,
+  identified,
+  type Message,
+  messageAt,
+  type StoredMessage,
+} from '../messages/message.ts';
 import { isoTime } from '../messages/show.ts';
 import type { Write } from '../ports/store.ts';
 import type { Chunk } from '../storage/chunk.ts';
