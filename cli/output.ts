@@ -20,6 +20,9 @@ export const jsonLine = (value: unknown) => `${printable(JSON.stringify(value))}
 export const shown = (value: unknown): string =>
   printable(typeof value === 'string' ? value : (JSON.stringify(value) ?? ''));
 
+export const bodyText = ({ body, bodyBase64 }: { body?: string; bodyBase64?: string }) =>
+  body ?? `base64:${bodyBase64}`;
+
 const SIDES = ['top', 'bottom', 'left', 'right', 'mid'];
 const NO_LINES = Object.fromEntries(
   [...SIDES, ...SIDES.flatMap((a) => SIDES.map((b) => `${a}-${b}`)), 'middle'].map((part) => [

@@ -5,7 +5,6 @@ import { exchange, type HttpAnswer } from './exchange.ts';
 export interface ConnectionOptions extends CredentialOptions {
   /** Default: `BUSWAY_URL`, or else the local server at its usual port. */
   url?: string;
-
   /** How long to keep trying while the broker cannot be reached, or is unavailable. Default 30 s. */
   retryMs?: number;
 }

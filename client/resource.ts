@@ -8,7 +8,6 @@ export type Changes<Settings> = { [Name in keyof Settings]?: Settings[Name] | nu
 export class Resource<View, Settings> {
   protected readonly connection: Connection;
   protected readonly path: string;
-
   readonly #implied: object;
 
   constructor(connection: Connection, path: string, implied: object = {}) {

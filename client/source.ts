@@ -54,11 +54,8 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   /** Leases up to `max` messages. A search goes on through any backlog, even past `waitMs`. */
   async receive({ waitMs = 0, ...options }: ReceiveOptions = {}): Promise<Message[]> {
     const deadline = Date.now() + waitMs;
-    for (
-      let cursor: string | undefined, leftMs = waitMs;
-      ;
-      leftMs = Math.max(0, deadline - Date.now())
-    ) {
+    let cursor: string | undefined;
+    for (let leftMs = waitMs; ; leftMs = Math.max(0, deadline - Date.now())) {
       const batch = await this.#receive({
         ...options,
         cursor,

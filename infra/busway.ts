@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { CustomResource, Duration, Names, Stack, Validations } from 'aws-cdk-lib';
 import {
   HttpApi,
@@ -16,6 +15,7 @@ import type { Route } from '../functions/http/route.ts';
 import { routesOf } from '../functions/routes/all.ts';
 import { DEFAULT_BLOB_THRESHOLD_BYTES } from '../shared/broker.ts';
 import { EVENT_SOURCE, type WakeUp } from '../shared/ports/events.ts';
+import { digest } from '../shared/storage/layout.ts';
 import { type AuthenticationProps, authorizerFor, checkAuthentication } from './authentication.ts';
 import { BrokerFunction, type Deployment } from './broker-function.ts';
 import { addDefinitions, type DefinitionsProps } from './definitions.ts';
@@ -52,10 +52,15 @@ export interface BuswayProps extends DefinitionsProps {
   monitoring?: MonitoringProps | false;
 }
 
+const DEFAULT_MEMORY_SIZE = 512;
+
 /** DynamoDB's 400 KB item must hold the payload and the names of its owners. */
 const LARGEST_BLOB_THRESHOLD = 350_000;
 
-function checkProps({ blobThresholdBytes = 0, memorySize = 512 }: BuswayProps): string[] {
+function checkProps({
+  blobThresholdBytes = 0,
+  memorySize = DEFAULT_MEMORY_SIZE,
+}: BuswayProps): string[] {
   const mistakes: string[] = [];
   if (!(blobThresholdBytes >= 0 && blobThresholdBytes <= LARGEST_BLOB_THRESHOLD)) {
     mistakes.push(`blobThresholdBytes must be from 0 to ${LARGEST_BLOB_THRESHOLD}.`);
@@ -87,9 +92,9 @@ export class Busway extends Construct {
     const deployment: Deployment = {
       state: this.state,
       eventBus: this.eventBus,
-      turnQueuePrefix: `busway-${createHash('sha256').update(identity).digest('hex').slice(0, 12)}-`,
+      turnQueuePrefix: `busway-${digest(identity, 12)}-`,
       blobThresholdBytes: props.blobThresholdBytes ?? DEFAULT_BLOB_THRESHOLD_BYTES,
-      memorySize: props.memorySize ?? 512,
+      memorySize: props.memorySize ?? DEFAULT_MEMORY_SIZE,
       logRetention: props.logRetention ?? RetentionDays.ONE_MONTH,
       authentication: props.authentication,
       metricsName:

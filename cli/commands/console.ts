@@ -1,8 +1,8 @@
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import { Connection } from '../../client/connection.ts';
 import { type CommonOptions, connectionOptions, wholeNumber, withBroker } from '../context.ts';
 import { printable } from '../output.ts';
+import { stopRequested } from '../signals.ts';
 
 export function addConsole(program: Command): void {
   const command = program
@@ -14,7 +14,7 @@ export function addConsole(program: Command): void {
     const connection = new Connection(connectionOptions(options));
     const { user } = await connection.call<{ user: string }>({ method: 'GET', path: '/v1/caller' });
     const { startProxy } = await import('../console/proxy.ts');
-    const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+    const stopped = stopRequested();
     const { url, close } = await startProxy(connection, options.port);
     // No browser is started, since other users could read the address among its arguments.
     await print(

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { wholeNumber, withBroker } from '../context.ts';
-import { printable } from '../output.ts';
+import { bodyText, printable } from '../output.ts';
 
 /** Commands for channels and transports. */
 export function addExchangeCommands(program: Command): void {
@@ -23,10 +23,7 @@ export function addExchangeCommands(program: Command): void {
         process.stderr.write(`busway: Missed ${count} messages.\n`);
       let count = 0;
       for await (const message of busway.channel(name).listen({ selector, onMissed })) {
-        await print(
-          message,
-          () => `${printable(message.body ?? `base64:${message.bodyBase64}`)}\n`,
-        );
+        await print(message, () => `${printable(bodyText(message))}\n`);
         if (++count === max) break;
       }
     },

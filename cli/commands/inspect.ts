@@ -3,7 +3,7 @@ import type { BrowsedMessage, BulkOptions, Stats } from '../../client/index.ts';
 import type { DiagnosisQuery } from '../../shared/diagnosis/schemas.ts';
 import { limits } from '../../shared/limits.ts';
 import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '../context.ts';
-import { jsonLine, shown, table, write } from '../output.ts';
+import { bodyText, jsonLine, shown, table, write } from '../output.ts';
 import { withProgress } from '../progress.ts';
 import {
   type PropertyOptions,
@@ -39,7 +39,7 @@ function summary({
   bodyBase64,
   exception,
 }: BrowsedMessage): string {
-  const text = body ?? `base64:${bodyBase64}`;
+  const text = bodyText({ body, bodyBase64 });
   const start = shown(text.length > 60 ? `${text.slice(0, 59).toWellFormed()}…` : text);
   const cause = exception
     ? `\n  from ${shown(exception.destination)}: ${shown(exception.detail)}`

@@ -4,7 +4,7 @@ import { limits } from '../../shared/limits.ts';
 import type { Presentation } from '../../shared/mq/schemas.ts';
 import { reversePathOf } from '../../shared/routing/paths.ts';
 import { type Context, sourceCommand, wholeNumber, withBroker } from '../context.ts';
-import { jsonLine, printable, write } from '../output.ts';
+import { bodyText, jsonLine, printable, write } from '../output.ts';
 
 export interface PropertyOptions {
   propertyMode?: Presentation['propertyMode'];
@@ -59,8 +59,7 @@ export function render(
   if (json) return Buffer.from(jsonLine(message));
   const receipt = ack || nack !== undefined ? '' : `\nreceipt ${message.receipt}`;
   if (!process.stdout.isTTY) return Buffer.concat([message.bytes(), Buffer.from(`${receipt}\n`)]);
-  const text =
-    message.body?.split(/\r?\n/).map(printable).join('\n') ?? `base64:${message.bodyBase64}`;
+  const text = bodyText(message).split(/\r?\n/).map(printable).join('\n');
   return Buffer.from(`${text}${receipt}\n`);
 }
 

@@ -1,8 +1,8 @@
-import { once } from 'node:events';
 import type { Command } from 'commander';
 import { collect, wholeNumber } from '../context.ts';
 import { DEFAULT_FOLDER, localFile, readLocal, writeLocal } from '../local-server.ts';
 import { jsonLine, write } from '../output.ts';
+import { stopRequested } from '../signals.ts';
 
 interface ServeOptions {
   port: number;
@@ -42,7 +42,7 @@ async function serve({
     writeLocal(data, 'admin.key', key);
     return key;
   }
-  const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
+  const stopped = stopRequested();
   const { url, close } = await startEmbedded({
     host,
     port,

@@ -1,4 +1,4 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { hash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
@@ -8,7 +8,8 @@ import { BrokerError, statusOfCode } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { PROTECTIONS, serveFile } from './files.ts';
 
-const hash = (value = '') => createHash('sha256').update(value).digest();
+/** Of one length, as a comparison in constant time needs. */
+const hashed = (value = '') => hash('sha256', value, 'buffer');
 
 function answer(response: ServerResponse, status: number, body: unknown): void {
   const type = status < 400 ? 'application/json' : 'application/problem+json';
@@ -59,7 +60,7 @@ export async function startProxy(connection: Connection, port: number) {
     checkOwnPage(request);
     const url = new URL(request.url ?? '/', 'http://127.0.0.1');
     if (!url.pathname.startsWith('/v1/')) return serveFile('/', url.pathname, response);
-    if (!timingSafeEqual(hash(request.headers.authorization), hash(`Bearer ${token}`)))
+    if (!timingSafeEqual(hashed(request.headers.authorization), hashed(`Bearer ${token}`)))
       throw new BrokerError('Unauthenticated', 'Open the address that "busway console" printed.');
     answer(response, 200, await connection.call(await callIn(request, url)));
   }

@@ -96,7 +96,7 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
   const serve = (route: Route) => async (event: HttpEvent, context: HttpContext) => {
     const { headers, requestContext } = event;
     const caller = context.caller as Caller;
-    const known = {
+    const request = {
       broker,
       caller,
       params: readParams(event),
@@ -105,20 +105,20 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
       onHangUp: context.onHangUp,
     };
     try {
-      await checkAccess(broker, caller, route.access, known.params);
-      const reply = await route.handle(Object.assign(known, readInput(route, event)));
+      await checkAccess(broker, caller, route.access, request.params);
+      const reply = await route.handle(Object.assign(request, readInput(route, event)));
       return toResponse(reply, route.statuses?.[0]);
     } catch (error) {
       if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
       if (error.code === 'Forbidden') {
-        const entry = entryFor(route, known);
+        const entry = entryFor(route, request);
         await auditSparingly(
           broker,
           { ...entry, outcome: 'refused', code: error.code, detail: error.message },
           error.message,
         );
       }
-      throw await discreetly(broker, caller, known.params, error);
+      throw await discreetly(broker, caller, request.params, error);
     }
   };
   // Middy's types insist on the whole of Lambda's event and context; it reads no more than ours hold.

@@ -36,6 +36,14 @@ export type Access =
   /** A keeper, or one who may create it, or an audit administrator. */
   | 'editor';
 
+/** The role that a refusal names, for the kinds of access that are not roles themselves. */
+const ROLE_TO_ASK_FOR: Partial<Record<Access, Role>> = {
+  overseer: 'admin',
+  keeper: 'admin',
+  editor: 'admin',
+  user: 'browser',
+};
+
 async function mayEnter(
   broker: Broker,
   rights: Rights,
@@ -89,13 +97,7 @@ export async function checkAccess(
     throw lacksRole(rights, 'sender', { destination });
   }
   const { destination, subscription } = params;
-  const role =
-    (
-      { overseer: 'admin', keeper: 'admin', editor: 'admin', user: 'browser' } as Record<
-        string,
-        Role
-      >
-    )[access] ?? (access as Role);
+  const role = ROLE_TO_ASK_FOR[access] ?? (access as Role);
   if (destination !== undefined && access !== 'connector') {
     if (
       bus &&

@@ -120,9 +120,10 @@ export async function changeGrants(
     if (add[0]) await checkGrantee(broker, add[0]);
     for (const grant of add) await checkGrant(broker, bus, grant);
     const held = new Map(grants.map((grant) => [grant.id, grant]));
-    count = remove.filter((grant) => held.delete(viewOf(grant).id)).length - held.size;
+    const removed = remove.filter((grant) => held.delete(viewOf(grant).id)).length;
+    const kept = held.size;
     for (const view of add.map(viewOf)) held.set(view.id, view);
-    count += held.size;
+    count = removed + held.size - kept;
     return [...held.values()];
   });
   return count;

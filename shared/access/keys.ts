@@ -12,7 +12,7 @@ import { digest } from '../storage/layout.ts';
 import { type Caller, FIRST_ADMINISTRATOR } from './callers.ts';
 import { deploymentOf, reviseAccess } from './deployment.ts';
 import type { KeySettings, KeyView } from './schemas.ts';
-import { checkAuditorsChange, requireUser, type UserRecord, userWrite } from './users.ts';
+import { checkAuditorsChange, keyAt, requireUser, type UserRecord, userWrite } from './users.ts';
 
 interface KeyRecord {
   user: string;
@@ -22,7 +22,6 @@ interface KeyRecord {
 
 // Keys are long and random, so a fast hash protects them as well as a slow one would.
 const recordOf = (key: string) => `key#${digest(key, 64)}`;
-const keyAt = (record: string): Key => ({ pk: record, sk: '-' });
 
 const FIRST_KEY: Key = { pk: 'deployment', sk: 'administratorKey' };
 

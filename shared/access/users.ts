@@ -11,7 +11,7 @@ import {
 import { readPage } from '../configuration/pages.ts';
 import { isSystemName } from '../destinations/catalog.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import type { Write } from '../ports/store.ts';
+import type { Key, Write } from '../ports/store.ts';
 import { documentItem, readDocument } from '../storage/documents.ts';
 import type { Paging } from '../validation/fields.ts';
 import { didYouMean } from '../validation/nearest.ts';
@@ -38,11 +38,16 @@ export interface UserRecord {
 
 const USERS = 'users';
 
+const userKey = (name: string): Key => ({ pk: USERS, sk: name });
+
 export const readUser = ({ catalog }: Broker, name: string) =>
-  readDocument<UserRecord>(catalog, { pk: USERS, sk: name });
+  readDocument<UserRecord>(catalog, userKey(name));
+
+/** Where an API key's record is. */
+export const keyAt = (record: string): Key => ({ pk: record, sk: '-' });
 
 export const userWrite = (user: UserRecord): Write => ({
-  put: documentItem({ pk: USERS, sk: user.name }, user),
+  put: documentItem(userKey(user.name), user),
 });
 
 export async function requireUser(broker: Broker, name: string): Promise<UserRecord> {
@@ -151,8 +156,8 @@ export function removeUser(
     checkPreconditions(preconditions, versioned(user).etag, `The user ${quoted(name)}`);
     await checkAuditorsChange(broker, caller, user);
     writes.push(
-      { delete: { pk: USERS, sk: name } },
-      ...user.keys.map(({ record }) => ({ delete: { pk: record, sk: '-' } })),
+      { delete: userKey(name) },
+      ...user.keys.map(({ record }) => ({ delete: keyAt(record) })),
     );
     return versioned(user).view;
   });

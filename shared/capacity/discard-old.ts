@@ -5,7 +5,7 @@ import { type Chunk, label } from '../storage/chunk.ts';
 import { hex } from '../storage/ids.ts';
 import { END, idOf, laneOf } from '../storage/layout.ts';
 import { type Load, readLedger } from '../storage/ledger.ts';
-import { readDelayed, readWindow } from '../storage/walk.ts';
+import { readDelayed, readReady } from '../storage/walk.ts';
 
 /** The sender's own chunks need the rest of its commit. */
 const IN_SENDERS_COMMIT = 8;
@@ -26,8 +26,7 @@ async function readFronts(broker: Broker, partition: Partition, limit: number) {
   let horizon = END;
   let from: string | undefined = '';
   for (let pages = 0; from !== undefined && pages < MOST_PAGES; pages++) {
-    const window: { from: string; to: string } = { from, to: END };
-    const page = await readWindow(broker, partition, window, { ranges: ['ready'], limit });
+    const page = await readReady(broker, partition, { from, to: END }, limit);
     chunks.push(...page.chunks);
     const last = page.next === undefined ? undefined : page.chunks.at(-1)?.position;
     if (last && idOf(last) < horizon) horizon = idOf(last);

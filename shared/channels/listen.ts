@@ -15,10 +15,10 @@ import type { StoredMessage } from '../messages/message.ts';
 import { Allowance, showMessage } from '../messages/show.ts';
 import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
-import { type Chunk, deathOf } from '../storage/chunk.ts';
+import { type Chunk, deliverableSlots } from '../storage/chunk.ts';
 import { randomToken } from '../storage/ids.ts';
 import { idOf } from '../storage/layout.ts';
-import { readWindow } from '../storage/walk.ts';
+import { readReady } from '../storage/walk.ts';
 import { DEFAULT_PAGE_SIZE } from '../validation/fields.ts';
 import { type Channel, logOf, positionAt, readTail } from './log.ts';
 import {
@@ -50,12 +50,14 @@ async function readOn(
   const tail = (await readTail(broker, channel))?.value.count ?? 0;
   if (tail <= heard.count) return;
   const window = { from: positionAt(heard.count + 1), to: positionAt(tail) };
-  const { chunks, next } = await readWindow(broker, logOf(channel, host), window, {
-    ranges: ['ready'],
-    limit: Math.min(limit, 256),
-  });
+  const { chunks, next } = await readReady(
+    broker,
+    logOf(channel, host),
+    window,
+    Math.min(limit, 256),
+  );
   const now = broker.clock.now();
-  const living = (chunk: Chunk) => chunk.waiting.filter((slot) => !deathOf(chunk, slot, now));
+  const living = (chunk: Chunk) => deliverableSlots(chunk, now);
   const allowance = new Allowance(limit);
   const effort = new Effort(broker);
   for await (const [chunk, found] of matchingMessages(broker, chunks, EVERYTHING, effort, living)) {

@@ -6,8 +6,9 @@ import { MINUTE_MS, SECOND_MS } from '../limits.ts';
 import { loadOf, type Message } from '../messages/message.ts';
 import type { Change } from '../storage/change.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
-import { scheduleOnce } from '../storage/due-work.ts';
+import { scheduleOnce, stepAfter } from '../storage/due-work.ts';
 import { hex } from '../storage/ids.ts';
+import { channelLogOf } from '../storage/layout.ts';
 import { cutIntoRuns, pack } from '../storage/place.ts';
 import { rulesFor } from '../topics/topic-rules.ts';
 import { type ChannelSettings, channelDefaults } from './schemas.ts';
@@ -23,16 +24,16 @@ interface Tail {
   caughtUpAt: number;
 }
 
-const tailKey = ({ uuid }: Pick<Channel, 'uuid'>) => ({ pk: `channel#${uuid}`, sk: 'tail' });
+const tailKey = (channel: Channel) => ({ pk: channelLogOf(channel), sk: 'tail' });
 
-export const readTail = ({ store }: Broker, channel: Pick<Channel, 'uuid'>) =>
+export const readTail = ({ store }: Broker, channel: Channel) =>
   readDocument<Tail>(store, tailKey(channel));
 
 export const positionAt = (count: number) => `0${hex(count, 32)}`;
 
 /** Any queue of the bus lends it a point, for the engine's epoch. */
-export function logOf({ uuid }: Pick<Channel, 'uuid'>, { point }: Queue): Partition {
-  return { id: `channel#${uuid}`, number: -1, order: 'priority', from: 0, point, holds: 'log' };
+export function logOf(channel: Channel, { point }: Queue): Partition {
+  return { id: channelLogOf(channel), number: -1, order: 'priority', from: 0, point, holds: 'log' };
 }
 
 export function byChannel<T extends Message>(space: Queue, publications: T[]): Map<Channel, T[]> {
@@ -79,11 +80,11 @@ export async function append(
     expiresAt: Math.min(one.expiresAt || keptUntil, keptUntil),
   }));
   const log = logOf(channel, space);
-  for (const chunk of await pack(change, log, cutIntoRuns(log, kept), positionAt(count).slice(1)))
+  for (const chunk of await pack(broker, log, cutIntoRuns(log, kept), positionAt(count).slice(1)))
     change.insert(chunk);
   await scheduleOnce(
     broker,
     { type: 'trim', uuid: channel.uuid },
-    (Math.floor(keptUntil / MINUTE_MS) + 2) * MINUTE_MS,
+    stepAfter(keptUntil + MINUTE_MS, MINUTE_MS),
   );
 }

@@ -9,6 +9,16 @@ const entries = remembered(
   () => new LRUCache<string, { readAt: number; value: Promise<unknown> }>({ max: 5000 }),
 );
 
+/** A read that fails or finds nothing is not kept. */
+function forgetMiss(
+  cache: { delete(name: string): unknown },
+  name: string,
+  read: Promise<unknown>,
+) {
+  const forget = () => cache.delete(name);
+  read.then((found) => found ?? forget(), forget);
+}
+
 /** Configuration read within the last second. A miss is not kept, so what is new shows at once. */
 export function cached<T>(broker: Broker, name: string, read: () => Promise<T>): Promise<T> {
   const cache = entries(broker);
@@ -19,8 +29,7 @@ export function cached<T>(broker: Broker, name: string, read: () => Promise<T>):
   }
   const value = read();
   cache.set(name, { readAt: now, value });
-  const forget = () => cache.delete(name);
-  value.then((found) => found ?? forget(), forget);
+  forgetMiss(cache, name, value);
   return value;
 }
 
@@ -33,8 +42,7 @@ export function stamped<T>(broker: Broker, name: string, read: () => Promise<T>)
   if (known) return known as Promise<T>;
   const value = read();
   cache.set(name, value);
-  const forget = () => cache.delete(name);
-  value.then((found) => found ?? forget(), forget);
+  forgetMiss(cache, name, value);
   return value;
 }
 

@@ -4,7 +4,7 @@ import { Change } from '../storage/change.ts';
 import { type Chunk, type LeaseTerms, label, leaseSlots } from '../storage/chunk.ts';
 import { blindTake, canTakeBlind, chunkKey, toChunk } from '../storage/chunk-item.ts';
 import { randomToken } from '../storage/ids.ts';
-import { sortKey } from '../storage/layout.ts';
+import { readyKey } from '../storage/layout.ts';
 import { requireOwner } from './exclusive.ts';
 import type { Claim } from './receipts.ts';
 import { releaseClaims } from './settle.ts';
@@ -27,7 +27,7 @@ export interface Wish {
   lastLane?: { lane: string; onPassed(position: string): void };
 }
 
-export interface Pick {
+export interface ChunkPick {
   chunk: Chunk;
   slots: number[];
   /** Whether it must be these very slots, rather than that many from the front. */
@@ -35,8 +35,8 @@ export interface Pick {
 }
 
 /** Takes waiting slots from the front of the chunks, for as long as the answer has room. */
-export function pickFrom(chunks: Chunk[], allowance: Allowance): Pick[] {
-  const picks: Pick[] = [];
+export function pickFrom(chunks: Chunk[], allowance: Allowance): ChunkPick[] {
+  const picks: ChunkPick[] = [];
   for (const chunk of chunks) {
     if (allowance.spent) break;
     const slots = chunk.waiting.filter((slot) => allowance.admit(label(chunk, 'size', slot)));
@@ -51,15 +51,15 @@ export function pickFrom(chunks: Chunk[], allowance: Allowance): Pick[] {
  */
 export async function unbrokenPicks(
   { store }: Broker,
-  picks: Pick[],
+  picks: ChunkPick[],
   seen: Chunk[],
   isWanted = async (chunk: Chunk) => chunk.waiting.length > 0,
-): Promise<Pick[]> {
+): Promise<ChunkPick[]> {
   const positions = new Set(seen.map(({ position }) => position));
   for (const [index, { chunk }] of picks.entries()) {
     const { partition, manifest, leasedAt } = chunk;
     if (!manifest.follows || leasedAt > 0 || positions.has(manifest.follows)) continue;
-    const item = await store.get({ pk: partition.id, sk: sortKey('ready', manifest.follows) });
+    const item = await store.get(readyKey(partition, manifest.follows));
     const unseen = item && toChunk(partition, item);
     // Under strict order, what is leased may yet come back.
     const isAhead =
@@ -81,7 +81,7 @@ export function termsFor({ clock }: Broker, { leaseMs, generation, isOwner }: Wi
   return { token: randomToken(), now, until: now + leaseMs, generation: isOwner ? generation : 0 };
 }
 
-export function stageClaims(change: Change, picks: Pick[], terms: LeaseTerms): Claim[] {
+export function stageClaims(change: Change, picks: ChunkPick[], terms: LeaseTerms): Claim[] {
   // A lease lost to a power cut only means an earlier redelivery.
   change.lazy = true;
   return picks.map(({ chunk, slots }) => {
@@ -91,7 +91,11 @@ export function stageClaims(change: Change, picks: Pick[], terms: LeaseTerms): C
   });
 }
 
-async function claimTogether(broker: Broker, picks: Pick[], terms: LeaseTerms): Promise<Claim[]> {
+async function claimTogether(
+  broker: Broker,
+  picks: ChunkPick[],
+  terms: LeaseTerms,
+): Promise<Claim[]> {
   const change = new Change(broker);
   const claims = stageClaims(change, picks, terms);
   return (await change.commit()) ? claims : [];
@@ -100,7 +104,7 @@ async function claimTogether(broker: Broker, picks: Pick[], terms: LeaseTerms): 
 /** Tries once, and returns the chunk as it is afterwards, with the lease or without. */
 async function tryToLease(
   broker: Broker,
-  pick: Pick,
+  pick: ChunkPick,
   terms: LeaseTerms,
 ): Promise<Chunk | undefined> {
   const { chunk, slots, exact } = pick;
@@ -114,7 +118,7 @@ async function tryToLease(
 }
 
 /** A chunk also changes when its other slots are settled, and that is no reason to pass it over. */
-async function claimOne(broker: Broker, wanted: Pick, terms: LeaseTerms): Promise<Claim[]> {
+async function claimOne(broker: Broker, wanted: ChunkPick, terms: LeaseTerms): Promise<Claim[]> {
   let pick = wanted;
   for (let tries = 0; tries < TRIES_FOR_A_CHUNK && pick.slots.length > 0; tries++) {
     const chunk = await tryToLease(broker, pick, terms);
@@ -131,7 +135,7 @@ async function claimOne(broker: Broker, wanted: Pick, terms: LeaseTerms): Promis
 }
 
 /** Leases the picks, and returns those that no rival took first. */
-export async function claim(broker: Broker, picks: Pick[], wish: Wish): Promise<Claim[]> {
+export async function claim(broker: Broker, picks: ChunkPick[], wish: Wish): Promise<Claim[]> {
   const terms = termsFor(broker, wish);
   if (wish.isOwner) return claimTogether(broker, picks.slice(0, CHUNKS_PER_COMMIT), terms);
 

@@ -62,8 +62,8 @@ export async function deliver(
   count(broker, queue, 'delivered', messages.length);
   await tracer.write();
 
-  const hollow = receiptsOf(claims.filter((_, index) => !contents[index]));
-  if (hollow.length > 0) await settle(broker, queue, hollow, { kind: 'drop' });
+  const withoutPayload = receiptsOf(claims.filter((_, index) => !contents[index]));
+  if (withoutPayload.length > 0) await settle(broker, queue, withoutPayload, { kind: 'drop' });
   if (expired.length > 0) await settle(broker, queue, expired, { kind: 'withhold' });
   if (!autoAck) {
     await watchLastAttempts(broker, claims);

@@ -8,7 +8,7 @@ import { enqueue, place, REFUSALS } from '../messages/enqueue.ts';
 import { type Content, type Message, messageAt, type StoredMessage } from '../messages/message.ts';
 import { BEST_EFFORT } from '../messages/reliability.ts';
 import type { Change } from '../storage/change.ts';
-import { type Chunk, label, removeSlots } from '../storage/chunk.ts';
+import { type Chunk, label, nameOf, removeSlots } from '../storage/chunk.ts';
 import { loadContents } from '../storage/payloads.ts';
 import { asException, type ExceptionCode } from './exceptions.ts';
 import { Transfers } from './transfers.ts';
@@ -48,10 +48,11 @@ export class Departures {
 
   /** Undefined if the payload is gone, in which case the message is discarded. */
   async read(chunk: Chunk, slot: number): Promise<StoredMessage | undefined> {
-    if (!this.#contents.has(chunk.position)) {
-      this.#contents.set(chunk.position, (await loadContents(this.change.broker, [chunk]))[0]);
+    const name = nameOf(chunk);
+    if (!this.#contents.has(name)) {
+      this.#contents.set(name, (await loadContents(this.change.broker, [chunk]))[0]);
     }
-    const contents = this.#contents.get(chunk.position);
+    const contents = this.#contents.get(name);
     if (!contents) this.change.discard(chunk, [slot], 'payloadMissing');
     return contents && messageAt(this.change.edit(chunk), contents, slot);
   }

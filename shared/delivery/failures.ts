@@ -35,10 +35,7 @@ export function isLastAttempt(chunk: Chunk, slot: number): boolean {
   return Boolean(canLeave) && failuresOf(chunk, slot) + 1 >= failureLimit(settings);
 }
 
-function redeliveryDelayMs(
-  { redeliveryDelayMs, redeliveryBackoff }: QueueSettings,
-  failures: number,
-) {
+function delayAfter({ redeliveryDelayMs, redeliveryBackoff }: QueueSettings, failures: number) {
   const grown = redeliveryDelayMs && redeliveryDelayMs * redeliveryBackoff ** (failures - 1);
   return Math.round(Math.min(grown, Math.max(redeliveryDelayMs, DAY_MS)));
 }
@@ -61,7 +58,7 @@ export async function fail(
   const leaves = isLastAttempt(draft, slot);
   const failures = failuresOf(draft, slot) + 1;
   change.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
-  change.count(chunk.partition.point.queue, 'failed', 1);
+  change.count(partition.point.queue, 'failed', 1);
   draft.failures.set(slot, failures);
   releaseSlots(draft, [slot]);
 
@@ -76,7 +73,7 @@ export async function fail(
   const blocks = failures >= failureLimit(settings);
   const waitMs = blocks
     ? Math.max(settings.blockedRetryTimeoutMs, delayMs ?? 0)
-    : (delayMs ?? redeliveryDelayMs(settings, failures));
+    : (delayMs ?? delayAfter(settings, failures));
   const hold = { position, slot, until: at + waitMs, blocks };
   if (waitMs === 0 || hold.until <= now) return undefined;
   if (partition.order !== 'priority') return hold;

@@ -109,11 +109,9 @@ async function byPriority(broker: Broker, points: Point[], gathering: Gathering,
   );
   const fronts = found.flat();
   while (fronts.length > 0 && !harvest.isFull) {
-    const [{ point }, next] = fronts.sort((a, b) => (a.order < b.order ? -1 : 1)) as [
-      (typeof fronts)[0],
-      (typeof fronts)[0]?,
-    ];
-    fronts.shift();
+    fronts.sort((a, b) => (a.order < b.order ? -1 : 1));
+    const { point } = fronts.shift() as (typeof fronts)[number];
+    const [next] = fronts;
     let passed: string | undefined;
     const onPassed = (position: string) => {
       passed = position;

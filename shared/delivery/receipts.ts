@@ -14,9 +14,9 @@ import type { ReceivedMessage } from './schemas.ts';
 //
 //   point.partition.position.token.size.flags.generation.offset.tag
 //
-// `size` is how many slots the lease had, and the flags whether the chunk had no others left, and is traced.
-// One that came
-// through an alias starts with its queue's name, sealed, so that it outlives a change of target.
+// `size` is how many slots the lease had. The flags say whether the chunk had no others left, and
+// whether it is traced. A receipt that came through an alias starts with its queue's name, sealed,
+// so that it outlives a change of target.
 
 const SOLE = 1;
 const TRACED = 2;

@@ -9,7 +9,7 @@ import type { Address, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { type Presenter, presenterFor } from '../mq/present.ts';
-import { pointsInService, pointsNamed } from '../points/choose.ts';
+import { pointsGone, pointsInService, pointsNamed } from '../points/choose.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { deliver } from './deliver.ts';
 import { attach, consumerOf } from './exclusive.ts';
@@ -60,12 +60,7 @@ export function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
   const named = pointsNamed(queue, request);
   const points = pointsInService(queue, named);
   if (points.length > 0) return points;
-  if (queue.points.length === 0) {
-    throw new BrokerError(
-      'ReceiveNotAllowed',
-      `${quoted(queue.name)} is scoped to points that no longer exist. An administrator can change that.`,
-    );
-  }
+  if (queue.points.length === 0) throw pointsGone('ReceiveNotAllowed', queue);
   const { engine } = named.find(({ engine }) => engine.stopped) ?? {};
   if (!engine) return [];
   throw new BrokerError(
@@ -94,6 +89,7 @@ export async function receive(
   const consumer = request.consumer && consumerOf(caller, request.consumer);
   checkReceivable(queue, consumer);
   if (request.engine !== undefined) requireEngine(queue.bus, request.engine);
+  // These throw for a bad request, which must be refused before anything is acknowledged.
   pointsNamed(queue, request);
   presenterFor(queue, request);
   let place = request.cursor

@@ -6,8 +6,8 @@ import { type Effort, matchingMessages } from '../selectors/scan.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { END, laneOf } from '../storage/layout.ts';
 import { followPointers } from '../storage/pointers.ts';
-import { PAST, type Page, readWindow } from '../storage/walk.ts';
-import type { Pick } from './claim.ts';
+import { PAST, type Page, readReady } from '../storage/walk.ts';
+import type { ChunkPick } from './claim.ts';
 import { tidy } from './tidy.ts';
 
 const FIRST_PAGE = 16;
@@ -21,7 +21,7 @@ export interface Search {
 }
 
 export interface Found {
-  picks: Pick[];
+  picks: ChunkPick[];
   /** Every chunk that was looked at. */
   seen: Chunk[];
   /** Where to go on from, unless the search reached the end. */
@@ -36,7 +36,7 @@ async function readPage(
   limit: number,
 ): Promise<Page> {
   if (correlationId === undefined || !partition.point.queue.settings.indexCorrelationId) {
-    return readWindow(broker, partition, { from, to: END }, { ranges: ['ready'], limit });
+    return readReady(broker, partition, { from, to: END }, limit);
   }
   const { chunks, last } = await followPointers(broker, partition, {
     correlationId,

@@ -8,7 +8,7 @@ import { atomically } from '../storage/change.ts';
 import { type Chunk, isEmpty } from '../storage/chunk.ts';
 import { blindSettle, chunkKey, toChunk } from '../storage/chunk-item.ts';
 import { unchanged } from '../storage/documents.ts';
-import { laneOf, sortKey } from '../storage/layout.ts';
+import { laneOf, readyKey } from '../storage/layout.ts';
 import { removeLeftovers } from '../storage/leftovers.ts';
 import { locateChunk } from '../storage/walk.ts';
 import { Departures } from './departures.ts';
@@ -40,8 +40,7 @@ async function acknowledgeBlind(
   const { partition, position, token, size, sole, receipts } = holding;
   const offsets = [...receipts.keys()];
   const settled = { token, offsets, wholeLease: offsets.length === size, wholeChunk: sole };
-  const key = { pk: partition.id, sk: sortKey('ready', position) };
-  const write = blindSettle(key, settled, broker.clock.now());
+  const write = blindSettle(readyKey(partition, position), settled, broker.clock.now());
   const { ok, item, mayBeStored } = await broker.store.write(write);
   if (mayBeStored) for (const receipt of receipts.values()) doubtful.add(receipt);
   if (!ok || !item) return [holding];

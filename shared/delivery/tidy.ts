@@ -3,7 +3,7 @@ import type { Partition } from '../destinations/queue.ts';
 import { Change } from '../storage/change.ts';
 import { type Chunk, deathOf, isEmpty } from '../storage/chunk.ts';
 import { untilWon } from '../storage/until-won.ts';
-import { EVERYWHERE, locateChunk, readWindow, type Window } from '../storage/walk.ts';
+import { EVERYWHERE, locateChunk, readReady, readWindow, type Window } from '../storage/walk.ts';
 import { Departures } from './departures.ts';
 import { bury, type Failure, fail } from './failures.ts';
 
@@ -109,9 +109,8 @@ export async function tidyFronts(
   partitions: Partition[],
   limit: number,
 ): Promise<boolean> {
-  const options = { ranges: ['ready' as const], limit };
   const pages = await Promise.all(
-    partitions.map((one) => readWindow(broker, one, EVERYWHERE, options)),
+    partitions.map((one) => readReady(broker, one, EVERYWHERE, limit)),
   );
   return tidy(
     broker,

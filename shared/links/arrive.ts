@@ -72,12 +72,13 @@ export async function stageCrossings(
         refused.map((one) => edited(one, { transit: { destination } })),
         { code },
       );
-    const all = some.map(({ message }) => message);
     const messages: StoredMessage[] = [];
-    const borrowing: StoredMessage[] = [];
-    for (const one of all)
-      ((await mayAskForReply(change.broker, bus, from, one)) ? messages : borrowing).push(one);
-    await refuse(borrowing, 'Forbidden');
+    const forbidden: StoredMessage[] = [];
+    for (const { message } of some)
+      ((await mayAskForReply(change.broker, bus, from, message)) ? messages : forbidden).push(
+        message,
+      );
+    await refuse(forbidden, 'Forbidden');
     if (isStuck) {
       await refuse(messages, 'TooLarge');
       continue;

@@ -4,6 +4,7 @@ import { findBus } from '../buses/catalog.ts';
 import { isSystemName } from '../destinations/catalog.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
+import { base64OfBody } from '../messages/body.ts';
 import { edited } from '../messages/message.ts';
 import { type Reliability, reliabilities } from '../messages/reliability.ts';
 import { allowedBy, withProperties } from '../mq/stored-header.ts';
@@ -65,7 +66,7 @@ function toWire(link: Queue, item: Waiting, now: number): Transmission['messages
     sequence: item.chunk.position + hex(item.slot, 2),
     destination,
     // Escapes could swell a text past what a request holds.
-    message: { ...content, bodyBase64: bodyBase64 ?? Buffer.from(body ?? '').toString('base64') },
+    message: { ...content, bodyBase64: base64OfBody({ body, bodyBase64 }) },
     isText: body !== undefined,
     reliability: reliabilities[message.reliability] as Reliability,
     dueAt: message.dueAt ?? 0,

@@ -72,7 +72,11 @@ export async function place(
   change: Change,
   partition: Partition,
   messages: Message[],
-  { after, firstId: given, dropped }: Placing & { dropped?: number } = {},
+  {
+    after,
+    firstId: given,
+    dropped,
+  }: Pick<Placing, 'after' | 'firstId'> & { dropped?: number } = {},
 ): Promise<string> {
   const { broker } = change;
   const { queue } = partition.point;
@@ -87,8 +91,8 @@ export async function place(
   else if (queue.record.settings.push) await wakeToPush(change, queue);
   const runs = cutIntoRuns(partition, messages, dropped);
   if (partition.order !== 'priority') return packInSequence(change, partition, runs, after);
-  const firstId = given ?? mintId(change.broker, after);
-  await insertChunks(change, await pack(change, partition, runs, firstId));
+  const firstId = given ?? mintId(broker, after);
+  await insertChunks(change, await pack(broker, partition, runs, firstId));
   return firstId;
 }
 

@@ -34,19 +34,19 @@ export async function once<T>(
   const markerKey = { pk: `sent#${digest(JSON.stringify([...scope, key]), 40)}`, sk: '-' };
   const fingerprint = digest(JSON.stringify(content), 32);
 
-  async function earlierResult(): Promise<T | undefined> {
+  const earlierResult = async (): Promise<T | undefined> => {
     const marker = await readDocument<Marker<T>>(broker.store, markerKey);
     if (!marker || marker.value.until <= broker.clock.now()) return undefined;
     if (marker.value.fingerprint !== fingerprint) {
       throw new BrokerError(
         'IdempotencyConflict',
-        `The idempotency key ${quoted(key ?? '')} was used for other content. Use a new key.`,
+        `The idempotency key ${quoted(key)} was used for other content. Use a new key.`,
       );
     }
     // A store may show a write before it is on disk. One more write waits until it is.
     const touch = { update: markerKey, add: { repeats: 1 }, if: unchanged(marker) };
     return (await broker.store.write(touch)).ok ? marker.value.result : undefined;
-  }
+  };
 
   try {
     return await atomically(broker, async (change, losses) => {

@@ -1,5 +1,5 @@
 import { asPublished } from '../mq/publish-properties.ts';
-import { type Chunk, label } from '../storage/chunk.ts';
+import { type Chunk, failuresOf, label } from '../storage/chunk.ts';
 import { idAfter } from '../storage/ids.ts';
 import { idOf } from '../storage/layout.ts';
 import type { ExceptionDetails, OutgoingMessage } from './schemas.ts';
@@ -121,6 +121,6 @@ export function messageAt(chunk: Chunk, contents: Content[], slot: number): Stor
     publisher: label(chunk, 'publisher', slot),
     hops: label(chunk, 'hops', slot),
     trace: label(chunk, 'trace', slot) || 0,
-    failures: chunk.failures.get(slot) ?? 0,
+    failures: failuresOf(chunk, slot),
   };
 }

@@ -1,4 +1,5 @@
 import type { Broker } from '../broker.ts';
+import { grouped } from '../collections.ts';
 import type { Hold } from '../delivery/blocks.ts';
 import type { Partition } from '../destinations/queue.ts';
 import type { Change } from '../storage/change.ts';
@@ -10,8 +11,8 @@ import {
   readDocument,
   replaceDocument,
 } from '../storage/documents.ts';
-import { END, fenceKey, sortKey } from '../storage/layout.ts';
-import { readWindow } from '../storage/walk.ts';
+import { fenceKey, readyKey } from '../storage/layout.ts';
+import { readReady, wholeLane } from '../storage/walk.ts';
 import { finishTurn, offerTurn } from './turns.ts';
 
 /**
@@ -43,29 +44,25 @@ export async function readBatch(
   partition: Partition,
   fence: Fence,
 ): Promise<Held[]> {
-  const keys = fence.positions.map((position) => ({
-    pk: partition.id,
-    sk: sortKey('ready', position),
-  }));
-  const items = await Promise.all(keys.map((key) => store.get(key)));
+  const items = await Promise.all(
+    fence.positions.map((position) => store.get(readyKey(partition, position))),
+  );
   return toChunks(partition, items).flatMap((chunk) => {
     const slots = chunk.leases.find(({ token }) => token === fence.token)?.deadlines.keys() ?? [];
     return [...slots].map((slot) => ({ chunk, slot }));
   });
 }
 
-export function byChunk(held: Held[]): Map<Chunk, number[]> {
-  const slots = new Map<Chunk, number[]>();
-  for (const { chunk, slot } of held) if (!slots.get(chunk)?.push(slot)) slots.set(chunk, [slot]);
-  return slots;
-}
+export const byChunk = (held: Held[]): [Chunk, number[]][] =>
+  [...grouped(held, ({ chunk }) => chunk)].map(([chunk, some]) => [
+    chunk,
+    some.map(({ slot }) => slot),
+  ]);
 
 /** Finishes the turn that was hidden, and offers the next if the group has more. */
 export async function passTurn(broker: Broker, partition: Partition, lane: string, turn?: string) {
   if (turn) await finishTurn(broker, partition, turn);
-  const window = { from: lane, to: lane + END };
-  const [head] = (await readWindow(broker, partition, window, { ranges: ['ready'], limit: 2 }))
-    .chunks;
+  const [head] = (await readReady(broker, partition, wholeLane(lane), 2)).chunks;
   if (head) await offerTurn(broker, head);
 }
 
@@ -83,7 +80,7 @@ export function stageFence(
   held: Held[],
   changes: Partial<Fence>,
 ) {
-  const positions = [...byChunk(held).keys()].map(({ position }) => position);
+  const positions = byChunk(held).map(([{ position }]) => position);
   const fence = { ...read.value, ...changes, positions };
   const isOver = positions.length === 0;
   if (isOver) fence.turn = undefined;

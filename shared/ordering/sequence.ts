@@ -4,7 +4,7 @@ import type { Change } from '../storage/change.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { documentItem, readDocument, unchanged } from '../storage/documents.ts';
 import { idPrefixAt, mintId } from '../storage/ids.ts';
-import { idOf, laneOf, sequenceKey, sortKey } from '../storage/layout.ts';
+import { idOf, laneOf, readyKey, sequenceKey } from '../storage/layout.ts';
 import { removeLeftovers } from '../storage/leftovers.ts';
 import { sliceOf } from '../storage/payloads.ts';
 import { insertChunks, pack, type Run } from '../storage/place.ts';
@@ -39,7 +39,7 @@ export async function packInSequence(
     const latest = () => [floor, ...tails.map((tail) => tail?.value ?? '')].sort().at(-1) ?? '';
     const startedAt = broker.clock.now();
     const firstId = mintId(broker, latest());
-    const chunks = await pack(change, partition, runs, firstId);
+    const chunks = await pack(broker, partition, runs, firstId);
     // Storing a payload takes time, in which others may have gone ahead.
     if (
       chunks.some((chunk) => sliceOf(chunk) && !chunk.manifest.firstId) ||
@@ -72,8 +72,7 @@ export async function packInSequence(
   // While the chunk in front is there, whoever settles it will see this one and pass the turn on.
   async function announce(head: Chunk): Promise<void> {
     const { follows } = head.manifest;
-    const ahead =
-      follows && (await broker.store.get({ pk: partition.id, sk: sortKey('ready', follows) }));
+    const ahead = follows && (await broker.store.get(readyKey(partition, follows)));
     if (!ahead) await offerTurn(broker, head);
   }
   change.afterwards(() => Promise.all(heads.map(announce)));

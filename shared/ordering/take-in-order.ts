@@ -3,7 +3,7 @@ import { type Broker, remembered, tolerate } from '../broker.ts';
 import { mayHold } from '../delivery/blocks.ts';
 import {
   CHUNKS_PER_COMMIT,
-  type Pick,
+  type ChunkPick,
   pickFrom,
   stageClaims,
   termsFor,
@@ -20,8 +20,8 @@ import { Change } from '../storage/change.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { isChunk, toChunk } from '../storage/chunk-item.ts';
 import { replaceDocument, toDocument } from '../storage/documents.ts';
-import { END, fenceKey, laneOf, prefixOf, sortKey } from '../storage/layout.ts';
-import { readWindow } from '../storage/walk.ts';
+import { END, fenceKey, laneOf, laneOfFence, prefixOf, sortKey } from '../storage/layout.ts';
+import { readReady, wholeLane } from '../storage/walk.ts';
 import { type Fence, passTurn } from './fence.ts';
 import { freeGroup, type GroupState } from './free-group.ts';
 import { finishTurn, noteOf, putTurnBack, turnQueueFor } from './turns.ts';
@@ -35,7 +35,7 @@ const PATROL_PAGES = 32;
 /** Leases picks from one group, unless it has a fence or any of `seen` was leased when read. */
 export async function claimInOrder(
   broker: Broker,
-  picks: Pick[],
+  picks: ChunkPick[],
   seen: Chunk[],
   wish: Wish,
   turn?: string,
@@ -96,8 +96,7 @@ async function takeGroup(
   wish: Wish,
   turn?: Turn,
 ): Promise<Claim[]> {
-  const window = { from: lane, to: lane + END };
-  const options = { ranges: ['ready' as const], limit: Math.min(wish.max, CHUNKS_PER_COMMIT) + 1 };
+  const limit = Math.min(wish.max, CHUNKS_PER_COMMIT) + 1;
   const deadline = broker.clock.now() + 3 * SECOND_MS;
   for (let races = 0, isFirst = true; races < 4 && broker.clock.now() < deadline; isFirst = false) {
     const state = await freeGroup(broker, partition, lane, wish.generation);
@@ -105,7 +104,7 @@ async function takeGroup(
       if (turn) await parkTurn(broker, partition, turn, state);
       return [];
     }
-    const { chunks } = await readWindow(broker, partition, window, options);
+    const { chunks } = await readReady(broker, partition, wholeLane(lane), limit);
     const [head] = chunks;
     // Whoever moved the head past this turn's message has offered a newer turn.
     if (!head || (turn && isFirst && turn.note < noteOf(head))) {
@@ -157,7 +156,7 @@ async function takeWithoutTurn(broker: Broker, partition: Partition, wish: Wish,
     const items = await broker.store.scan({ pk: partition.id, ...range, limit: PATROL_PAGE });
     for (const item of items) {
       if (item.sk < sortKey('ready', patrol.from)) continue;
-      const lane = isChunk(item) ? laneOf(item.sk.slice(1)) : item.sk.slice(1, -1);
+      const lane = isChunk(item) ? laneOf(item.sk.slice(1)) : laneOfFence(item);
       patrol.from = lane + END;
       const fence = isChunk(item) ? undefined : toDocument<Fence>(item).value;
       const isBusy = fence && standsIn(items, partition, fence, patrol.at, wish);

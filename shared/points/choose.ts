@@ -37,7 +37,7 @@ export interface Sender {
 const turns = remembered(() => new LRUCache<string, number>({ max: 2000 }));
 
 /** Each handler starts its round at a place of its own, so that many cold ones spread out too. */
-function inTurn(broker: Broker, { uuid }: Queue, points: Point[]): Point[] {
+function roundRobin(broker: Broker, { uuid }: Queue, points: Point[]): Point[] {
   const turn = turns(broker).get(uuid) ?? Math.floor(Math.random() * 2 ** 20);
   turns(broker).set(uuid, turn + 1);
   const start = turn % points.length;
@@ -50,6 +50,12 @@ function boundTo(producer: string, points: Point[]): Point {
   return points.reduce((best, point) => (score(point) > score(best) ? point : best));
 }
 
+export const pointsGone = (code: 'SendNotAllowed' | 'ReceiveNotAllowed', { name }: Queue) =>
+  new BrokerError(
+    code,
+    `${quoted(name)} is scoped to points that no longer exist. An administrator can change that.`,
+  );
+
 /** The points to offer a send to, in order. With none open, a closed one holds it until one is. */
 export function pointsToSendTo(
   broker: Broker,
@@ -60,12 +66,7 @@ export function pointsToSendTo(
   const isOrderedSpace = queue.record.type === 'topicSpace' && keepsOrder(queue);
   const points = inUse(candidates, broker.clock.now()).slice(0, isOrderedSpace ? 1 : undefined);
   const [first, second] = points;
-  if (!first) {
-    throw new BrokerError(
-      'SendNotAllowed',
-      `${quoted(queue.name)} is scoped to points that no longer exist. An administrator can change that.`,
-    );
-  }
+  if (!first) throw pointsGone('SendNotAllowed', queue);
   if (!second) {
     if (isOpen(first) || first.engine.name !== engine) return points;
     throw new BrokerError(
@@ -82,7 +83,7 @@ export function pointsToSendTo(
   if (queue.record.type === 'topicSpace') return [local ?? (usable[0] as Point)];
   if (producer !== undefined) return [local ?? boundTo(producer, usable)];
   const others = usable.filter((point) => point !== local);
-  return [...(local ? [local] : []), ...inTurn(broker, queue, others)];
+  return [...(local ? [local] : []), ...roundRobin(broker, queue, others)];
 }
 
 /** The points whose messages may be taken now. Under strict order, none past one that is out of service. */

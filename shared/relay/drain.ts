@@ -15,7 +15,7 @@ import { sleep } from '../ports/clock.ts';
 import { replaceDocument } from '../storage/documents.ts';
 import { underLease } from '../storage/drain-lease.ts';
 import { queueKey, stateKey } from '../storage/layout.ts';
-import { EVERYWHERE, readWindow } from '../storage/walk.ts';
+import { EVERYWHERE, readReady } from '../storage/walk.ts';
 import {
   isStoppedOnError,
   type RelayState,
@@ -67,8 +67,7 @@ interface Work {
 /** The points that have messages. Under strict order, only the first of them. */
 async function workOf(broker: Broker, queue: Queue): Promise<Work[]> {
   const holds = async (partition: Partition) =>
-    (await readWindow(broker, partition, EVERYWHERE, { ranges: ['ready'], limit: 1 })).chunks
-      .length > 0;
+    (await readReady(broker, partition, EVERYWHERE, 1)).chunks.length > 0;
   const points = queue.record.settings.paused
     ? []
     : pointsInService(queue, allPoints(queue).filter(isRelayed));

@@ -79,9 +79,9 @@ export async function readWaiting(broker: Broker, point: Point, max: number): Pr
       broker,
       picks.map(({ chunk }) => chunk),
     );
-    const hollow = picks.flatMap(({ chunk }, index) => (loaded[index] ? [] : chunk));
-    if (hollow.length > 0) {
-      await editEach(broker, hollow, (change, chunk) => {
+    const withoutPayload = picks.flatMap(({ chunk }, index) => (loaded[index] ? [] : chunk));
+    if (withoutPayload.length > 0) {
+      await editEach(broker, withoutPayload, (change, chunk) => {
         change.discard(chunk, chunk.waiting, 'payloadMissing');
         return 0;
       });

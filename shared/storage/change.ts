@@ -204,14 +204,14 @@ export class Change {
     for (const { draft } of entries) wakeWaiters(this.broker, draft.partition.point.queue);
     const gone = entries.map(({ draft }) => draft).filter(isEmpty);
     if (gone.length > 0) this.afterwards(() => removeLeftovers(this.broker, gone));
-    const beheaded = new Map(
+    const headless = new Map(
       entries
         .filter(losesItsHead)
         .map(({ draft }) => [laneOf(draft.position) + draft.partition.id, draft]),
     );
     const renew = ({ partition, position }: Chunk) =>
       renewTurn(this.broker, partition, laneOf(position));
-    if (beheaded.size > 0) this.afterwards(() => Promise.all([...beheaded.values()].map(renew)));
+    if (headless.size > 0) this.afterwards(() => Promise.all([...headless.values()].map(renew)));
     for (const task of this.#afterwards) await tolerate(this.broker, 'finish a change', task());
     return true;
   }

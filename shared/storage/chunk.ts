@@ -105,6 +105,10 @@ export function deathOf(chunk: Chunk, slot: number, now: number) {
   return expiresAt > 0 && expiresAt <= now ? 'expired' : undefined;
 }
 
+/** The waiting slots whose messages are still alive. */
+export const deliverableSlots = (chunk: Chunk, now: number) =>
+  chunk.waiting.filter((slot) => !deathOf(chunk, slot, now));
+
 /** A copy that the functions below may change. */
 export function draftOf(chunk: Chunk): Chunk {
   return {

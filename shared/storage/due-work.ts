@@ -55,6 +55,9 @@ export type Job =
 
 export type JobOf<Type extends Job['type']> = Extract<Job, { type: Type }>;
 
+/** The next whole multiple of `stepMs`. A job that is put off so has one entry, however often that happens. */
+export const stepAfter = (time: number, stepMs: number) => (Math.floor(time / stepMs) + 1) * stepMs;
+
 /** The same job for the same time is one entry, however often it is written. */
 export function jobWrite(job: Job, at: number): Write {
   const name = digest(JSON.stringify(job), 16);
@@ -91,7 +94,7 @@ const BACKSTOP_MS = 5 * SECOND_MS;
 /** Publishes the event once the change is committed. The job does the same work should it be lost. */
 export async function wakeAfter(change: Change, event: WakeUp, job: Job): Promise<void> {
   const { broker } = change;
-  const backstop = () => (Math.floor(broker.clock.now() / BACKSTOP_MS) + 2) * BACKSTOP_MS;
+  const backstop = () => stepAfter(broker.clock.now() + BACKSTOP_MS, BACKSTOP_MS);
   const at = backstop();
   await scheduleOnce(broker, job, at);
   change.announce(JSON.stringify(event), async () => {

@@ -47,6 +47,11 @@ export function sortKey(range: RangeName, position: string, dueAt = 0): string {
   return range === 'delayed' ? dueFrom(dueAt) + inverted(position) : prefixOf[range] + position;
 }
 
+export const readyKey = ({ id }: Partition, position: string): Key => ({
+  pk: id,
+  sk: sortKey('ready', position),
+});
+
 export const headerKey = ({ id }: Partition): Key => ({ pk: id, sk: HEADER });
 
 /** Sorts first in its lane. */
@@ -55,12 +60,16 @@ export const fenceKey = ({ id }: Partition, lane: string): Key => ({
   sk: `${prefixOf.ready}${lane}!`,
 });
 
+export const laneOfFence = ({ sk }: Key) => sk.slice(1, -1);
+
 export const sequenceKey = ({ id }: Partition, lane: string): Key => ({
   pk: `sequence#${id}#${lane}`,
   sk: '-',
 });
 
 export const pointersOf = ({ id }: Partition) => `correlation#${id}`;
+
+export const channelLogOf = ({ uuid }: { uuid: string }) => `channel#${uuid}`;
 
 export const stateOf = ({ id }: Pick<Point, 'id'>) => `point#${id}`;
 

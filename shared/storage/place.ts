@@ -1,3 +1,4 @@
+import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { firstIdOf, type Label, type Message } from '../messages/message.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
@@ -137,7 +138,7 @@ function slotsOf({ messages }: Run): { waiting: number[]; bySlot: Message[]; sha
 
 /** Makes the chunks of a request, and stores all that must be there before they are. */
 export async function pack(
-  { broker }: Change,
+  broker: Broker,
   partition: Partition,
   runs: Run[],
   firstId: string,
@@ -174,10 +175,13 @@ export async function pack(
   const segmentOf = ({ manifest }: Chunk) => manifest.payload as Uint8Array;
   // Labels take room in the item too.
   const large = chunks.filter(
-    (c) => !c.manifest.firstId && segmentOf(c).length + 6 * c.manifest.slots > INLINE_BYTES,
+    (chunk) =>
+      !chunk.manifest.firstId && segmentOf(chunk).length + 6 * chunk.manifest.slots > INLINE_BYTES,
   );
   if (large.length > 0) {
-    const owners = large.map((c): Owner => [partition.id, c.position, c.manifest.dueAt]);
+    const owners = large.map(
+      ({ position, manifest }): Owner => [partition.id, position, manifest.dueAt],
+    );
     // Not the chunks' id: two drains that race derive the same, and the loser deletes its payload.
     const slices = await writePayload(
       broker,

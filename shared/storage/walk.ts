@@ -28,6 +28,8 @@ export interface Window {
 
 export const EVERYWHERE: Window = { from: '', to: END };
 
+export const wholeLane = (lane: string): Window => ({ from: lane, to: lane + END });
+
 /** Appended to a position, gives a bound that leaves it out. */
 export const PAST = ' ';
 
@@ -63,6 +65,16 @@ export async function readWindow(
     .sort((a, b) => Number(a.position > b.position) - Number(a.position < b.position))
     .filter(({ position }, index, all) => position !== all[index - 1]?.position);
   return { chunks, next: horizon && horizon < to ? horizon + PAST : undefined };
+}
+
+/** One page of a window, in Ready alone. */
+export function readReady(
+  broker: Broker,
+  partition: Partition,
+  window: Window,
+  limit: number,
+): Promise<Page> {
+  return readWindow(broker, partition, window, { ranges: ['ready'], limit });
 }
 
 /** One page of the Delayed range, soonest first. */

@@ -33,31 +33,25 @@ async function* queuesAfter(broker: Broker, [busName, name]: [string?, string?] 
 }
 
 async function inspect(broker: Broker, queue: Queue, deep: boolean): Promise<void> {
-  const schedule = (job: Job) =>
-    broker.store.write(jobWrite(job, broker.clock.now()), { lazy: true });
+  const schedule = (job: Job, at = broker.clock.now()) =>
+    broker.store.write(jobWrite(job, at), { lazy: true });
+  const reference = referenceTo(queue);
   if (queue.record.type === 'topicSpace') {
-    await schedule({ type: 'drain', outbox: referenceTo(queue) });
+    await schedule({ type: 'drain', outbox: reference });
     for await (const record of subscriptionRecords(broker, queue.uuid)) {
       await inspect(broker, resolveSubscription(queue, record, broker.clock.now()), deep);
     }
   }
-  if (queue.record.settings.push) await schedule({ type: 'push', queue: referenceTo(queue) });
-  if (allPoints(queue).some(isRelayed))
-    await schedule({ type: 'relay', queue: referenceTo(queue) });
+  if (queue.record.settings.push) await schedule({ type: 'push', queue: reference });
+  if (allPoints(queue).some(isRelayed)) await schedule({ type: 'relay', queue: reference });
   // Replacing a dev stack removes the turn queues, and keeps the strict queues.
   const turnQueue = queue.closed ? undefined : turnQueueOf(queue);
   if (turnQueue) await tolerate(broker, 'restore a turn queue', broker.turns.create(turnQueue));
   for (const partition of partitionsOf(queue)) {
     await promoteDue(broker, partition);
     const window = await visitPage(broker, partition, EVERYWHERE);
-    if (!deep || !window) continue;
-    const job = {
-      type: 'visit',
-      queue: referenceTo(queue),
-      partition: partition.id,
-      window,
-    } as const;
-    await broker.store.write(jobWrite(job, 0), { lazy: true });
+    if (deep && window)
+      await schedule({ type: 'visit', queue: reference, partition: partition.id, window }, 0);
   }
 }
 

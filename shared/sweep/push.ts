@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
 import { findReferenced } from '../destinations/open.ts';
 import { MINUTE_MS } from '../limits.ts';
-import type { JobOf } from '../storage/due-work.ts';
+import { type JobOf, stepAfter } from '../storage/due-work.ts';
 import { nextWorkAt } from '../transports/next-work.ts';
 import type { Sequel } from './job.ts';
 
@@ -15,7 +15,5 @@ export async function watchPush(broker: Broker, job: JobOf<'push'>): Promise<Seq
   const now = broker.clock.now();
   const isNear = workAt < now + 3 * MINUTE_MS;
   if (isNear) await broker.events.publish({ type: 'PushReady', queue: job.queue });
-  // Whole half-minutes, so that the entries of one queue merge into one.
-  const step = MINUTE_MS / 2;
-  return { job, at: (Math.floor((isNear ? now : workAt - 2 * MINUTE_MS) / step) + 1) * step };
+  return { job, at: stepAfter(isNear ? now : workAt - 2 * MINUTE_MS, MINUTE_MS / 2) };
 }

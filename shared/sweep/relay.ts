@@ -1,6 +1,6 @@
 import type { Broker } from '../broker.ts';
 import { LINGER_MS, nextRelayAt } from '../relay/drain.ts';
-import type { JobOf } from '../storage/due-work.ts';
+import { type JobOf, stepAfter } from '../storage/due-work.ts';
 import type { Sequel } from './job.ts';
 
 /** Keeps waking a relay for as long as it has work. It never calls a handler or another broker itself. */
@@ -9,6 +9,5 @@ export async function watchRelay(broker: Broker, job: JobOf<'relay'>): Promise<S
   if (!Number.isFinite(at)) return undefined;
   const now = broker.clock.now();
   if (at <= now + LINGER_MS) await broker.events.publish({ type: 'RelayReady', queue: job.queue });
-  // Whole steps, so that the entries of one queue merge into one.
-  return { job, at: (Math.floor(now / LINGER_MS) + 1) * LINGER_MS };
+  return { job, at: stepAfter(now, LINGER_MS) };
 }

@@ -8,7 +8,7 @@ import { clearPartition, emptyPartitions, prepareTombstone } from '../destinatio
 import { SECOND_MS } from '../limits.ts';
 import { turnQueueName } from '../ordering/turns.ts';
 import { replaceDocument } from '../storage/documents.ts';
-import type { JobOf } from '../storage/due-work.ts';
+import { type JobOf, stepAfter } from '../storage/due-work.ts';
 import { pointersOf } from '../storage/layout.ts';
 import { handOverDiscards } from '../storage/ledger.ts';
 import { holdsMessages } from '../storage/walk.ts';
@@ -33,8 +33,7 @@ export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): 
     if (now >= (point.until ?? 0) + LANDING_MS && (await isDrained(broker, point.partitions)))
       empty.push(point);
   }
-  // Whole steps, so that the entries of one queue merge into one.
-  const later = { job, at: (Math.floor(now / LANDING_MS) + 1) * LANDING_MS };
+  const later = { job, at: stepAfter(now, LANDING_MS) };
   if (empty.length === 0) return draining.length > 0 ? later : undefined;
   for (const point of empty) await handOverDiscards(broker, point, queue.point);
   const isGone = ({ role, number }: PointRecord) =>

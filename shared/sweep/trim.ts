@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
 import { lastExpiryOf } from '../storage/chunk-item.ts';
 import type { JobOf } from '../storage/due-work.ts';
-import { END, prefixOf } from '../storage/layout.ts';
+import { channelLogOf, END, prefixOf } from '../storage/layout.ts';
 import type { Sequel } from './job.ts';
 
 const PAGE = 100;
@@ -12,7 +12,7 @@ export async function trimChannel(
   job: JobOf<'trim'>,
   deadline: number,
 ): Promise<Sequel> {
-  const pk = `channel#${job.uuid}`;
+  const pk = channelLogOf(job);
   while (clock.now() < deadline) {
     const items = await store.scan({
       pk,

@@ -1,5 +1,6 @@
 import { THE_BROKER } from '../access/callers.ts';
 import { mayDeliver, readableBy } from '../access/demands.ts';
+import type { Broker } from '../broker.ts';
 import { countedLedger } from '../capacity/count-backlog.ts';
 import { reserveRoom, roomIn } from '../capacity/reserve-room.ts';
 import { findNamed } from '../destinations/open.ts';
@@ -16,10 +17,7 @@ import { isAllUnder, onTopic } from './topic-rules.ts';
 const COUNTING_MS = 250;
 
 /** Where a subscription's copies go first; undefined if `deliverTo` names nothing. */
-export async function receiverOf(
-  { broker }: Change,
-  subscription: Queue,
-): Promise<Queue | undefined> {
+export async function receiverOf(broker: Broker, subscription: Queue): Promise<Queue | undefined> {
   const { deliverTo } = subscription.record.settings;
   return deliverTo ? findNamed(broker, subscription.bus, deliverTo) : subscription;
 }

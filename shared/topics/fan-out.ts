@@ -80,7 +80,7 @@ async function stageChunk(
   )) {
     if (record.name <= chunk.progress) continue;
     const subscription = resolveSubscription(space, record, broker.clock.now());
-    const target = await receiverOf(change, subscription);
+    const target = await receiverOf(broker, subscription);
     // Room is worked out from what is stored, so a queue with limits comes once in a commit.
     isWhole =
       (caution === 'none' || served++ === 0) &&

@@ -12,12 +12,12 @@ import type { StoredMessage } from '../messages/message.ts';
 import { EVERYTHING } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
 import { atomically, type Change } from '../storage/change.ts';
-import { type Chunk, deathOf, removeSlots } from '../storage/chunk.ts';
+import { type Chunk, deliverableSlots, removeSlots } from '../storage/chunk.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { derivedId, idAfter } from '../storage/ids.ts';
 import { END, groupLane, idOf, queueKey } from '../storage/layout.ts';
 import { cutIntoRuns, pack } from '../storage/place.ts';
-import { readWindow } from '../storage/walk.ts';
+import { readReady, wholeLane } from '../storage/walk.ts';
 import { EXPORT_PREFIX } from '../transports/marks.ts';
 import { receiverOf, stageCopies } from './copies.ts';
 import { distribute, subscribersFrom } from './subscribers.ts';
@@ -43,13 +43,7 @@ export function retainedPartition(space: Queue): Partition {
 /** Removes what the topic has retained, and returns how many that was. */
 async function clear(change: Change, space: Queue, topic = ''): Promise<number> {
   const partition = retainedPartition(space);
-  const lane = groupLane(topic);
-  const { chunks } = await readWindow(
-    change.broker,
-    partition,
-    { from: lane, to: lane + END },
-    { ranges: ['ready'], limit: 2 },
-  );
+  const { chunks } = await readReady(change.broker, partition, wholeLane(groupLane(topic)), 2);
   for (const chunk of chunks) removeSlots(change.edit(chunk), chunk.waiting);
   return chunks.length;
 }
@@ -69,7 +63,7 @@ export async function retain(
     const runs = cutIntoRuns(partition, [message]);
     // Not the message's own id: a route can bring it here again, to replace itself.
     const id = derivedId(idAfter(idOf(source.chunk.position), source.slot), partition.id);
-    for (const chunk of await pack(change, partition, runs, id)) change.insert(chunk);
+    for (const chunk of await pack(change.broker, partition, runs, id)) change.insert(chunk);
   }
 }
 
@@ -89,19 +83,15 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
   const key = queueKey(subscription, 'replay');
   const read = await readDocument<string>(broker.store, key);
   if (read?.value === END) return false;
-  const target = await receiverOf(change, subscription);
+  const target = await receiverOf(broker, subscription);
   // Room is worked out from what is stored, and a route may be long. So those take one in a commit.
   const most =
     target === subscription && target.limitedSince === undefined ? REPLAYED_PER_COMMIT : 1;
   const window = { from: read?.value ?? '', to: END };
-  const page = await readWindow(broker, retainedPartition(space), window, {
-    ranges: ['ready'],
-    limit: 100,
-  });
+  const page = await readReady(broker, retainedPartition(space), window, 100);
 
   const subscribers = subscribersFrom(space, [subscription.record]);
-  const living = (chunk: Chunk) =>
-    chunk.waiting.filter((slot) => !deathOf(chunk, slot, broker.clock.now()));
+  const living = (chunk: Chunk) => deliverableSlots(chunk, broker.clock.now());
   let next = page.next ?? END;
   let count = 0;
   for await (const [chunk, matches] of matchingMessages(

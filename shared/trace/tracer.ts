@@ -11,7 +11,7 @@ import {
 } from '../messages/message.ts';
 import { isoTime } from '../messages/show.ts';
 import type { Write } from '../ports/store.ts';
-import type { Chunk } from '../storage/chunk.ts';
+import { type Chunk, nameOf } from '../storage/chunk.ts';
 import { idAfter, mintId } from '../storage/ids.ts';
 import { journalWrite } from '../storage/journal.ts';
 import { digest } from '../storage/layout.ts';
@@ -73,7 +73,7 @@ export class Tracer {
   noteSlots(chunk: Chunk, slots: number[], happening: Happening): void {
     if (!isTraced(chunk)) return;
     const messages = async () => {
-      const name = chunk.partition.id + chunk.position;
+      const name = nameOf(chunk);
       if (!this.#contents.has(name))
         this.#contents.set(
           name,

@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Address } from '../destinations/queue.ts';
 import { BrokerError } from '../errors.ts';
+import { base64OfBody } from '../messages/body.ts';
 import { traceContextIn } from '../messages/schemas.ts';
 import { isHeaderFormat } from '../mq/headers.ts';
 import type { OutboundEvent } from '../ports/outbound.ts';
@@ -28,7 +29,7 @@ function dataOf({ body, bodyBase64, contentType }: ReceivedMessage): string {
   // Escapes can swell a large text past what Lambda takes.
   if (body !== undefined && !isJsonType(contentType) && text.length < 1.3 * body.length + 1024)
     return `"data":${text}`;
-  return `"data_base64":"${bodyBase64 ?? Buffer.from(body ?? '').toString('base64')}"`;
+  return `"data_base64":"${base64OfBody({ body, bodyBase64 })}"`;
 }
 
 export function toCloudEvent(

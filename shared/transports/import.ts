@@ -11,16 +11,16 @@ import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { sendRequest } from '../messages/schemas.ts';
 import { send } from '../messages/send.ts';
-import type { Key } from '../ports/store.ts';
 import { isTopic } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import { parse } from '../validation/parse.ts';
-import { type Arrival, fromCloudEvent, readExactly } from './cloud-events.ts';
+import type { Arrival } from './cloud-events.ts';
 import { IMPORT_COUNT, IMPORTED, importerKey } from './marks.ts';
+import { fromEnvelope, fromRecord, type QueuedRecord } from './queued-records.ts';
 import { transports } from './transports.ts';
 
 async function importersOf(broker: Broker, bus: BusRecord, transport: string): Promise<Queue[]> {
-  const { pk }: Key = importerKey(bus, transport, '');
+  const { pk } = importerKey(bus, transport, '');
   const entries = await cached(broker, pk, () => broker.catalog.scan({ pk, limit: 1000 }));
   const queues = await Promise.all(
     entries.map(({ sk }) => findQueue(broker, { bus: bus.name, destination: sk })),
@@ -99,13 +99,6 @@ export async function importArrivals(
   for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
 }
 
-export interface QueuedRecord {
-  messageId: string;
-  body: string;
-  attributes?: { MessageGroupId?: string };
-  messageAttributes?: Record<string, { stringValue?: string; binaryValue?: string }>;
-}
-
 /** A record of an SQS queue. Under an `eventBridge` transport, its body is the event that a rule put there. */
 export async function importRecord(
   broker: Broker,
@@ -116,35 +109,4 @@ export async function importRecord(
   const { type } = transports.require(await openBus(broker, busName), name).settings;
   const arrival = type === 'eventBridge' ? fromEnvelope(record.body) : fromRecord(record);
   await importArrivals(broker, { user: `_SYSTEM.import.${name}` }, busName, name, [arrival]);
-}
-
-function fromEnvelope(text: string): Arrival {
-  const { value, print } = readExactly(text);
-  const { id, source, detail, 'detail-type': type } = value as Record<string, unknown>;
-  const isCloudEvent = (detail as { specversion?: unknown } | null)?.specversion === '1.0';
-  return fromCloudEvent(
-    isCloudEvent ? detail : { specversion: '1.0', id, source, type, data: detail },
-    print,
-  );
-}
-
-function fromRecord({
-  messageId,
-  body,
-  attributes,
-  messageAttributes = {},
-}: QueuedRecord): Arrival {
-  if (/^\{\s*"specversion"/.test(body)) {
-    const { value, print } = readExactly(body);
-    return fromCloudEvent(value, print);
-  }
-  // Lambda hands over a binary attribute in base64.
-  const texts = Object.entries(messageAttributes).map(([name, value]) => [
-    name,
-    value.stringValue ?? value.binaryValue ?? '',
-  ]);
-  return {
-    key: messageId,
-    message: { body, groupId: attributes?.MessageGroupId, properties: Object.fromEntries(texts) },
-  };
 }

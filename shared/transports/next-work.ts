@@ -7,7 +7,7 @@ import { pointsInService } from '../points/choose.ts';
 import { firstDeadline } from '../storage/chunk.ts';
 import { isChunk, toChunk } from '../storage/chunk-item.ts';
 import { toDocument } from '../storage/documents.ts';
-import { dueTimeOf, END, HEADER, laneOf, prefixOf } from '../storage/layout.ts';
+import { dueTimeOf, END, HEADER, laneOf, laneOfFence, prefixOf } from '../storage/layout.ts';
 
 const PAGE = 64;
 
@@ -31,7 +31,7 @@ async function nextIn(broker: Broker, partition: Partition): Promise<number> {
         times.push(chunk.waiting.length > 0 ? 0 : firstDeadline(chunk));
     } else {
       const { positions, until, hold } = toDocument<Fence>(item).value;
-      fenced = item.sk.slice(1, -1);
+      fenced = laneOfFence(item);
       times.push(positions.length > 0 ? until : (hold?.until ?? 0));
     }
   }

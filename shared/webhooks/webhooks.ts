@@ -1,4 +1,4 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac } from 'node:crypto';
 import {
   NotReached,
   type Outbound,
@@ -7,6 +7,7 @@ import {
   type Target,
   TimedOut,
 } from '../ports/outbound.ts';
+import { digest } from '../storage/layout.ts';
 import { covers, readAllowList } from './allow-list.ts';
 
 /** As much as a function can answer. */
@@ -88,10 +89,7 @@ export function webhooks(allowedHosts: string[]): Outbound {
     async deliver(target, events, { asBatch }) {
       const body = asBatch ? `[${events.map(({ json }) => json).join()}]` : (events[0]?.json ?? '');
       // The same messages have the same id on every attempt, so that a receiver can tell a repeat.
-      const id = createHash('sha256')
-        .update(events.map((one) => one.source + one.id).join())
-        .digest('hex')
-        .slice(0, 32);
+      const id = digest(events.map((one) => one.source + one.id).join(), 32);
       const type = asBatch ? 'application/cloudevents-batch+json' : 'application/cloudevents+json';
       return outcomeIn(await post(target, id, type, body), events);
     },
