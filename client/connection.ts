@@ -1,12 +1,10 @@
 import type { ErrorCode, ErrorDetails } from '../shared/errors.ts';
-import type { CredentialOptions, Signer } from './credentials.ts';
-import { signerFor } from './credentials.ts';
+import { type CredentialOptions, type Signer, signerFor } from './credentials.ts';
 import { exchange, type HttpAnswer } from './exchange.ts';
 
 export interface ConnectionOptions extends CredentialOptions {
   /** Default: `BUSWAY_URL`, or else the local server at its usual port. */
   url?: string;
-
   /** How long to keep trying while the broker cannot be reached, or is unavailable. Default 30 s. */
   retryMs?: number;
 }

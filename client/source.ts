@@ -14,8 +14,7 @@ import type {
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { type Batch, type ConsumeOptions, consume } from './consume.ts';
-import type { LoadOptions, LoadResult } from './load.ts';
-import { loadInBatches } from './load.ts';
+import { type LoadOptions, type LoadResult, loadInBatches } from './load.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
 import { pages, Resource } from './resource.ts';
 import type { Origin, Session } from './session.ts';
@@ -55,11 +54,8 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   /** Leases up to `max` messages. A search goes on through any backlog, even past `waitMs`. */
   async receive({ waitMs = 0, ...options }: ReceiveOptions = {}): Promise<Message[]> {
     const deadline = Date.now() + waitMs;
-    for (
-      let cursor: string | undefined, leftMs = waitMs;
-      ;
-      leftMs = Math.max(0, deadline - Date.now())
-    ) {
+    let cursor: string | undefined;
+    for (let leftMs = waitMs; ; leftMs = Math.max(0, deadline - Date.now())) {
       const batch = await this.#receive({
         ...options,
         cursor,

@@ -1,9 +1,7 @@
 import { type App, CfnOutput, RemovalPolicy, Stack } from 'aws-cdk-lib';
 import { Key } from 'aws-cdk-lib/aws-kms';
-import type { BuswayProps } from './busway.ts';
-import { Busway } from './busway.ts';
-import type { EnvironmentSettings } from './environments.ts';
-import { environments } from './environments.ts';
+import { Busway, type BuswayProps } from './busway.ts';
+import { type EnvironmentSettings, environments } from './environments.ts';
 import { BuswayState } from './state.ts';
 
 /** The two stacks of the environment that the app's context names. */
@@ -36,12 +34,13 @@ export function addStacks(
     description: "Busway's API and functions",
   });
   const definitions: string | undefined = app.node.tryGetContext('definitions');
+  const administratorKeyVersion: string | undefined = app.node.tryGetContext('keyVersion');
   const { api } = new Busway(stateless, 'Busway', {
     ...propsIn?.(stateless),
     ...props,
     ...(definitions && { definitions }),
+    ...(administratorKeyVersion && { administratorKeyVersion }),
     state,
-    administratorKeyVersion: app.node.tryGetContext('keyVersion'),
   });
   new CfnOutput(stateless, 'Url', { value: api.apiEndpoint });
   new CfnOutput(stateless, 'ApiId', { value: api.apiId });

@@ -1,12 +1,10 @@
 import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
-import { findBus } from '../buses/catalog.ts';
+import { type BusRecord, findBus } from '../buses/catalog.ts';
 import { isAlias } from '../destinations/catalog.ts';
 import { findOwn, findQueue } from '../destinations/open.ts';
 import type { Address } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
-import type { Caller } from './callers.ts';
-import { ADMINISTRATORS, ANONYMOUS } from './callers.ts';
+import { ADMINISTRATORS, ANONYMOUS, type Caller } from './callers.ts';
 import { mayCreateTemporary } from './changes.ts';
 import { forbidden, lacksRole } from './demands.ts';
 import { type Rights, rightsOf } from './rights.ts';
@@ -37,6 +35,14 @@ export type Access =
   | 'keeper'
   /** A keeper, or one who may create it, or an audit administrator. */
   | 'editor';
+
+/** The role that a refusal names, for the kinds of access that are not roles themselves. */
+const ROLE_TO_ASK_FOR: Partial<Record<Access, Role>> = {
+  overseer: 'admin',
+  keeper: 'admin',
+  editor: 'admin',
+  user: 'browser',
+};
 
 async function mayEnter(
   broker: Broker,
@@ -91,13 +97,7 @@ export async function checkAccess(
     throw lacksRole(rights, 'sender', { destination });
   }
   const { destination, subscription } = params;
-  const role =
-    (
-      { overseer: 'admin', keeper: 'admin', editor: 'admin', user: 'browser' } as Record<
-        string,
-        Role
-      >
-    )[access] ?? (access as Role);
+  const role = ROLE_TO_ASK_FOR[access] ?? (access as Role);
   if (destination !== undefined && access !== 'connector') {
     if (
       bus &&

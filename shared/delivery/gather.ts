@@ -1,6 +1,5 @@
 import type { Broker } from '../broker.ts';
-import type { Point } from '../destinations/queue.ts';
-import { partitionsOn } from '../destinations/queue.ts';
+import { type Point, partitionsOn } from '../destinations/queue.ts';
 import { Allowance } from '../messages/show.ts';
 import { keepsOrder } from '../points/choose.ts';
 import { label } from '../storage/chunk.ts';
@@ -9,8 +8,7 @@ import { idOf, laneOf, priorityLane } from '../storage/layout.ts';
 import type { Owner } from './exclusive.ts';
 import { isContended, readHead } from './head.ts';
 import type { Claim } from './receipts.ts';
-import type { Taking } from './take.ts';
-import { isDraining, takeFromPoint } from './take.ts';
+import { isDraining, type Taking, takeFromPoint } from './take.ts';
 import type { SearchPlace, Taken } from './take-matching.ts';
 
 // A receive takes from every point in its scope, so that nothing is stranded.
@@ -111,11 +109,9 @@ async function byPriority(broker: Broker, points: Point[], gathering: Gathering,
   );
   const fronts = found.flat();
   while (fronts.length > 0 && !harvest.isFull) {
-    const [{ point }, next] = fronts.sort((a, b) => (a.order < b.order ? -1 : 1)) as [
-      (typeof fronts)[0],
-      (typeof fronts)[0]?,
-    ];
-    fronts.shift();
+    fronts.sort((a, b) => (a.order < b.order ? -1 : 1));
+    const { point } = fronts.shift() as (typeof fronts)[number];
+    const [next] = fronts;
     let passed: string | undefined;
     const onPassed = (position: string) => {
       passed = position;

@@ -1,10 +1,8 @@
-import type { Caller } from '../access/callers.ts';
-import { callerFrom, principalOf } from '../access/callers.ts';
+import { type Caller, callerFrom, principalOf } from '../access/callers.ts';
 import { rightsOf } from '../access/rights.ts';
 import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
-import { openBus } from '../buses/catalog.ts';
+import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
 import { divert } from '../delivery/departures.ts';
 import type { ExceptionCode } from '../delivery/exceptions.ts';
@@ -13,8 +11,7 @@ import { findOwn, openNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, hasCode } from '../errors.ts';
 import { checkSizes } from '../messages/accept.ts';
-import type { StoredMessage } from '../messages/message.ts';
-import { edited, sizeOf } from '../messages/message.ts';
+import { edited, type StoredMessage, sizeOf } from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
 import { checkStoredHeader } from '../mq/stored-header.ts';
 import { inHalves } from '../relay/passage.ts';
@@ -75,12 +72,13 @@ export async function stageCrossings(
         refused.map((one) => edited(one, { transit: { destination } })),
         { code },
       );
-    const all = some.map(({ message }) => message);
     const messages: StoredMessage[] = [];
-    const borrowing: StoredMessage[] = [];
-    for (const one of all)
-      ((await mayAskForReply(change.broker, bus, from, one)) ? messages : borrowing).push(one);
-    await refuse(borrowing, 'Forbidden');
+    const forbidden: StoredMessage[] = [];
+    for (const { message } of some)
+      ((await mayAskForReply(change.broker, bus, from, message)) ? messages : forbidden).push(
+        message,
+      );
+    await refuse(forbidden, 'Forbidden');
     if (isStuck) {
       await refuse(messages, 'TooLarge');
       continue;

@@ -4,20 +4,17 @@ import { findBus } from '../buses/catalog.ts';
 import { isSystemName } from '../destinations/catalog.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
+import { base64OfBody } from '../messages/body.ts';
 import { edited } from '../messages/message.ts';
-import type { Reliability } from '../messages/reliability.ts';
-import { reliabilities } from '../messages/reliability.ts';
+import { type Reliability, reliabilities } from '../messages/reliability.ts';
 import { allowedBy, withProperties } from '../mq/stored-header.ts';
-import type { Waiting } from '../relay/passage.ts';
-import { pass, released, Setback } from '../relay/passage.ts';
-import type { Named } from '../routing/paths.ts';
-import { qualified } from '../routing/paths.ts';
+import { pass, released, Setback, type Waiting } from '../relay/passage.ts';
+import { type Named, qualified } from '../routing/paths.ts';
 import type { Change } from '../storage/change.ts';
 import { hex } from '../storage/ids.ts';
 import { picked } from '../validation/fields.ts';
 import { nameToPath } from '../validation/path-names.ts';
-import type { Crossing } from './arrive.ts';
-import { inCommits, stageCrossings } from './arrive.ts';
+import { type Crossing, inCommits, stageCrossings } from './arrive.ts';
 import type { Transmission } from './schemas.ts';
 import { foreignBusOf, knownAsOf, remoteBusOf } from './terms.ts';
 
@@ -69,7 +66,7 @@ function toWire(link: Queue, item: Waiting, now: number): Transmission['messages
     sequence: item.chunk.position + hex(item.slot, 2),
     destination,
     // Escapes could swell a text past what a request holds.
-    message: { ...content, bodyBase64: bodyBase64 ?? Buffer.from(body ?? '').toString('base64') },
+    message: { ...content, bodyBase64: base64OfBody({ body, bodyBase64 }) },
     isText: body !== undefined,
     reliability: reliabilities[message.reliability] as Reliability,
     dueAt: message.dueAt ?? 0,

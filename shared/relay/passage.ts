@@ -4,12 +4,10 @@ import { pickFrom, unbrokenChunks } from '../delivery/claim.ts';
 import { readHead } from '../delivery/head.ts';
 import type { Point } from '../destinations/queue.ts';
 import { limits } from '../limits.ts';
-import type { Content, StoredMessage } from '../messages/message.ts';
-import { edited, messageAt } from '../messages/message.ts';
+import { type Content, edited, messageAt, type StoredMessage } from '../messages/message.ts';
 import { Allowance } from '../messages/show.ts';
 import { atomically, type Change } from '../storage/change.ts';
-import type { Chunk } from '../storage/chunk.ts';
-import { removeSlots } from '../storage/chunk.ts';
+import { type Chunk, removeSlots } from '../storage/chunk.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { editEach } from '../storage/edit-each.ts';
 import { mintId } from '../storage/ids.ts';
@@ -81,9 +79,9 @@ export async function readWaiting(broker: Broker, point: Point, max: number): Pr
       broker,
       picks.map(({ chunk }) => chunk),
     );
-    const hollow = picks.flatMap(({ chunk }, index) => (loaded[index] ? [] : chunk));
-    if (hollow.length > 0) {
-      await editEach(broker, hollow, (change, chunk) => {
+    const withoutPayload = picks.flatMap(({ chunk }, index) => (loaded[index] ? [] : chunk));
+    if (withoutPayload.length > 0) {
+      await editEach(broker, withoutPayload, (change, chunk) => {
         change.discard(chunk, chunk.waiting, 'payloadMissing');
         return 0;
       });

@@ -4,8 +4,7 @@ import type { Partition, Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, outcomeUnknown } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
-import type { Counter } from '../metrics/counters.ts';
-import { count } from '../metrics/counters.ts';
+import { type Counter, count } from '../metrics/counters.ts';
 import { renewTurn } from '../ordering/fence.ts';
 import { isRelayed } from '../points/choose.ts';
 import { type Condition, type Key, keyOf, MAX_COMMIT_WRITES, type Write } from '../ports/store.ts';
@@ -16,6 +15,7 @@ import {
   draftOf,
   firstDeadline,
   isEmpty,
+  nameOf,
   remainingSlots,
   removeSlots,
 } from './chunk.ts';
@@ -72,11 +72,11 @@ export class Change {
 
   /** The chunk as this change would leave it. */
   current(chunk: Chunk): Chunk {
-    return this.#chunks.get(chunk.partition.id + chunk.position)?.draft ?? chunk;
+    return this.#chunks.get(nameOf(chunk))?.draft ?? chunk;
   }
 
   edit(chunk: Chunk): Chunk {
-    const name = chunk.partition.id + chunk.position;
+    const name = nameOf(chunk);
     const entry = this.#chunks.get(name) ?? { before: chunk, draft: draftOf(chunk) };
     entry.draft.counted ||= chunk.partition.point.queue.limitedSince !== undefined;
     this.#chunks.set(name, entry);
@@ -92,11 +92,14 @@ export class Change {
   }
 
   insert(draft: Chunk): void {
+    // The second would silently replace the first, and its messages would be lost.
+    if (this.#chunks.has(nameOf(draft)))
+      throw new Error(`Two chunks have the position ${draft.position} in ${draft.partition.id}.`);
     const before =
       draft.range === 'ready' && this.lastInserted(draft.partition, laneOf(draft.position));
     if (before && before.position < draft.position) draft.manifest.follows = before.position;
     this.inserted.push(draft);
-    this.#chunks.set(draft.partition.id + draft.position, { draft });
+    this.#chunks.set(nameOf(draft), { draft });
   }
 
   /** Replaces any earlier write to the same item. */
@@ -201,14 +204,14 @@ export class Change {
     for (const { draft } of entries) wakeWaiters(this.broker, draft.partition.point.queue);
     const gone = entries.map(({ draft }) => draft).filter(isEmpty);
     if (gone.length > 0) this.afterwards(() => removeLeftovers(this.broker, gone));
-    const beheaded = new Map(
+    const headless = new Map(
       entries
         .filter(losesItsHead)
         .map(({ draft }) => [laneOf(draft.position) + draft.partition.id, draft]),
     );
     const renew = ({ partition, position }: Chunk) =>
       renewTurn(this.broker, partition, laneOf(position));
-    if (beheaded.size > 0) this.afterwards(() => Promise.all([...beheaded.values()].map(renew)));
+    if (headless.size > 0) this.afterwards(() => Promise.all([...headless.values()].map(renew)));
     for (const task of this.#afterwards) await tolerate(this.broker, 'finish a change', task());
     return true;
   }

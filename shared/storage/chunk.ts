@@ -63,6 +63,9 @@ export interface Lease {
   generation: number;
 }
 
+/** Tells a chunk from every other, in whichever range it is. */
+export const nameOf = ({ partition, position }: Chunk) => partition.id + position;
+
 export function label<Name extends keyof Label>(
   { manifest }: Chunk,
   name: Name,
@@ -101,6 +104,10 @@ export function deathOf(chunk: Chunk, slot: number, now: number) {
   const expiresAt = label(chunk, 'expiresAt', slot);
   return expiresAt > 0 && expiresAt <= now ? 'expired' : undefined;
 }
+
+/** The waiting slots whose messages are still alive. */
+export const deliverableSlots = (chunk: Chunk, now: number) =>
+  chunk.waiting.filter((slot) => !deathOf(chunk, slot, now));
 
 /** A copy that the functions below may change. */
 export function draftOf(chunk: Chunk): Chunk {

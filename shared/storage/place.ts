@@ -1,3 +1,4 @@
+import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { firstIdOf, type Label, type Message } from '../messages/message.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
@@ -19,7 +20,9 @@ const OUTBOX_GROUPS = 16;
 export interface Run {
   lane: string;
   dueAt: number;
-  indexes: [number, ...number[]];
+  indexes: number[];
+  /** How far the chunk's own id lies past the first id of the request. */
+  offset: number;
   messages: Message[];
   bytes: number;
   groups: Set<string | undefined>;
@@ -39,6 +42,15 @@ function laneFor(partition: Partition, { priority, content }: Message): string {
   return order === 'group' ? groupLane(content.groupId ?? '') : '0';
 }
 
+/** Copies take their ids from their chunk's, one for each slot. Runs that interleave must not share any. */
+function spaceOut(runs: Run[], start: number): void {
+  let offset = start;
+  for (const run of runs) {
+    run.offset = offset;
+    offset += run.messages.length;
+  }
+}
+
 /** Cuts a request's messages into runs of one lane and due time, keeping their order. */
 export function cutIntoRuns(partition: Partition, messages: Message[], skipped = 0): Run[] {
   const runs: Run[] = [];
@@ -51,7 +63,11 @@ export function cutIntoRuns(partition: Partition, messages: Message[], skipped =
     const run = open.get(name);
     const { groupId, retain, topic = '' } = message.content;
     const group = retain ? JSON.stringify([groupId, topic]) : groupId;
-    const fits = run && run.messages.length < CHUNK_SLOTS && run.bytes + size <= CHUNK_BYTES;
+    // Copies that share a payload also share a position, so they must stay one run even if they have grown.
+    const fits =
+      run &&
+      run.messages.length < CHUNK_SLOTS &&
+      (message.source !== undefined || run.bytes + size <= CHUNK_BYTES);
     if (fits && (!isOutbox(partition) || run.groups.add(group).size <= OUTBOX_GROUPS)) {
       run.indexes.push(index);
       run.messages.push(message);
@@ -62,14 +78,16 @@ export function cutIntoRuns(partition: Partition, messages: Message[], skipped =
       lane,
       dueAt,
       indexes: [index],
+      offset: index,
       messages: [message],
       bytes: size,
       groups: new Set([group]),
+      previous: run,
     };
-    next.previous = run;
     open.set(name, next);
     if (runs.push(next) > MAX_COMMIT_WRITES) throw tooManyWrites();
   }
+  if (isOutbox(partition)) spaceOut(runs, skipped);
   return runs;
 }
 
@@ -99,10 +117,10 @@ function labelsOf({ point }: Partition, messages: Message[]): Manifest['labels']
 }
 
 /** A message's id is its chunk's id plus its slot, unless its content says otherwise. */
-function contentsOf({ messages, indexes }: Run, firstId: string) {
+function contentsOf({ messages, indexes, offset }: Run, firstId: string) {
   return messages.map(({ content }, slot) => {
     const index = indexes[slot] as number;
-    const implied = content.id !== undefined || index === indexes[0] + slot;
+    const implied = content.id !== undefined || index === offset + slot;
     return implied ? content : { ...content, id: idAfter(firstId, index) };
   });
 }
@@ -120,12 +138,12 @@ function slotsOf({ messages }: Run): { waiting: number[]; bySlot: Message[]; sha
 
 /** Makes the chunks of a request, and stores all that must be there before they are. */
 export async function pack(
-  { broker }: Change,
+  broker: Broker,
   partition: Partition,
   runs: Run[],
   firstId: string,
 ): Promise<Chunk[]> {
-  const positionOf = ({ lane, indexes }: Run) => lane + idAfter(firstId, indexes[0]);
+  const positionOf = ({ lane, offset }: Run) => lane + idAfter(firstId, offset);
   const chunks = runs.map((run): Chunk => {
     const { messages, dueAt, previous } = run;
     const failed = messages.flatMap(({ failures }, slot) => (failures ? [[slot, failures]] : []));
@@ -157,10 +175,13 @@ export async function pack(
   const segmentOf = ({ manifest }: Chunk) => manifest.payload as Uint8Array;
   // Labels take room in the item too.
   const large = chunks.filter(
-    (c) => !c.manifest.firstId && segmentOf(c).length + 6 * c.manifest.slots > INLINE_BYTES,
+    (chunk) =>
+      !chunk.manifest.firstId && segmentOf(chunk).length + 6 * chunk.manifest.slots > INLINE_BYTES,
   );
   if (large.length > 0) {
-    const owners = large.map((c): Owner => [partition.id, c.position, c.manifest.dueAt]);
+    const owners = large.map(
+      ({ position, manifest }): Owner => [partition.id, position, manifest.dueAt],
+    );
     // Not the chunks' id: two drains that race derive the same, and the loser deletes its payload.
     const slices = await writePayload(
       broker,

@@ -3,13 +3,12 @@ import { outlastCaches } from '../configuration/cache.ts';
 import type { DestinationRecord, PointRecord } from '../destinations/catalog.ts';
 import { requireDestination } from '../destinations/locate.ts';
 import { findReferenced } from '../destinations/open.ts';
-import type { Partition, Point } from '../destinations/queue.ts';
-import { allPoints, partitionsOf } from '../destinations/queue.ts';
+import { allPoints, type Partition, type Point, partitionsOf } from '../destinations/queue.ts';
 import { clearPartition, emptyPartitions, prepareTombstone } from '../destinations/tombstone.ts';
 import { SECOND_MS } from '../limits.ts';
 import { turnQueueName } from '../ordering/turns.ts';
 import { replaceDocument } from '../storage/documents.ts';
-import type { JobOf } from '../storage/due-work.ts';
+import { type JobOf, stepAfter } from '../storage/due-work.ts';
 import { pointersOf } from '../storage/layout.ts';
 import { handOverDiscards } from '../storage/ledger.ts';
 import { holdsMessages } from '../storage/walk.ts';
@@ -34,8 +33,7 @@ export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): 
     if (now >= (point.until ?? 0) + LANDING_MS && (await isDrained(broker, point.partitions)))
       empty.push(point);
   }
-  // Whole steps, so that the entries of one queue merge into one.
-  const later = { job, at: (Math.floor(now / LANDING_MS) + 1) * LANDING_MS };
+  const later = { job, at: stepAfter(now, LANDING_MS) };
   if (empty.length === 0) return draining.length > 0 ? later : undefined;
   for (const point of empty) await handOverDiscards(broker, point, queue.point);
   const isGone = ({ role, number }: PointRecord) =>

@@ -1,14 +1,17 @@
 import { deploymentOf } from '../access/deployment.ts';
-import type { Broker } from '../broker.ts';
-import { tolerate } from '../broker.ts';
+import { type Broker, tolerate } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
-import type { Queue } from '../destinations/queue.ts';
-import { addressOf } from '../destinations/queue.ts';
-import type { Content, Message, StoredMessage } from '../messages/message.ts';
-import { identified, messageAt } from '../messages/message.ts';
+import { addressOf, type Queue } from '../destinations/queue.ts';
+import {
+  type Content,
+  identified,
+  type Message,
+  messageAt,
+  type StoredMessage,
+} from '../messages/message.ts';
 import { isoTime } from '../messages/show.ts';
 import type { Write } from '../ports/store.ts';
-import type { Chunk } from '../storage/chunk.ts';
+import { type Chunk, nameOf } from '../storage/chunk.ts';
 import { idAfter, mintId } from '../storage/ids.ts';
 import { journalWrite } from '../storage/journal.ts';
 import { digest } from '../storage/layout.ts';
@@ -70,7 +73,7 @@ export class Tracer {
   noteSlots(chunk: Chunk, slots: number[], happening: Happening): void {
     if (!isTraced(chunk)) return;
     const messages = async () => {
-      const name = chunk.partition.id + chunk.position;
+      const name = nameOf(chunk);
       if (!this.#contents.has(name))
         this.#contents.set(
           name,
