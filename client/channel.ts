@@ -1,5 +1,6 @@
 import type { ChannelSettings, ChannelView, ListenAnswer } from '../shared/channels/schemas.ts';
 import type { ShownMessage } from '../shared/messages/schemas.ts';
+import { isTransient } from './connection.ts';
 import { Resource } from './resource.ts';
 import type { Session } from './session.ts';
 
@@ -24,14 +25,16 @@ export class Channel extends Resource<ChannelView, ChannelSettings> {
     signal,
     onMissed,
   }: ListenOptions = {}): AsyncGenerator<ShownMessage, void> {
+    const stop = AbortSignal.any([this.#closing, ...(signal ? [signal] : [])]);
     // The first request does not wait, so that a retry cannot move the starting point for long.
-    for (let cursor: string | undefined; !signal?.aborted && !this.#closing.aborted; ) {
+    for (let cursor: string | undefined; !stop.aborted; ) {
       const query = { selector, cursor, limit: 1000, waitMs: cursor ? 5000 : 0 };
-      const answer = await this.connection.call<ListenAnswer>({
-        method: 'GET',
-        path: `${this.path}/messages`,
-        query,
-      });
+      const answer = await this.connection
+        .call<ListenAnswer>({ method: 'GET', path: `${this.path}/messages`, query, signal: stop })
+        .catch((error) => {
+          if (!(stop.aborted && isTransient(error))) throw error;
+        });
+      if (!answer) return;
       if (answer.missed > 0 && !onMissed)
         throw new Error(`This listener fell behind, and missed ${answer.missed} messages.`);
       if (answer.missed > 0) onMissed?.(answer.missed);

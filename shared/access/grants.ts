@@ -16,7 +16,7 @@ import { forbidden } from './demands.ts';
 import { granteeDigest, grantsOf, readGrants, rightsOf } from './rights.ts';
 import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
-import { removeUser, requireUser } from './users.ts';
+import { removableUser, removeUser, requireUser } from './users.ts';
 
 const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
@@ -183,7 +183,7 @@ export async function deleteUser(
   name: string,
   preconditions: Preconditions,
 ) {
-  const view = await removeUser(broker, caller, name, preconditions);
+  await removableUser(broker, caller, name, preconditions);
   const grantee = granteeDigest({ user: name });
   const grants: Record<string, number> = {};
   for await (const bus of allBuses(broker)) {
@@ -192,5 +192,6 @@ export async function deleteUser(
     await reviseGrants(broker, bus.name, grantee, async () => []);
     grants[bus.name] = held.value.length;
   }
-  return { view, grants };
+  // Last, so that a deletion that is cut short can be repeated.
+  return { view: await removeUser(broker, caller, name, preconditions), grants };
 }

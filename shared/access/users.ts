@@ -144,6 +144,18 @@ export function saveUser(broker: Broker, caller: Caller, name: string, edit: Edi
   });
 }
 
+export async function removableUser(
+  broker: Broker,
+  caller: Caller,
+  name: string,
+  preconditions: Preconditions,
+) {
+  const user = await requireUser(broker, name);
+  checkPreconditions(preconditions, versioned(user).etag, `The user ${quoted(name)}`);
+  await checkAuditorsChange(broker, caller, user);
+  return user;
+}
+
 /** Its keys go with it. */
 export function removeUser(
   broker: Broker,
@@ -152,9 +164,7 @@ export function removeUser(
   preconditions: Preconditions,
 ) {
   return reviseAccess(broker, async (writes) => {
-    const user = await requireUser(broker, name);
-    checkPreconditions(preconditions, versioned(user).etag, `The user ${quoted(name)}`);
-    await checkAuditorsChange(broker, caller, user);
+    const user = await removableUser(broker, caller, name, preconditions);
     writes.push(
       { delete: userKey(name) },
       ...user.keys.map(({ record }) => ({ delete: keyAt(record) })),

@@ -44,7 +44,12 @@ export type Job =
   /** Finishes counting a deep backlog. */
   | { type: 'census'; queue: QueueReference; point: string }
   /** Looks at the head of every queue or, after a restart, at all that each holds. */
-  | { type: 'patrol'; deep: boolean; bus?: string; after?: [bus: string, destination: string] }
+  | {
+      type: 'patrol';
+      deep: boolean;
+      bus?: string;
+      after?: [bus: string, destination: string, subscription?: string];
+    }
   /** Deletes payloads that no chunk owns. */
   | {
       type: 'collect';

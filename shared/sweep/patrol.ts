@@ -1,7 +1,8 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { BUSES, type BusRecord } from '../buses/catalog.ts';
 import { promoteDue } from '../delivery/housekeeping.ts';
-import { destinationsOf, isAlias, recordsIn } from '../destinations/catalog.ts';
+import { destinationsOf, isAlias, recordsIn, subscriptionsOf } from '../destinations/catalog.ts';
+import { findOwn } from '../destinations/open.ts';
 import {
   allPoints,
   partitionsOf,
@@ -15,20 +16,47 @@ import { isRelayed } from '../points/choose.ts';
 import { scanDocuments } from '../storage/documents.ts';
 import { type Job, type JobOf, jobWrite, referenceTo } from '../storage/due-work.ts';
 import { EVERYWHERE } from '../storage/walk.ts';
-import { subscriptionRecords } from '../topics/subscribers.ts';
 import type { Sequel } from './job.ts';
 import { visitPage } from './visit.ts';
 
-async function* queuesAfter(broker: Broker, [busName, name]: [string?, string?] = []) {
+type Place = NonNullable<JobOf<'patrol'>['after']>;
+
+/** A topic space's subscriptions follow it. A place whose subscription is empty lies just before the first. */
+async function* subscriptionsAfter(
+  broker: Broker,
+  space: Queue,
+  after?: string,
+): AsyncGenerator<[Queue, Place]> {
+  for await (const record of recordsIn(broker, subscriptionsOf(space.uuid), after))
+    yield [
+      resolveSubscription(space, record, broker.clock.now()),
+      [space.bus.name, space.name, record.name],
+    ];
+}
+
+async function* queuesAfter(
+  broker: Broker,
+  [busName, name, subscription]: Partial<Place>,
+): AsyncGenerator<[Queue, Place]> {
   const { catalog } = broker;
   for (let range: { from?: string; after?: string } = { from: busName }; ; ) {
-    const [bus] = await scanDocuments<BusRecord>(catalog, { pk: BUSES, limit: 1, ...range });
+    const [{ value: bus } = {}] = await scanDocuments<BusRecord>(catalog, {
+      pk: BUSES,
+      limit: 1,
+      ...range,
+    });
     if (!bus) return;
-    const after = bus.value.name === busName ? name : undefined;
-    for await (const record of recordsIn(broker, destinationsOf(bus.value), after)) {
-      if (!isAlias(record)) yield resolveQueue(bus.value, record, broker.clock.now());
+    const after = bus.name === busName ? name : undefined;
+    const begun = after && subscription !== undefined && (await findOwn(broker, bus, after));
+    if (begun) yield* subscriptionsAfter(broker, begun, subscription);
+    for await (const record of recordsIn(broker, destinationsOf(bus), after)) {
+      if (isAlias(record)) continue;
+      const queue = resolveQueue(bus, record, broker.clock.now());
+      const isSpace = record.type === 'topicSpace';
+      yield [queue, isSpace ? [bus.name, record.name, ''] : [bus.name, record.name]];
+      if (isSpace) yield* subscriptionsAfter(broker, queue);
     }
-    range = { after: bus.value.name };
+    range = { after: bus.name };
   }
 }
 
@@ -36,12 +64,7 @@ async function inspect(broker: Broker, queue: Queue, deep: boolean): Promise<voi
   const schedule = (job: Job, at = broker.clock.now()) =>
     broker.store.write(jobWrite(job, at), { lazy: true });
   const reference = referenceTo(queue);
-  if (queue.record.type === 'topicSpace') {
-    await schedule({ type: 'drain', outbox: reference });
-    for await (const record of subscriptionRecords(broker, queue.uuid)) {
-      await inspect(broker, resolveSubscription(queue, record, broker.clock.now()), deep);
-    }
-  }
+  if (queue.record.type === 'topicSpace') await schedule({ type: 'drain', outbox: reference });
   if (queue.record.settings.push) await schedule({ type: 'push', queue: reference });
   if (allPoints(queue).some(isRelayed)) await schedule({ type: 'relay', queue: reference });
   // Replacing a dev stack removes the turn queues, and keeps the strict queues.
@@ -61,11 +84,11 @@ export async function patrol(
   job: JobOf<'patrol'>,
   deadline: number,
 ): Promise<Sequel> {
-  for await (const queue of queuesAfter(broker, job.after ?? [job.bus])) {
+  for await (const [queue, after] of queuesAfter(broker, job.after ?? [job.bus])) {
     if (job.bus !== undefined && queue.bus.name !== job.bus) break;
     await inspect(broker, queue, job.deep);
     const now = broker.clock.now();
-    if (now > deadline) return { job: { ...job, after: [queue.bus.name, queue.name] }, at: now };
+    if (now > deadline) return { job: { ...job, after }, at: now };
   }
   return job.deep
     ? undefined

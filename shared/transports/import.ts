@@ -11,6 +11,7 @@ import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { sendRequest } from '../messages/schemas.ts';
 import { send } from '../messages/send.ts';
+import { scanAll } from '../storage/scan-all.ts';
 import { isTopic } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import { parse } from '../validation/parse.ts';
@@ -21,9 +22,13 @@ import { transports } from './transports.ts';
 
 async function importersOf(broker: Broker, bus: BusRecord, transport: string): Promise<Queue[]> {
   const { pk } = importerKey(bus, transport, '');
-  const entries = await cached(broker, pk, () => broker.catalog.scan({ pk, limit: 1000 }));
+  const names = await cached(broker, pk, async () => {
+    const all: string[] = [];
+    for await (const { sk } of scanAll(broker.catalog, pk)) all.push(sk);
+    return all;
+  });
   const queues = await Promise.all(
-    entries.map(({ sk }) => findQueue(broker, { bus: bus.name, destination: sk })),
+    names.map((destination) => findQueue(broker, { bus: bus.name, destination })),
   );
   return queues.flatMap((queue) =>
     !queue?.aliases && queue?.record.settings.import?.includes(transport) ? queue : [],

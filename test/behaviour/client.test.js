@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
+import { freePort } from '../rig/processes.js';
 import { bodies, numbered } from '../support/api.js';
 import { refusal, rig, test } from '../support/behaviour.js';
 import { startProxy } from '../support/proxy.js';
@@ -207,4 +208,12 @@ test('an acknowledgement survives a lost answer, and a bad receipt beside it', a
 test('a name that a URL would lose is refused, not taken for the bus', async ({ connect }) => {
   for (const name of ['', '.', '..'])
     expect(() => connect().queue(name)).toThrow('cannot be a name');
+});
+
+test('a listener whose broker cannot be reached stops at its signal', async ({ connect }) => {
+  const channel = connect({
+    url: `http://127.0.0.1:${await freePort()}`,
+    retryMs: 600_000,
+  }).channel('news');
+  expect(await channel.listen({ signal: AbortSignal.timeout(50) }).next()).toEqual({ done: true });
 });

@@ -232,3 +232,22 @@ test('callers without credentials use only what is not secure, and only where th
   ];
   expect(await Promise.all(outcomes)).toEqual([201, 401, 401, 401]);
 });
+
+test('the deletion of a user that is cut short can be repeated, and leaves no grant', async ({
+  onTestFinished,
+}) => {
+  const { base, handler, admin } = await withUser(onTestFinished);
+  await admin.api.call('POST', `${admin.path}/grants`, { user: 'ann', role: 'admin' });
+  const catalog = intercepted(base.catalog, (name, call, args) =>
+    name === 'commit' && JSON.stringify(args).includes('grants#')
+      ? Promise.reject(new BrokerError('Unavailable', 'Cut short.'))
+      : call(),
+  );
+  expect(await refusal(handler({ catalog }).api.call('DELETE', '/v1/users/ann'))).toMatchObject({
+    status: 503,
+  });
+  await admin.api.call('DELETE', '/v1/users/ann');
+  expect((await admin.api.call('GET', `${admin.path}/grants`)).grants).toMatchObject([
+    { group: 'shop' },
+  ]);
+});
