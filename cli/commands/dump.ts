@@ -5,6 +5,7 @@ import type { BulkOptions } from '../../client/source.ts';
 import type { DumpedMessage } from '../../shared/inspection/schemas.ts';
 import { limits } from '../../shared/limits.ts';
 import { parseJson } from '../../shared/validation/json.ts';
+import { counted } from '../../shared/words.ts';
 import type { Context } from '../context.ts';
 import { sourceCommand, withBroker } from '../context.ts';
 import { causeOf, linesOf } from '../lines.ts';
@@ -43,7 +44,7 @@ async function dumpTo(
       out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout,
     );
   });
-  if (out) await print({ count }, () => `Dumped ${count} messages.\n`);
+  if (out) await print({ count }, () => `Dumped ${counted(count, 'message')}.\n`);
 }
 
 async function loadFrom(
@@ -77,13 +78,13 @@ async function loadFrom(
       },
     }),
   ).catch((error) => {
-    error.message = `${causeOf(error)} Loaded the first ${loaded} messages, and no others.`;
+    error.message = `${causeOf(error)} Loaded the first ${counted(loaded, 'message')}, and no others.`;
     throw error;
   });
   await print(
     result,
     () =>
-      `Loaded ${result.loaded} messages.${result.discarded ? ` The queue discarded ${result.discarded}.` : ''}\n`,
+      `Loaded ${counted(result.loaded, 'message')}.${result.discarded ? ` The queue discarded ${result.discarded}.` : ''}\n`,
   );
 }
 

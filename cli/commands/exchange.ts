@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { buffer } from 'node:stream/consumers';
 import type { Command } from 'commander';
+import { counted } from '../../shared/words.ts';
 import { wholeNumber, withBroker } from '../context.ts';
 import { printable } from '../output.ts';
 
@@ -20,7 +21,7 @@ export function addExchangeCommands(program: Command): void {
       { selector, max }: { selector?: string; max?: number },
     ) => {
       const onMissed = (count: number) =>
-        process.stderr.write(`busway: Missed ${count} messages.\n`);
+        process.stderr.write(`busway: Missed ${counted(count, 'message')}.\n`);
       let count = 0;
       for await (const message of busway.channel(name).listen({ selector, onMissed })) {
         await print(
@@ -42,6 +43,6 @@ export function addExchangeCommands(program: Command): void {
       transport,
       await buffer(file ? createReadStream(file) : process.stdin),
     );
-    await print(answer, () => `Imported ${answer.imported} events.\n`);
+    await print(answer, () => `Imported ${counted(answer.imported, 'event')}.\n`);
   });
 }

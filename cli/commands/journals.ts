@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { AuditQuery, AuditRecord } from '../../shared/audit/schemas.ts';
 import type { TraceRecord } from '../../shared/trace/schemas.ts';
+import { counted } from '../../shared/words.ts';
 import { withBroker } from '../context.ts';
 import { shown, table } from '../output.ts';
 
@@ -27,7 +28,7 @@ function auditLine({
   const notes = [
     ...changes,
     detail ?? code,
-    count !== undefined && `${count} messages`,
+    count !== undefined && counted(count, 'message'),
     repeats && `after ${repeats} left out`,
   ].filter(Boolean);
   const what = [bus, ...Object.values(resource)].filter(Boolean).join(' / ');

@@ -4,6 +4,7 @@ import type { Readable } from 'node:stream';
 import type { Command } from 'commander';
 import type { Property } from '../../client/index.ts';
 import { limits } from '../../shared/limits.ts';
+import { counted } from '../../shared/words.ts';
 import { type CommonOptions, collect, splitPair, wholeNumber, withBroker } from '../context.ts';
 import { write } from '../output.ts';
 import { render } from './receive.ts';
@@ -122,7 +123,10 @@ export function addSend(program: Command): void {
       const note = (discarded: number) => (discarded > 0 ? ` (${discarded} discarded)` : '');
       if (lines) {
         const total = await sendLines(queue, input(), fields, { idempotencyKey, targetClient });
-        return print(total, () => `Sent ${total.count} messages${note(total.discarded)}.\n`);
+        return print(
+          total,
+          () => `Sent ${counted(total.count, 'message')}${note(total.discarded)}.\n`,
+        );
       }
       const sent = await queue.send(await whole(), { idempotencyKey, targetClient });
       return print(sent, () => `${sent.id}${note(sent.discarded)}\n`);

@@ -1,7 +1,8 @@
+import { counted as withNoun } from '../../shared/words.ts';
+
 export const number = (value: number) => value.toLocaleString('en');
 
-export const counted = (count: number, noun: string) =>
-  `${number(count)} ${noun}${count === 1 ? '' : 's'}`;
+export const counted = (count: number, noun: string) => withNoun(count, noun, number(count));
 
 function scaled(value: number, units: [size: number, name: string][]): string {
   const [size, name] = units.findLast(([from]) => value >= from) ?? units[0] ?? [1, ''];
