@@ -189,3 +189,10 @@ test('any text gives valid definitions', () => {
     { seed: 1414, numRuns: 300 },
   );
 });
+
+test('a remote queue that is not defined is named with its bus', () => {
+  const { approximated } = run('DEFINE QREMOTE(R) RNAME(X) RQMNAME(HQ)');
+  expect(approximated.map(({ note }) => note)).toContain(
+    'The queue "X" on the bus "HQ" is not defined, so it is added with defaults.',
+  );
+});

@@ -58,12 +58,13 @@ export class Draft {
   }
 
   /** A live broker lacks it for good. An import may have been given only some of the files. */
-  supply<T>(noun: string, name: string, report: CommandReport, add: () => T): T {
-    if (this.session.isLive) refuse(`There is no ${noun} named ${quoted(name)}.`);
+  supply<T>(noun: string, name: string, report: CommandReport, add: () => T, bus?: string): T {
+    const named = quoted(name) + (bus === undefined ? '' : ` on the bus ${quoted(bus)}`);
+    if (this.session.isLive) refuse(`There is no ${noun} named ${named}.`);
     const added = add();
     report.approximated(
       undefined,
-      `The ${noun} ${quoted(name)} is not defined, so it is added with defaults.`,
+      `The ${noun} ${named} is not defined, so it is added with defaults.`,
     );
     return added;
   }

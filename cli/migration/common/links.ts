@@ -55,5 +55,5 @@ export function requireAcross(draft: Draft, link: string, queue: string, report:
   const { address, remoteBus } = draft.bus.links?.[link] ?? {};
   const bus = remoteBus ?? link;
   if (address || draft.find(queue, bus)) return;
-  draft.supply(`queue on the bus ${quoted(bus)}`, queue, report, () => draft.put(queue, {}, bus));
+  draft.supply('queue', queue, report, () => draft.put(queue, {}, bus), bus);
 }
