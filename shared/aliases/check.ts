@@ -52,11 +52,19 @@ const SCOPES = [
 
 /** Only the lists are stored. Where an edit has a list and a true flag, the one that it changes wins. */
 export function settleScopes(
+  alias: string,
   settings: DestinationRecord['settings'],
   before: DestinationRecord['settings'] = {},
 ): void {
   for (const [list, flag] of SCOPES) {
     const isNew = String(settings[list]) !== String(before[list]);
+    // A view that is sent back with its list emptied still has the false flag.
+    const isEmptied = settings[list] && before[list];
+    if (settings[flag] === false && !settings[list]?.length && !isEmptied) {
+      throw invalid(
+        `${flag}: To make this false, set ${list} to the points that ${quoted(alias)} may use, each as NAME@ENGINE.`,
+      );
+    }
     if (!settings[list]?.length || (settings[flag] && !isNew)) delete settings[list];
     delete settings[flag];
   }

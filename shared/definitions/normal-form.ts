@@ -27,7 +27,7 @@ export function normalised(item: Item): Item {
     settings.exceptionDestination = relativeTo(bus, settings.exceptionDestination as Named);
   if (kind !== 'destination') return { ...item, settings };
   if (settings.type === 'topicSpace') delete settings.engines;
-  settleScopes(settings);
+  settleScopes(item.name, settings);
   for (const gates of [settings.closedQueuePoints, settings.closedMediationPoints])
     (gates as string[] | undefined)?.sort();
   const type = isBuiltIn(item) ? 'topicSpace' : 'queue';

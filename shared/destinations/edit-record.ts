@@ -64,7 +64,7 @@ async function checkedSettings(
     );
     delete settings.engines;
   }
-  settleScopes(settings, before?.settings);
+  settleScopes(key.sk, settings, before?.settings);
   checkPlacement(bus, settings, broker.clock.now());
   checkConnections(bus, settings, before?.settings);
   if (space) await checkTerms(broker, space, settings, before);

@@ -123,3 +123,23 @@ test("requesters who reconnect find every one of their replies, and nobody else'
     expect(bodies(found)).toEqual(numbered(5).map((n) => `re ${engine}${n}`));
   }
 });
+
+test.for([
+  ['useAllQueuePoints', 'queuePoints'],
+  ['useAllMediationPoints', 'mediationPoints'],
+])('%s can be false only with a list', async ([flag, list], { api, bus }) => {
+  await bus.part('mediations', 'm', { handlers: [] });
+  await bus.queue({ mediation: 'm' });
+  const alias = await bus.alias('scoped', 'orders');
+  const put = (view) => api.call('PUT', alias.path, view);
+  const refused = { code: 'InvalidRequest', detail: expect.stringContaining(`set ${list} to`) };
+  expect(await refusal(alias.modify({ [flag]: false }))).toMatchObject(refused);
+  expect(await refusal(put({ ...(await alias.show()), [flag]: false }))).toMatchObject(refused);
+
+  const scope = { [flag]: false, [list]: ['orders@main'] };
+  expect(await alias.modify(scope)).toMatchObject(scope);
+  expect(await alias.modify({ [flag]: false })).toMatchObject(scope);
+  const view = await alias.show();
+  expect(await put(view)).toMatchObject(scope);
+  expect(await put({ ...view, [list]: [] })).toMatchObject({ [flag]: true, [list]: [] });
+});

@@ -283,3 +283,18 @@ test("the guide's lines dump what can be imported again", () => {
   expect(findings.filter(({ verdict }) => verdict === 'failed')).toEqual([]);
   expect(definitions.buses.B.destinations).toMatchObject(destinations);
 });
+
+test.for([
+  ['useAllQueuePoints', 'FALSE', 'approximated'],
+  ['useAllMediationPoints', 'false', 'approximated'],
+  ['useAllQueuePoints', 'TRUE', 'kept'],
+  ['useAllQueuePoints', 'FALSE -queuePoints [[q@C.000-B]]', 'kept'],
+])('-%s %s is %s', ([flag, value, verdict]) => {
+  const { failed, about } = run(`createSIBus -bus B
+    addSIBusMember -bus B -cluster C
+    createSIBDestination -bus B -name q -type Queue -cluster C
+    createSIBDestination -bus B -name a -type Alias -targetName q
+    modifySIBDestination -bus B -name a -${flag} ${value}`);
+  expect(failed).toEqual([]);
+  expect(about(flag).verdict).toBe(verdict);
+});

@@ -33,7 +33,7 @@ interface Setting {
   /** Undefined clears the setting. */
   read(text: string, edit: Edit): unknown;
   /** Runs once the value is in place. */
-  after?(edit: Edit): Outcome;
+  after?(edit: Edit, text: string): Outcome;
 }
 
 const plain: Setting = { read: (text) => text };
@@ -73,6 +73,10 @@ const points = (list: 'queuePoints' | 'mediationPoints'): Setting => ({
 const allPoints = (list: 'queuePoints' | 'mediationPoints'): Setting => ({
   field: list,
   read: (text, { destination }) => (flagOf(text) ? undefined : destination[list]),
+  after: ({ destination }, text) =>
+    /^false$/i.test(text) && !destination[list]
+      ? ['approximated', `With no list, every point is used. Give -${list} to narrow them.`]
+      : undefined,
 });
 
 const exceptionDestination: Setting = {
@@ -204,7 +208,7 @@ export function applySettings(call: Call, cell: Cell, own: Located): void {
         /^inherit$/i.test(text) && standsForAnother(destination) && field !== 'description';
       const value = inherits ? undefined : read(text, edit);
       put(destination, field, valid(destinationEdit.shape[field] as z.ZodMiniType, value));
-      return after?.(edit);
+      return after?.(edit, text);
     });
   }
   call.with('exceptionDiscardReliability', (text) =>
