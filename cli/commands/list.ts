@@ -92,9 +92,17 @@ const listings = {
   bridges: bySettings,
 };
 
+/** The listings that are of one type of destination. */
+const TYPES: Record<string, string | undefined> = {
+  queues: 'queue',
+  'topic-spaces': 'topicSpace',
+  aliases: 'alias',
+  foreign: 'foreign',
+};
+
 export function addList(program: Command): void {
   const what = new Argument('[what]')
-    .choices([...Object.keys(listings), 'queues'])
+    .choices([...Object.keys(listings), ...Object.keys(TYPES)])
     .default('destinations');
   withBroker(
     program
@@ -102,13 +110,14 @@ export function addList(program: Command): void {
       .description('list destinations, or another kind of thing')
       .addArgument(what)
       .argument('[topic-space]', 'whose subscriptions to list', 'Default.Topic.Space'),
-    async ({ busway, print }, asked: keyof typeof listings | 'queues', space: string) => {
-      const kind = asked === 'queues' ? 'destinations' : asked;
+    async ({ busway, print }, asked: string, space: string) => {
+      const type = TYPES[asked];
+      const kind = type ? 'destinations' : (asked as keyof typeof listings);
       const views: object[] = [];
       const all =
         kind === 'subscriptions' ? busway.topicSpace(space).subscriptions() : busway[kind]();
       for await (const view of all)
-        if (asked !== 'queues' || (view as DestinationView).type === 'queue') views.push(view);
+        if (!type || (view as DestinationView).type === type) views.push(view);
       const { head, row } = listings[kind];
       await print({ [kind]: views }, () =>
         table(

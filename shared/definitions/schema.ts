@@ -3,7 +3,13 @@ import { deploymentEdit, grantBody, userEdit } from '../access/schemas.ts';
 import { bridgeEdit } from '../bridges/schemas.ts';
 import { busEdit, engineEdit } from '../buses/schemas.ts';
 import { channelEdit } from '../channels/schemas.ts';
-import { destinationEdit, policyEdit, subscriptionEdit } from '../destinations/schemas.ts';
+import {
+  destinationEdit,
+  notOnPolicies,
+  notOnSubscriptions,
+  policyEdit,
+  subscriptionEdit,
+} from '../destinations/schemas.ts';
 import { linkEdit } from '../links/schemas.ts';
 import { mediationEdit } from '../mediations/schemas.ts';
 import { transportEdit } from '../transports/schemas.ts';
@@ -62,6 +68,7 @@ const secret = z.optional(
 
 const subscription = fields(
   settingsOf(subscriptionEdit, 'name', 'uuid', 'owner', 'sources', 'overrides'),
+  notOnSubscriptions,
 );
 
 const destination = fields({
@@ -84,7 +91,7 @@ const bus = fields({
     '`main` is always there.',
     fields(settingsOf(engineEdit, 'name', 'state', 'exceptionDestination')),
   ),
-  policies: byName('By pattern.', fields(settingsOf(policyEdit, 'pattern'))),
+  policies: byName('By pattern.', fields(settingsOf(policyEdit, 'pattern'), notOnPolicies)),
   transports: byName(
     'Endpoints, functions, queues and event buses.',
     fields({ ...settingsOf(transportEdit, 'name'), secret }),

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { contextProperties } from '../messages/properties.ts';
 import { reliabilities } from '../messages/reliability.ts';
@@ -195,9 +196,9 @@ const aliasTerms = {
   target: described('The queue, topic space or alias that an alias stands for.', name),
   targetBus: described('Its bus, if that is another: the name of a link.', name),
   queuePoints: described('The only queue points that are used, each as NAME@ENGINE.', pointNames),
-  useAllQueuePoints: flag('Setting this empties `queuePoints`.'),
+  useAllQueuePoints: flag('True empties `queuePoints`. False needs that list.'),
   mediationPoints: described('The only mediation points that are used.', pointNames),
-  useAllMediationPoints: flag('Setting this empties `mediationPoints`.'),
+  useAllMediationPoints: flag('True empties `mediationPoints`. False needs that list.'),
   delegateAuthorizationCheckToTarget: flag(
     "Whether the target's roles count, as by default, or the alias's own.",
   ),
@@ -249,6 +250,14 @@ export const destinationEdit = editable(
   },
   { shape: { ...aliasView.shape, ...destinationView.shape } },
 );
+
+const lackedBy = (noun: string, remedy: string) => (field: string) =>
+  Object.hasOwn(destinationEdit.shape, field)
+    ? `${noun} cannot have the setting ${quoted(field)}. ${remedy}`
+    : undefined;
+
+export const notOnPolicies = lackedBy('A policy', 'Set it on each destination.');
+export const notOnSubscriptions = lackedBy('A subscription', 'It belongs to a destination.');
 
 export const destinationList = z.object({
   destinations: z.array(anyDestinationView),
@@ -316,6 +325,7 @@ export const subscriptionView = z.object({
 export const subscriptionEdit = editable(
   { ...optionalTerms, ...terms, ...subscriptionInherits },
   subscriptionView,
+  notOnSubscriptions,
 );
 
 export const subscriptionList = z.object({
@@ -334,7 +344,7 @@ export const policyView = z.object({
   ...z.partial(z.object(policySettings)).shape,
 });
 
-export const policyEdit = editable(policySettings, policyView);
+export const policyEdit = editable(policySettings, policyView, notOnPolicies);
 
 export type DestinationView = z.output<typeof destinationView>;
 export type AliasView = z.output<typeof aliasView>;

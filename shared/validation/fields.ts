@@ -14,13 +14,18 @@ export function optional<T extends z.ZodMiniType>(description: string, schema: T
   return z.optional(described(description, schema));
 }
 
+/** Says why a field that is known elsewhere does not belong here. */
+type Misplaced = (field: string) => string | undefined;
+
 /** An object that refuses an unknown field, and suggests the nearest known one. */
-export function fields<Shape extends z.core.$ZodShape>(shape: Shape) {
+export function fields<Shape extends z.core.$ZodShape>(shape: Shape, misplaced?: Misplaced) {
   return z.strictObject(shape, {
     error: (issue) => {
       if (issue.code !== 'unrecognized_keys') return undefined;
       const [key = ''] = issue.keys;
-      return `Unknown field ${quoted(key)}.${didYouMean(key, Object.keys(shape))}`;
+      return (
+        misplaced?.(key) ?? `Unknown field ${quoted(key)}.${didYouMean(key, Object.keys(shape))}`
+      );
     },
   });
 }
@@ -126,8 +131,11 @@ type Clearable<Shape extends Record<string, z.ZodMiniType>> = {
 export function editable<
   Settings extends Record<string, z.ZodMiniType>,
   View extends Record<string, z.ZodMiniType>,
->(settings: Settings, view: { shape: View }) {
+>(settings: Settings, view: { shape: View }, misplaced?: Misplaced) {
   const entries = Object.entries({ ...view.shape, ...settings });
   const shape = entries.map(([name, schema]) => [name, z.optional(z.nullable(schema))]);
-  return fields(Object.fromEntries(shape) as Clearable<Omit<View, keyof Settings> & Settings>);
+  return fields(
+    Object.fromEntries(shape) as Clearable<Omit<View, keyof Settings> & Settings>,
+    misplaced,
+  );
 }

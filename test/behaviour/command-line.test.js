@@ -1,3 +1,6 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { expect } from 'vitest';
 import { numbered, SYSTEM } from '../support/api.js';
 import { test as base } from '../support/behaviour.js';
@@ -110,4 +113,44 @@ test('a lease outlives the command, for ack, extend or transact to settle', asyn
   }
   expect(await queue.receive({ consumer: 'another' })).toEqual([]);
   expect([await queue.contents(), await invoices.contents()]).toEqual([[], ['paid']]);
+});
+
+test('one message is counted in the singular', async ({ bus, busway, onTestFinished }) => {
+  await bus.queue();
+  await bus.queue({}, 'copy');
+  expect((await busway('send orders --lines', 'a\n')).stdout).toBe('Sent 1 message.\n');
+  const folder = mkdtempSync(join(tmpdir(), 'busway-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const file = join(folder, 'dump.jsonl');
+  expect((await busway(['dump', 'orders', '--out', file])).stdout).toBe('Dumped 1 message.\n');
+  expect((await busway(['load', 'copy', file])).stdout).toBe('Loaded 1 message.\n');
+});
+
+test('each type of destination can be listed alone', async ({ bus, busway }) => {
+  await bus.queue();
+  await bus.topicSpace();
+  await bus.alias('front', 'orders');
+  await bus.part('links', 'far', { remoteBus: 'default' });
+  await bus.queue({ type: 'foreign', targetBus: 'far' }, 'Default.Topic.Space');
+  const names = async (what) => (await busway(`list ${what}`)).stdout.match(/^\S+/gm).slice(1);
+  expect(await names('queues')).toEqual([SYSTEM, 'orders']);
+  expect(await names('topic-spaces')).toEqual(['events']);
+  expect(await names('aliases')).toEqual(['front']);
+  expect(await names('foreign')).toEqual(['Default.Topic.Space']);
+});
+
+test("a destination's setting on a policy or a subscription is refused as such", async ({
+  bus,
+  busway,
+}) => {
+  await bus.topicSpace();
+  expect((await busway('create policy x.> mediation=m')).stderr).toBe(
+    'busway: The body: A policy cannot have the setting "mediation". Set it on each destination.\n',
+  );
+  expect((await busway('create subscription events s mediation=m')).stderr).toMatch(
+    'A subscription cannot have the setting "mediation".',
+  );
+  expect((await busway('create policy x.> maxMesages=1')).stderr).toMatch(
+    'Did you mean "maxMessages"?',
+  );
 });
