@@ -1,24 +1,42 @@
 import * as z from 'zod/mini';
 import { statusOfCode } from '../../shared/errors.ts';
+import { isMqPath } from '../mq-rest/paths.ts';
 import type { Route } from './route.ts';
 
 type Schema = z.core.JSONSchema.BaseSchema;
+
+const code = z.enum(Object.keys(statusOfCode));
 
 const problem = z.object({
   type: z.string(),
   title: z.string(),
   status: z.int(),
-  code: z.enum(Object.keys(statusOfCode)),
+  code,
   detail: z.string(),
   lost: z.optional(z.array(z.string())),
   position: z.optional(z.int()),
   offset: z.optional(z.int()),
 });
 
+const mqError = z.object({
+  error: z.array(
+    z.object({
+      type: z.literal('rest'),
+      msgId: z.string(),
+      message: z.string(),
+      explanation: code,
+      action: z.string(),
+      completionCode: z.int(),
+      reasonCode: z.int(),
+    }),
+  ),
+});
+
 const HEADERS = {
   'Idempotency-Key': 'A repeat within 24 hours gets the first answer, and changes nothing.',
   'If-Match': 'Acts only if the settings still have this ETag.',
   'If-None-Match': 'With `*`, creates but does not replace.',
+  'ibm-mq-rest-csrf-token': 'Any value, even an empty one.',
 };
 
 function jsonSchema(schema: z.ZodMiniType, io: 'input' | 'output'): Schema {
@@ -31,46 +49,53 @@ function parametersOf({ path, query, headers = [] }: Route) {
     name,
     in: 'path',
     required: true,
-    description: 'Write / ? # % ~ as ~2F ~3F ~23 ~25 ~7E.',
-    schema: { type: 'string' },
+    description: isMqPath(path) ? undefined : 'Write / ? # % ~ as ~2F ~3F ~23 ~25 ~7E.',
+    schema: { type: 'string', enum: name === 'version' ? ['v1', 'v2', 'v3'] : undefined },
   }));
-  const inQuery = Object.entries(query ? (jsonSchema(query, 'input').properties ?? {}) : {}).map(
-    ([name, schema]) => ({
-      name,
-      in: 'query',
-      ...((schema as Schema).type === 'object'
-        ? { content: { 'application/json': { schema } } }
-        : { schema }),
-    }),
-  );
+  const { properties = {}, required = [] } = query ? jsonSchema(query, 'input') : {};
+  const inQuery = Object.entries(properties).map(([name, schema]) => ({
+    name,
+    in: 'query',
+    required: required.includes(name) || undefined,
+    ...((schema as Schema).type === 'object'
+      ? { content: { 'application/json': { schema } } }
+      : { schema }),
+  }));
   const inHeaders = headers.map((name) => ({
     name,
     in: 'header',
+    required: name === 'ibm-mq-rest-csrf-token' || undefined,
     description: HEADERS[name],
     schema: { type: 'string' },
   }));
   return [...inPath, ...inQuery, ...inHeaders];
 }
 
+function requestBodyOf({ body }: Route) {
+  if (!body) return undefined;
+  if (body === 'bytes') return { content: { '*/*': {} } };
+  const schema = jsonSchema(body, 'input');
+  // No body is read as an empty object.
+  return { required: schema.required && true, content: { 'application/json': { schema } } };
+}
+
 function operationOf(route: Route) {
-  const { operationId, summary, access, body, answer, statuses = [200] } = route;
+  const { path, operationId, summary, access, answer, bareType, statuses = [200] } = route;
   const success = {
     description: 'Success.',
-    content: answer
-      ? { 'application/json': { schema: jsonSchema(answer, 'output') } }
-      : { '*/*': {} },
+    content: (answer || bareType) && {
+      ...(answer && { 'application/json': { schema: jsonSchema(answer, 'output') } }),
+      ...(bareType && { [bareType]: {} }),
+    },
   };
-  const content =
-    body === 'bytes'
-      ? { '*/*': {} }
-      : body && { 'application/json': { schema: jsonSchema(body, 'input') } };
+  const failure = { $ref: `#/components/responses/${isMqPath(path) ? 'MqError' : 'Problem'}` };
   return {
     operationId,
     summary,
     security: access === 'anyone' ? [] : undefined,
     'x-access': access,
     parameters: parametersOf(route),
-    requestBody: content && { content },
+    requestBody: requestBodyOf(route),
     responses: {
       ...Object.fromEntries(
         statuses.map((status) => [
@@ -78,7 +103,8 @@ function operationOf(route: Route) {
           status === 204 ? { description: 'There is no message.' } : success,
         ]),
       ),
-      default: { $ref: '#/components/responses/Problem' },
+      '4XX': failure,
+      '5XX': failure,
     },
   };
 }
@@ -103,6 +129,10 @@ export function openApiDocument(routes: Route[]) {
         Problem: {
           description: 'An RFC 9457 problem. `code` is stable, and `detail` gives the remedy.',
           content: { 'application/problem+json': { schema: jsonSchema(problem, 'output') } },
+        },
+        MqError: {
+          description: "An error as MQ's REST API gives it. `explanation` is a problem's `code`.",
+          content: { 'application/json': { schema: jsonSchema(mqError, 'output') } },
         },
       },
     },

@@ -55,9 +55,11 @@ export interface Route<
   query?: z.ZodMiniType<Query>;
   /** `bytes` takes any body, as a Buffer. */
   body?: z.ZodMiniType<Body> | 'bytes';
-  headers?: ('Idempotency-Key' | 'If-Match' | 'If-None-Match')[];
-  /** Left out, it answers with a message's own body, or none. */
+  headers?: ('Idempotency-Key' | 'If-Match' | 'If-None-Match' | 'ibm-mq-rest-csrf-token')[];
+  /** The answer in JSON, if it has one. */
   answer?: z.ZodMiniType<Answer>;
+  /** The media type in which it can answer with a message's own body. */
+  bareType?: 'application/octet-stream' | 'text/plain';
   /** The path that API Gateway must match, where a name may hold slashes. */
   gatewayPath?: string;
   /** The statuses of success, the usual one first. Default 200. */

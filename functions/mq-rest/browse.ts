@@ -55,6 +55,7 @@ export const mqBrowseRoutes = [
     access: 'browser',
     summary: "MQ's REST API: look at the next text message",
     query: fields(selection),
+    bareType: 'text/plain',
     statuses: [200, 204],
     async handle(request) {
       const version = versionOf(request);

@@ -24,6 +24,8 @@ export const mqReceiveRoute = route({
     ...selection,
     wait: optional('Milliseconds. It ends after 25000 at most.', fromQuery(integer(0))),
   }),
+  headers: ['ibm-mq-rest-csrf-token'],
+  bareType: 'text/plain',
   statuses: [200, 204],
   async handle(request) {
     const { broker, caller, params, query, onHangUp } = request;

@@ -8,8 +8,9 @@ export const QUEUE_MANAGER = '/ibmmq/rest/{version}/messaging/qmgr/{bus}';
 const PATH =
   /^(?=.*\/message(?:list)?\/?$)(\/ibmmq\/rest\/[^/]+\/messaging\/qmgr\/)(.+?)(\/queue\/|\/topic\/)(.+)(\/message(?:list)?)\/?$/s;
 
-export const isMqRest = ({ requestContext }: HttpEvent) =>
-  requestContext.http.path.startsWith('/ibmmq/');
+export const isMqPath = (path: string) => path.startsWith('/ibmmq/');
+
+export const isMqRest = ({ requestContext }: HttpEvent) => isMqPath(requestContext.http.path);
 
 /**
  * MQ's clients percent-encode a name, or leave the slashes in a topic, and API Gateway decodes both before routing.

@@ -68,6 +68,7 @@ export const mqSendRoutes = [
     operationId: 'mqPost',
     access: 'sender',
     summary: "MQ's REST API: put a text message",
+    headers: ['ibm-mq-rest-csrf-token'],
     body: 'bytes',
     statuses: [201],
     handle: (request) =>
@@ -86,6 +87,7 @@ export const mqSendRoutes = [
     operationId: 'mqPublish',
     access: 'sender',
     summary: "MQ's REST API: publish a text message on the bus's `mqTopicSpace`",
+    headers: ['ibm-mq-rest-csrf-token'],
     body: 'bytes',
     statuses: [201],
     async handle(request) {

@@ -43,6 +43,7 @@ export const inspectRoutes = alsoOnSubscriptions([
     summary: 'Look at messages without taking them',
     query: browseQuery,
     answer: browseAnswer,
+    bareType: 'application/octet-stream',
     statuses: [200, 204],
     async handle({ broker, caller, params, query, headers }) {
       const look = (terms?: object) => browse(broker, caller, params, { ...query, ...terms });

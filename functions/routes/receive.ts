@@ -18,6 +18,7 @@ const queueRoutes = alsoOnSubscriptions([
     summary: 'Lease the next messages, waiting for one if asked',
     body: receiveRequest,
     answer: receiveAnswer,
+    bareType: 'application/octet-stream',
     statuses: [200, 204],
     async handle({ broker, caller, params, body, headers, onHangUp }) {
       const take = (terms?: object) =>
