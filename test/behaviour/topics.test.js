@@ -60,7 +60,10 @@ test('what does not fit a topic space, a subscription or a queue is refused', as
     [() => space.subscribe('s', { selector: 'a =' }), 'position 4'],
     [() => space.subscribe('s', { deliverTo: 'events' }), 'no queue named'],
     [() => space.subscribe('s', { noLocal: true }), 'noLocal needs'],
-    [() => space.subscribe('s', { sendAllowed: false }), 'Unknown field'],
+    [
+      () => space.subscribe('s', { sendAllowed: false }),
+      'A subscription cannot have the setting "sendAllowed"',
+    ],
     [() => space.receive(), 'Receive from a subscription'],
     [() => space.modify({ topicSyntax: 'ems' }), 'cannot be changed'],
     [() => space.modify({ type: 'queue' }), 'cannot be changed'],
