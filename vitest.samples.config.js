@@ -1,3 +1,5 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/{samples,package}/*.test.js'] } });
+export default defineConfig({
+  test: { include: ['test/{samples,package,conformance}/*.test.js'] },
+});

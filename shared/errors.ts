@@ -72,6 +72,8 @@ export class Throttled extends BrokerError {
   }
 }
 
+export const invalid = (message: string) => new BrokerError('InvalidRequest', message);
+
 /** A refusal would be a guess: the consumer might undo its work on a message that is gone. */
 export const outcomeUnknown = () =>
   new BrokerError(

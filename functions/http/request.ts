@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { BrokerError, quoted } from '../../shared/errors.ts';
+import { BrokerError, invalid, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { fields, name, text } from '../../shared/validation/fields.ts';
 import { parseJson } from '../../shared/validation/json.ts';
@@ -24,8 +24,6 @@ export interface HttpEvent {
   body?: string;
   isBase64Encoded: boolean;
 }
-
-const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 /** The size of a body inside Lambda's event or response, which is itself JSON. */
 export function fitsLambda(body: string): boolean {

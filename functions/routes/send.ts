@@ -3,7 +3,7 @@ import { transactionAnswer, transactionRequest } from '../../shared/delivery/sch
 import { transact } from '../../shared/delivery/transaction.ts';
 import { limits } from '../../shared/limits.ts';
 import { receiveTransmission } from '../../shared/links/arrive.ts';
-import { transmission, transmissionAnswer } from '../../shared/links/schemas.ts';
+import { transmission, transmissionAnswer } from '../../shared/links/transmission.ts';
 import {
   rawSendAnswer,
   rawSendQuery,

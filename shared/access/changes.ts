@@ -5,7 +5,7 @@ import type { Settings } from '../destinations/edit-record.ts';
 import type { Location } from '../destinations/locate.ts';
 import { findNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
-import { accessDefaults } from '../destinations/schemas.ts';
+import { accessDefaults } from '../destinations/types.ts';
 import { parseTopicPattern, separatorOf } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import { picked } from '../validation/fields.ts';

@@ -8,10 +8,17 @@ import {
   etagOf,
   type Versioned,
 } from '../configuration/edits.ts';
+import { DAY_MS } from '../limits.ts';
 import type { Key, Write } from '../ports/store.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { untilWon } from '../storage/until-won.ts';
-import { type DeploymentView, deploymentDefaults } from './schemas.ts';
+import type { DeploymentView } from './schemas.ts';
+
+export const deploymentDefaults = {
+  audit: true,
+  auditRetentionMs: 400 * DAY_MS,
+  traceRetentionMs: 7 * DAY_MS,
+};
 
 // Every change to a user or a key also rewrites the deployment's settings. So a handler reads that one item
 // each second, however many callers it has.

@@ -3,7 +3,7 @@ import { allBuses, type BusRecord, requireBus } from '../buses/catalog.ts';
 import { reviseBus } from '../buses/manage.ts';
 import type { Preconditions } from '../configuration/edits.ts';
 import { findOwn } from '../destinations/open.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { BrokerError, invalid, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { documentItem, scanDocuments } from '../storage/documents.ts';
 import { randomToken } from '../storage/ids.ts';
@@ -17,8 +17,6 @@ import { granteeDigest, grantsOf, readGrants, rightsOf } from './rights.ts';
 import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
 import { removableUser, removeUser, requireUser } from './users.ts';
-
-const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 const ON_A_DESTINATION: Role[] = ['sender', 'receiver', 'browser', 'creator', 'admin'];
 

@@ -69,11 +69,6 @@ const deploymentSettings = {
   ),
 };
 
-export const deploymentDefaults = {
-  audit: true,
-  auditRetentionMs: 400 * DAY_MS,
-  traceRetentionMs: 7 * DAY_MS,
-};
 export const deploymentView = z.object(deploymentSettings);
 export const deploymentEdit = editable(deploymentSettings, deploymentView);
 

@@ -4,13 +4,11 @@ import { openBus } from '../buses/catalog.ts';
 import type { DestinationRecord } from '../destinations/catalog.ts';
 import { explainDeadEnd, follow } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { invalid, quoted } from '../errors.ts';
 import { remoteBusOf } from '../links/terms.ts';
 import type { Named } from '../routing/paths.ts';
 import { didYouMean } from '../validation/nearest.ts';
 import { targetOf } from './view.ts';
-
-const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 /**
  * What a name leads to, following links within this deployment. On a remote bus nothing can be

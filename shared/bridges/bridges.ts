@@ -1,7 +1,7 @@
 import { partsOf } from '../buses/parts.ts';
 import { destinationNotFound } from '../destinations/catalog.ts';
 import { findNamed, findOwn } from '../destinations/open.ts';
-import { BrokerError } from '../errors.ts';
+import { invalid } from '../errors.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { parseTopicPattern, topicLevels } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
@@ -12,7 +12,6 @@ export const bridges = partsOf<BridgeSettings, BridgeView>({
   noun: 'Bridge',
   async check(broker, bus, bridge) {
     const { topic, selector, targetTopic } = bridge.settings;
-    const invalid = (message: string) => new BrokerError('InvalidRequest', message);
     async function end(field: 'source' | 'target', topicField: 'topic' | 'targetTopic') {
       const name = bridge.settings[field];
       if (!name) throw invalid(`${field}: Expected the name of a destination.`);

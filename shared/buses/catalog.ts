@@ -12,6 +12,8 @@ import type { TransportSettings } from '../transports/schemas.ts';
 import { didYouMean } from '../validation/nearest.ts';
 import type { BusSettings, EngineSettings } from './schemas.ts';
 
+export const engineDefaults = { description: '', blockedRetryTimeoutMs: 5000 };
+
 export const DEFAULT_BUS = 'default';
 export const DEFAULT_ENGINE = 'main';
 

@@ -16,12 +16,13 @@ import {
   allBuses,
   type BusRecord,
   type Engine,
+  engineDefaults,
   findEngine,
   requireBus,
   requireEngine,
 } from './catalog.ts';
 import { newSystemQueue, reviseBus } from './manage.ts';
-import { type EngineSettings, type EngineView, engineDefaults } from './schemas.ts';
+import type { EngineSettings, EngineView } from './schemas.ts';
 
 export function versionedEngine(bus: BusRecord, engine: Engine): Versioned<EngineView> {
   const { name, settings, stopped, number = '' } = engine;

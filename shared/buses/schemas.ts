@@ -44,5 +44,3 @@ export type BusView = z.output<typeof busView>;
 export type EngineView = z.output<typeof engineView>;
 export type BusSettings = Partial<Pick<BusView, keyof typeof busSettings>>;
 export type EngineSettings = Partial<Pick<EngineView, keyof typeof engineSettings>>;
-
-export const engineDefaults = { description: '', blockedRetryTimeoutMs: 5000 };

@@ -20,14 +20,8 @@ import { randomToken } from '../storage/ids.ts';
 import { idOf } from '../storage/layout.ts';
 import { readReady } from '../storage/walk.ts';
 import { DEFAULT_PAGE_SIZE } from '../validation/fields.ts';
-import { type Channel, logOf, positionAt, readTail } from './log.ts';
-import {
-  type ChannelSettings,
-  type ChannelView,
-  channelDefaults,
-  type ListenAnswer,
-  type ListenQuery,
-} from './schemas.ts';
+import { type Channel, channelDefaults, logOf, positionAt, readTail } from './log.ts';
+import type { ChannelSettings, ChannelView, ListenAnswer, ListenQuery } from './schemas.ts';
 
 export const channels = partsOf<ChannelSettings, ChannelView>({
   field: 'channels',

@@ -11,7 +11,9 @@ import { hex } from '../storage/ids.ts';
 import { channelLogOf } from '../storage/layout.ts';
 import { cutIntoRuns, pack } from '../storage/place.ts';
 import { rulesFor } from '../topics/topic-rules.ts';
-import { type ChannelSettings, channelDefaults } from './schemas.ts';
+import type { ChannelSettings } from './schemas.ts';
+
+export const channelDefaults = { retentionMs: 35_000, maxBytesPerSecond: 12 * 1024 * 1024 };
 
 // A channel is a log. Its messages are numbered without gaps, and a chunk's position is the number
 // that follows its last one. So a listener needs only a number, and can count what it has missed.

@@ -17,8 +17,6 @@ const channelSettings = {
   maxBytesPerSecond: described('Publishers are slowed to this rate.', integer(1)),
 };
 
-export const channelDefaults = { retentionMs: 35_000, maxBytesPerSecond: 12 * 1024 * 1024 };
-
 export const channelView = z.object({ name: z.string(), ...channelSettings });
 export const channelEdit = editable(channelSettings, channelView);
 

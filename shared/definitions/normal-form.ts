@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { deploymentDefaults } from '../access/schemas.ts';
+import { deploymentDefaults } from '../access/deployment.ts';
 import { settleScopes } from '../aliases/check.ts';
 import { grouped } from '../collections.ts';
 import type { Named } from '../routing/paths.ts';

@@ -1,6 +1,6 @@
 import type { Document, Node, Scalar } from 'yaml';
 import { Lexer, LineCounter, Parser, parseDocument, visit } from 'yaml';
-import { BrokerError, quoted } from '../errors.ts';
+import { invalid, quoted } from '../errors.ts';
 
 /** Far beyond any definitions. The library recurses, and a full stack can end the process there. */
 const DEEPEST = 100;
@@ -9,8 +9,6 @@ const DEEPEST = 100;
 const MOST_REPEATED = 50_000_000;
 
 type Refuse = (fault: string, at?: number) => never;
-
-const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 function checkDepth(text: string): void {
   const parser = new Parser();

@@ -6,7 +6,8 @@ import { readPage } from '../configuration/pages.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import type { LinkTerms } from '../links/schemas.ts';
 import type { Key } from '../ports/store.ts';
-import { scanDocuments } from '../storage/documents.ts';
+import { toDocument } from '../storage/documents.ts';
+import { scanAll } from '../storage/scan-all.ts';
 import type { TopicSyntax } from '../topics/syntax.ts';
 import { didYouMean } from '../validation/nearest.ts';
 import { SYSTEM_EXCEPTIONS } from './exception-names.ts';
@@ -18,8 +19,6 @@ import type {
   SubscriptionTerms,
   TopicAccess,
 } from './schemas.ts';
-
-const PAGE = 250;
 
 export interface DestinationRecord {
   name: string;
@@ -129,13 +128,9 @@ export const destinationKey = (bus: BusRecord, name: string): Key => ({
 export const subscriptionsOf = (spaceUuid: string) => `subscriptions#${spaceUuid}`;
 
 /** The records in a partition of the catalog, by name. */
-export async function* recordsIn({ catalog }: Broker, pk: string, start?: string) {
-  let after = start;
-  do {
-    const page = await scanDocuments<DestinationRecord>(catalog, { pk, after, limit: PAGE });
-    for (const { value } of page) yield value;
-    after = page[PAGE - 1]?.key.sk;
-  } while (after);
+export async function* recordsIn({ catalog }: Broker, pk: string, after?: string) {
+  for await (const item of scanAll(catalog, pk, after))
+    yield toDocument<DestinationRecord>(item).value;
 }
 
 async function remedyFor(broker: Broker, pk: string, name: string): Promise<string> {

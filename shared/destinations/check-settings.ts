@@ -2,7 +2,7 @@ import { requireTarget } from '../aliases/check.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
 import { findEngine } from '../buses/catalog.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { invalid, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { levelOf, reliabilities } from '../messages/reliability.ts';
 import { relativeTo } from '../routing/paths.ts';
@@ -13,8 +13,6 @@ import { isWildcard } from './policies.ts';
 import type { QueueSettings } from './schemas.ts';
 import { queueSettings } from './schemas.ts';
 import { destinationTypes, hasSetting } from './types.ts';
-
-const invalid = (message: string) => new BrokerError('InvalidRequest', message);
 
 export function checkName(name: string): void {
   if (name.startsWith(REPLY_QUEUES)) {

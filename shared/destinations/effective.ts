@@ -1,12 +1,13 @@
 import type { BusRecord, Engine } from '../buses/catalog.ts';
-import { engineDefaults } from '../buses/schemas.ts';
+import { engineDefaults } from '../buses/catalog.ts';
 import { MINUTE_MS } from '../limits.ts';
 import { levelOf, type Reliability } from '../messages/reliability.ts';
 import type { TraceLevel } from '../trace/levels.ts';
 import { traceLevels } from '../trace/levels.ts';
 import { type DestinationRecord, isSystemName, orderOf, systemQueueName } from './catalog.ts';
 import { matchingPolicies } from './policies.ts';
-import { type DestinationView, type QueueSettings, subscriptionInherits } from './schemas.ts';
+import type { DestinationView, QueueSettings } from './schemas.ts';
+import { subscriptionInherits } from './types.ts';
 
 export interface Effective extends Pick<DestinationView, 'sources' | 'overrides'> {
   settings: QueueSettings;
@@ -134,7 +135,7 @@ function fromTopicSpace(space: Effective, engine: Engine, record: DestinationRec
     const isDefault = (space.sources[name] ?? 'engine') === 'engine';
     if (isDefault) Object.assign(settings, { [name]: defaultsOn(engine)[name] });
   }
-  for (const name of Object.keys(subscriptionInherits) as (keyof typeof subscriptionInherits)[]) {
+  for (const name of subscriptionInherits) {
     const own = record.settings[name];
     if (own !== undefined) Object.assign(settings, { [name]: own });
     const inherited = name !== 'description' && name in space.sources ? 'topicSpace' : undefined;

@@ -21,7 +21,7 @@ import {
   picked,
   text,
 } from '../validation/fields.ts';
-import { aliasAccess, aliasOverrides } from './types.ts';
+import { aliasAccess, aliasOverrides, subscriptionInherits } from './types.ts';
 
 const flag = (description: string) => described(description, z.boolean());
 
@@ -164,13 +164,6 @@ const topicAccess = {
   ),
 };
 
-export const topicAccessDefaults = {
-  topicAccessCheckRequired: true,
-  auditAllowed: true,
-  topicRoleCuts: [],
-};
-export const accessDefaults = { ...topicAccessDefaults, delegateAuthorizationCheckToTarget: true };
-
 const engineNames = z.array(name).check(z.minLength(1), z.maxLength(limits.engines));
 
 /** Where its points are, and what happens on the way to them. */
@@ -264,24 +257,7 @@ export const destinationList = z.object({
   cursor: nextPage,
 });
 
-const {
-  defaultPriority,
-  reliability,
-  maxReliability,
-  overrideOfQOSByProducerAllowed,
-  sendAllowed,
-  receiveExclusive,
-  indexCorrelationId,
-  defaultForwardRoutingPath,
-  replyDestination,
-  replyDestinationBus,
-  secure,
-  inheritDefaultRoles,
-  ...subscriptionInherits
-} = queueSettings;
-
-/** What a subscription takes from its topic space, and may override. The rest concern publishers. */
-export { subscriptionInherits };
+const inherited = picked(queueSettings, subscriptionInherits);
 
 const optionalTerms = {
   push,
@@ -317,13 +293,13 @@ export const subscriptionView = z.object({
   owner: described('The user who created it.', z.string()),
   ...z.partial(z.object(optionalTerms)).shape,
   ...terms,
-  ...subscriptionInherits,
+  ...inherited,
   sources: destinationView.shape.sources,
   overrides: destinationView.shape.overrides,
 });
 
 export const subscriptionEdit = editable(
-  { ...optionalTerms, ...terms, ...subscriptionInherits },
+  { ...optionalTerms, ...terms, ...inherited },
   subscriptionView,
   notOnSubscriptions,
 );
@@ -360,7 +336,7 @@ export type SubscriptionTerms = Pick<
   keyof typeof optionalTerms | keyof typeof terms
 >;
 export type SubscriptionSettings = SubscriptionTerms &
-  Pick<SubscriptionView, keyof typeof subscriptionInherits>;
+  Pick<SubscriptionView, keyof typeof inherited>;
 export type PolicyView = z.output<typeof policyView>;
 export type PolicySettings = Omit<PolicyView, 'pattern'>;
 

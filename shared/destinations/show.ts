@@ -15,8 +15,7 @@ import { findNamed } from './open.ts';
 import type { Queue } from './queue.ts';
 import { resolveQueue } from './queue.ts';
 import type { AliasView, DestinationView } from './schemas.ts';
-import { topicAccessDefaults } from './schemas.ts';
-import { aliasOverrides } from './types.ts';
+import { aliasOverrides, topicAccessDefaults } from './types.ts';
 
 function queueView(queue: Queue): DestinationView {
   const { name, uuid, bus, record, settings, sources, overrides } = queue;

@@ -28,6 +28,30 @@ export const aliasOverrides = [
 /** These count where an alias checks its own roles, and are not inherited. */
 export const aliasAccess = ['secure', 'inheritDefaultRoles'] as const;
 
+/** What a subscription takes from its topic space, and may override. The rest concern publishers. */
+export const subscriptionInherits = [
+  'description',
+  'maxFailedDeliveries',
+  'exceptionDestination',
+  'blockedRetryTimeoutMs',
+  'persistRedeliveryCount',
+  'redeliveryDelayMs',
+  'redeliveryBackoff',
+  'receiveAllowed',
+  'exclusivePolicy',
+  'consumerTimeoutMs',
+  'maxMessages',
+  'maxBytes',
+  'overflowPolicy',
+  'flowControlBytes',
+  'expirationMs',
+  'onExpiry',
+  'propertyControl',
+  'trace',
+  'maintainStrictMessageOrder',
+  'orderScope',
+] as const;
+
 const TOPICS = [
   'topicSyntax',
   'channel',
@@ -66,3 +90,11 @@ export function hasSetting(type: string, name: string): boolean {
   const { has, lacks } = destinationTypes[type] ?? {};
   return has ? has.includes(name) : !lacks?.includes(name);
 }
+
+export const topicAccessDefaults = {
+  topicAccessCheckRequired: true,
+  auditAllowed: true,
+  topicRoleCuts: [],
+};
+
+export const accessDefaults = { ...topicAccessDefaults, delegateAuthorizationCheckToTarget: true };

@@ -76,7 +76,7 @@ export class Database {
   write<T>(apply: () => T, { lazy = false } = {}): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.#failedSync) throw diskError(this.#failedSync);
-      if (!this.sqlite.inTransaction) {
+      if (!this.#isInTransaction()) {
         this.#begin.run();
         setImmediate(() => this.#endTurn());
       }
@@ -102,6 +102,13 @@ export class Database {
     this.sqlite.close();
   }
 
+  /** SQLite rolls back by itself if a read has to spill pages to a full disk. Those writers must hear of it. */
+  #isInTransaction(): boolean {
+    const { inTransaction } = this.sqlite;
+    if (!inTransaction && this.#uncommitted.length > 0) this.#abort(diskError(undefined));
+    return inTransaction;
+  }
+
   #abort(error: unknown): void {
     if (this.sqlite.inTransaction) this.sqlite.exec('ROLLBACK');
     for (const listener of this.#rollbackListeners) listener();
@@ -110,7 +117,7 @@ export class Database {
   }
 
   #endTurn(): void {
-    if (!this.sqlite.inTransaction) return;
+    if (!this.#isInTransaction()) return;
     try {
       this.#commit.run();
     } catch (error) {

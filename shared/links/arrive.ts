@@ -21,7 +21,7 @@ import { atomically, type Change } from '../storage/change.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
 import { digest } from '../storage/layout.ts';
-import type { Transmission } from './schemas.ts';
+import type { Transmission } from './transmission.ts';
 
 /** A message that has crossed a link. Its paths are as the bus that it arrives on would write them. */
 export interface Crossing {

@@ -1,28 +1,6 @@
 import * as z from 'zod/mini';
 import { queueSettings } from '../destinations/schemas.ts';
-import { limits } from '../limits.ts';
-import { storedProperties } from '../messages/properties.ts';
-import { reliabilities } from '../messages/reliability.ts';
-import {
-  contentChecks,
-  contentFields,
-  destinationName,
-  exceptionDetails,
-  messageId,
-} from '../messages/schemas.ts';
-import { traceLevels } from '../trace/levels.ts';
-import {
-  batch,
-  choice,
-  described,
-  editable,
-  fields,
-  integer,
-  name,
-  optional,
-  picked,
-  text,
-} from '../validation/fields.ts';
+import { choice, described, editable, name, optional, picked, text } from '../validation/fields.ts';
 
 const linkTerms = {
   address: described(
@@ -76,40 +54,6 @@ export const linkView = z.object({
 });
 export const linkEdit = editable(linkSettings, linkView);
 
-const time = integer(0);
-
-const transmitted = fields({
-  sequence: described('Rises from each message of a link to the next.', text(64)),
-  destination: name,
-  message: fields({
-    ...contentFields,
-    reverseRoutingPath: z.optional(z.array(destinationName).check(z.maxLength(3 * limits.hops))),
-    properties: z.optional(storedProperties),
-    header: z.optional(z.base64().check(z.maxLength(2 * limits.headerBytes))),
-    id: messageId,
-    retain: z.optional(z.boolean()),
-    exception: z.optional(exceptionDetails),
-  }).check(...contentChecks),
-  isText: described('Whether `bodyBase64` stands for a text body.', z.boolean()),
-  priority: integer(0, 9),
-  reliability: z.enum(reliabilities),
-  sentAt: time,
-  expiresAt: time,
-  dueAt: time,
-  hops: integer(0, 1000),
-  trace: z.optional(integer(0, traceLevels.length - 1)),
-});
-
-export const transmission = fields({
-  stream: described("The sending link's uuid.", text(64)),
-  messages: batch(transmitted, 'messages'),
-});
-
-export const transmissionAnswer = z.object({
-  received: described('How many are now here, or were already.', z.int()),
-});
-
 export type LinkView = z.output<typeof linkView>;
 export type LinkTerms = Pick<LinkView, keyof typeof linkTerms>;
 export type LinkSettings = Pick<LinkView, keyof typeof linkSettings>;
-export type Transmission = z.output<typeof transmission>;

@@ -2,7 +2,7 @@ import type { Broker } from '../broker.ts';
 import { type BusRecord, readBus } from '../buses/catalog.ts';
 import { type DestinationRecord, linkQueueName } from '../destinations/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import { invalid, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 
 export const foreignBusOf = ({ record }: Queue) => record.name.slice(linkQueueName('').length);
@@ -16,7 +16,6 @@ export async function checkLink(
   settings: DestinationRecord['settings'],
   before: DestinationRecord['settings'] = {},
 ): Promise<void> {
-  const invalid = (message: string) => new BrokerError('InvalidRequest', message);
   const name = queueName.slice(linkQueueName('').length);
   const { address, remoteBus = name, knownAs = bus.name } = settings;
   if (name === bus.name)

@@ -15,8 +15,8 @@ import { hex } from '../storage/ids.ts';
 import { picked } from '../validation/fields.ts';
 import { nameToPath } from '../validation/path-names.ts';
 import { type Crossing, inCommits, stageCrossings } from './arrive.ts';
-import type { Transmission } from './schemas.ts';
 import { foreignBusOf, knownAsOf, remoteBusOf } from './terms.ts';
+import type { Transmission } from './transmission.ts';
 
 export const LINK_BATCH = 500;
 

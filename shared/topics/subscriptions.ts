@@ -9,8 +9,9 @@ import { type DestinationRecord, subscriptionsOf } from '../destinations/catalog
 import { requireSpace } from '../destinations/locate.ts';
 import { findNamed, openQueue } from '../destinations/open.ts';
 import { type Address, type Queue, resolveSubscription } from '../destinations/queue.ts';
-import { type SubscriptionView, subscriptionInherits } from '../destinations/schemas.ts';
-import { BrokerError, quoted } from '../errors.ts';
+import type { SubscriptionView } from '../destinations/schemas.ts';
+import { subscriptionInherits } from '../destinations/types.ts';
+import { invalid, quoted } from '../errors.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { type Paging, picked } from '../validation/fields.ts';
 import { parseTopicPattern } from './syntax.ts';
@@ -28,7 +29,6 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     consumer,
     deliverTo,
   } = record.settings;
-  const names = Object.keys(subscriptionInherits) as (keyof typeof subscriptionInherits)[];
 
   const terms = {
     topic,
@@ -47,8 +47,8 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     uuid,
     owner: userOf(record.owner ?? ''),
     ...terms,
-    ...picked(settings, names),
-    sources: picked(sources, names),
+    ...picked(settings, subscriptionInherits),
+    sources: picked(sources, subscriptionInherits),
     overrides,
   };
   return { view: view as SubscriptionView, etag: etagOf(uuid, record.settings) };
@@ -78,7 +78,6 @@ export async function checkTerms(
   { topic, selector, noLocal, consumer, deliverTo, durable, push }: DestinationRecord['settings'],
   before: DestinationRecord | undefined,
 ): Promise<void> {
-  const invalid = (message: string) => new BrokerError('InvalidRequest', message);
   parseTopicPattern(syntaxOf(space), topic);
   compileFilter({ selector });
   if (noLocal && consumer === undefined) {

@@ -26,7 +26,11 @@ test('every guarantee holds under faults beneath the SDK', {
   async function keepSweeping(run) {
     const isOwing = async () =>
       violationsIn(await historyOf(run)).some((one) => /is lost|never delivered/.test(one));
-    while (run.isSending || (Date.now() < run.deliveredAt + PATIENCE_MS && (await isOwing()))) {
+    while (
+      run.isSending ||
+      run.isSearching ||
+      (Date.now() < run.deliveredAt + PATIENCE_MS && (await isOwing()))
+    ) {
       await backend.sweep();
       await setTimeout(SWEEP_MS);
     }

@@ -9,7 +9,12 @@ const PRODUCERS = ['p', 'q'];
 
 async function attend(run, place, sending) {
   if (place.late) await subscribeLate(run, place);
-  if (place.deep) await sending.then(() => search(run, place));
+  if (place.deep) {
+    // Under faults a deep search can go on for minutes and deliver nothing.
+    run.isSearching = true;
+    await sending.then(() => search(run, place));
+    Object.assign(run, { isSearching: false, deliveredAt: run.time.now() });
+  }
   const consumers = place.lone ? ['x'] : ['x', 'y'];
   await Promise.all([
     ...consumers.map((name) => consume(run, place, name)),

@@ -14,7 +14,11 @@ async function keepSweeping(run, messages) {
   const { time, api } = run;
   // A broker that redelivers for ever must fail the check, not hang it.
   let left = 100 + messages / run.batch;
-  while (run.isSending || (time.now() < run.deliveredAt + QUIET_MS && left-- > 0)) {
+  while (
+    run.isSending ||
+    run.isSearching ||
+    (time.now() < run.deliveredAt + QUIET_MS && left-- > 0)
+  ) {
     await time.sleep(SWEEP_MS);
     api.wake({ type: 'WorkDue' });
   }
