@@ -82,7 +82,7 @@ function problemIn({ status, headers, text }: HttpAnswer, url: URL): Problem {
   if (headers['content-type']?.includes('problem+json')) return JSON.parse(text);
   // The gateway in front of the broker has answered for it.
   const code = GATEWAY_CODES[status] ?? (status < 429 ? 'InvalidRequest' : 'Unavailable');
-  const detail = `${url} answered ${status}: ${text.slice(0, 200)}`;
+  const detail = `${url} answered ${status}: ${headers.location ? `see ${headers.location}` : text.slice(0, 200)}`;
   return { code, status: status === 500 ? 503 : status, detail };
 }
 
@@ -93,6 +93,8 @@ export class Connection {
 
   constructor({ url, retryMs = 30_000, ...credentials }: ConnectionOptions) {
     this.#url = (url || process.env.BUSWAY_URL || DEFAULT_URL).replace(/\/+$/, '');
+    if (/^[^/]*\/\/[^/]*@/.test(this.#url))
+      throw new TypeError("The broker's URL cannot hold a user or a password. Pass apiKey.");
     if (!/^https?:\/\//i.test(this.#url) || !URL.canParse(this.#url)) {
       throw new TypeError(
         `The broker's URL must start with http:// or https://, but is "${this.#url}".`,
@@ -132,7 +134,12 @@ export class Connection {
     const unsigned = {
       method,
       url: new URL(this.#url + path + (search && `?${search}`)),
-      headers: Object.fromEntries(defined({ 'content-type': contentType, ...headers })),
+      headers: Object.fromEntries(
+        defined({ 'content-type': contentType, ...headers }).map(([name, value]) => [
+          name,
+          value.trim(),
+        ]),
+      ),
       body: isBytes || typeof body === 'string' ? body : body && JSON.stringify(body),
     };
     const answering = exchange({ ...unsigned, headers: await this.#sign(unsigned) });

@@ -19,14 +19,19 @@ const TIMEOUT_MS = 35_000;
 
 /**
  * One request and its whole answer. It throws at once if the request cannot be sent, and rejects if no
- * answer comes. `fetch` would cost twice the CPU.
+ * answer comes. `fetch` costs more CPU, and is slow to load.
  */
 export function exchange({ method, url, headers, body = '' }: HttpRequest): Promise<HttpAnswer> {
   const request = (url.protocol === 'https:' ? https : http)(url, { method, headers });
   const bytes = typeof body === 'string' ? Buffer.from(body) : body;
+  request.setHeader('user-agent', 'busway');
   if (bytes.length > 0) request.setHeader('content-length', bytes.length);
-  const timer = setTimeout(() => request.destroy(new Error('It timed out.')), TIMEOUT_MS);
+  let timer: NodeJS.Timeout;
   return new Promise<HttpAnswer>((resolve, reject) => {
+    timer = setTimeout(() => {
+      reject(new Error('It timed out.'));
+      request.destroy();
+    }, TIMEOUT_MS);
     request.on('error', reject).on('response', (response) => {
       const { statusCode: status = 0, headers } = response;
       response

@@ -46,6 +46,20 @@ async function pastConflicts<T>(call: () => Promise<T>): Promise<T> {
   }
 }
 
+/** Sees each attempt that the SDK makes. Only a refusal, such as throttling, shows that one was not applied. */
+function watched(command: PutItemCommand, attempts: { mayHaveLanded: boolean }): PutItemCommand {
+  command.middlewareStack.add(
+    (next) => (request) =>
+      next(request).catch((error) => {
+        const status = error.$metadata?.httpStatusCode;
+        attempts.mayHaveLanded ||= !(status >= 400 && status < 500);
+        throw error;
+      }),
+    { step: 'deserialize', priority: 'high' },
+  );
+  return command;
+}
+
 export class DynamoStore implements Store {
   readonly #client: Pick<DynamoDBClient, 'send'>;
   readonly #table: string;
@@ -87,19 +101,18 @@ export class DynamoStore implements Store {
   }
 
   write(write: Write): Promise<Written> {
-    let isResent = false;
+    const attempts = { mayHaveLanded: false };
     return pastConflicts(async () => {
       try {
-        return { ok: true, item: fromDynamoItem((await this.#send(write)).Attributes) };
+        const { Attributes } = await this.#client.send(watched(this.#commandFor(write), attempts));
+        return { ok: true, item: fromDynamoItem(Attributes) };
       } catch (error) {
-        const { Item, $metadata } = error as Partial<ConditionalCheckFailedException>;
-        isResent ||= ($metadata?.attempts ?? 1) > 1;
         if (!isNamed(error, 'ConditionalCheckFailedException')) throw error;
-        const item = fromDynamoItem(Item);
+        const item = fromDynamoItem((error as ConditionalCheckFailedException).Item);
         // After a lost reply the SDK resends, and the write collides with its own first attempt.
         const stamp = 'put' in write ? write.put.s : 'set' in write ? write.set?.s : undefined;
         const ok = stamp !== undefined && item?.s === stamp;
-        return ok || !isResent ? { ok, item } : { ok, item, mayBeStored: true };
+        return !ok && attempts.mayHaveLanded ? { ok, item, mayBeStored: true } : { ok, item };
       }
     });
   }
@@ -123,16 +136,14 @@ export class DynamoStore implements Store {
     });
   }
 
-  #send(write: Write) {
+  /** The three answer alike, so one type stands for all. */
+  #commandFor(write: Write): PutItemCommand {
     const { Put, Delete, Update } = toAction(this.#table, write);
     const onFailure = { ReturnValuesOnConditionCheckFailure: 'ALL_OLD' } as const;
-    if (Put) return this.#client.send(new PutItemCommand({ ...Put, ...onFailure }));
-    return Delete
-      ? this.#client.send(
-          new DeleteItemCommand({ ...Delete, ...onFailure, ReturnValues: 'ALL_OLD' }),
-        )
-      : this.#client.send(
-          new UpdateItemCommand({ ...Update, ...onFailure, ReturnValues: 'ALL_NEW' }),
-        );
+    if (Put) return new PutItemCommand({ ...Put, ...onFailure });
+    const command = Delete
+      ? new DeleteItemCommand({ ...Delete, ...onFailure, ReturnValues: 'ALL_OLD' })
+      : new UpdateItemCommand({ ...Update, ...onFailure, ReturnValues: 'ALL_NEW' });
+    return command as unknown as PutItemCommand;
   }
 }

@@ -10,6 +10,7 @@ import { isTraced, Tracer } from '../trace/tracer.ts';
 import { isLastAttempt } from './failures.ts';
 import { type Claim, receiptsFor } from './receipts.ts';
 import type { ReceivedMessage } from './schemas.ts';
+import { DEFAULT_LEASE_MS } from './schemas.ts';
 import { receiptsOf, releaseClaims, settle } from './settle.ts';
 
 /** A poison message must reach its exception destination even if it has killed the last consumer. */
@@ -70,8 +71,11 @@ export async function deliver(
     return messages;
   }
   const receipts = messages.map(({ receipt = '' }) => receipt);
-  const lost = new Set(
-    await settle(broker, queue, receipts, { kind: 'ack', user, isAutomatic: true }),
-  );
-  return messages.flatMap(({ receipt = '', ...message }) => (lost.has(receipt) ? [] : message));
+  const { lost, doubtful } = await settle(broker, queue, receipts, { kind: 'ack', user });
+  const withheld = new Set(lost);
+  // While the lease is far from over, only this acknowledgement can have ended it.
+  const until = Math.min(...claims.flatMap(({ lease }) => [...lease.deadlines.values()]));
+  const isYoung = broker.clock.now() < until - DEFAULT_LEASE_MS / 2;
+  for (const receipt of isYoung ? doubtful : []) withheld.delete(receipt);
+  return messages.flatMap(({ receipt = '', ...message }) => (withheld.has(receipt) ? [] : message));
 }

@@ -42,10 +42,14 @@ async function acknowledgeBlind(
   const settled = { token, offsets, wholeLease: offsets.length === size, wholeChunk: sole };
   const write = blindSettle(readyKey(partition, position), settled, broker.clock.now());
   const { ok, item, mayBeStored } = await broker.store.write(write);
-  if (mayBeStored) for (const receipt of receipts.values()) doubtful.add(receipt);
-  if (!ok || !item) return [holding];
+  const chunk = item && toChunk(partition, item);
+  if (!ok || !chunk) {
+    const lease = chunk?.leases.find((one) => one.token === token);
+    for (const [offset, receipt] of mayBeStored ? receipts : [])
+      if (!lease?.deadlines.has(lease.base + offset)) doubtful.add(receipt);
+    return [holding];
+  }
   count(broker, partition.point.queue, 'acknowledged', offsets.length);
-  const chunk = toChunk(partition, item);
   if ('delete' in write) {
     gone.push(chunk);
   } else if (isEmpty(chunk)) {
@@ -116,13 +120,20 @@ const batchesOf = <T extends Holding>(holdings: T[]) => [
   ...grouped(holdings, ({ position, token }) => laneOf(position) + token).values(),
 ];
 
-/** Settles what is still held, and returns the receipts that are not. */
+interface Unsettled {
+  /** The receipts that were no longer held. */
+  lost: string[];
+  /** Those of them that this very call may have settled, by a write whose reply was lost. */
+  doubtful: string[];
+}
+
+/** Settles what is still held. */
 export async function settle(
   broker: Broker,
   queue: Queue,
   receipts: string[],
   settlement: Settlement,
-): Promise<string[]> {
+): Promise<Unsettled> {
   const holdings = openReceipts(queue, receipts);
   await showPresence(broker, queue);
   const isStrict = ({ partition }: Holding) => partition && partition.order !== 'priority';
@@ -147,7 +158,8 @@ export async function settle(
     const next =
       strict.shift() ??
       plain.splice(0, LEASES_PER_COMMIT / (queue.point.queue.points.length > 1 ? 2 : 1));
-    const staged = await atomically(broker, async (change) => {
+    const staged = await atomically(broker, async (change, _, mayRepeat) => {
+      for (const receipt of mayRepeat ? receiptsIn(next) : []) doubtful.add(receipt);
       const departures = new Departures(change);
       const result = await stageSettlement(departures, next, settlement);
       await departures.stage();
@@ -156,14 +168,10 @@ export async function settle(
     lost.push(...staged.lost);
     plain = [...staged.left, ...plain];
   }
-  if (!lost.some((receipt) => doubtful.has(receipt))) return lost;
-  // That lease is too young to have lapsed, and nobody else has its receipts.
-  if (settlement.kind === 'ack' && settlement.isAutomatic)
-    return lost.filter((receipt) => !doubtful.has(receipt));
-  throw outcomeUnknown();
+  return { lost, doubtful: lost.filter((receipt) => doubtful.has(receipt)) };
 }
 
-/** As `settle`, for receipts that a caller has sent to a name. */
+/** As `settle`, for receipts that a caller has sent to a name. Returns those that were no longer held. */
 export async function settleAt(
   broker: Broker,
   address: Address,
@@ -172,7 +180,9 @@ export async function settleAt(
 ): Promise<string[]> {
   const lost: string[] = [];
   for (const [queue, some] of await issuersOf(broker, address, receipts)) {
-    lost.push(...(queue ? await settle(broker, queue, some, settlement) : some));
+    const unsettled = queue && (await settle(broker, queue, some, settlement));
+    if (unsettled?.doubtful.length) throw outcomeUnknown();
+    lost.push(...(unsettled?.lost ?? some));
   }
   return lost;
 }

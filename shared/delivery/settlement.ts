@@ -4,7 +4,7 @@ import type { Departures } from './departures.ts';
 import { fail } from './failures.ts';
 
 export type Settlement =
-  | { kind: 'ack'; user: string; isAutomatic?: boolean }
+  | { kind: 'ack'; user: string }
   | { kind: 'nack'; user: string; delayMs?: number; reason?: string }
   /** Gives a message back without counting a failure. */
   | { kind: 'release' }

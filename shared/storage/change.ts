@@ -1,7 +1,7 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
 import type { Partition, Point, Queue } from '../destinations/queue.ts';
-import { BrokerError, outcomeUnknown } from '../errors.ts';
+import { BrokerError, hasCode, outcomeUnknown } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { type Counter, count } from '../metrics/counters.ts';
@@ -285,20 +285,24 @@ function chunkWrites(before: Chunk | undefined, draft: Chunk): Write[] {
   return draft.range === before.range ? [{ put, if: unchanged(before) }] : [removal, { put }];
 }
 
-/** Builds a change from fresh reads and commits it, again and again until no rival intervenes. */
+/**
+ * Builds a change from fresh reads and commits it, again and again until no rival intervenes. With `mayRepeat`, the
+ * rival may have been an earlier attempt at this very change.
+ */
 export async function atomically<T>(
   broker: Broker,
-  build: (change: Change, losses: number) => Promise<T>,
+  build: (change: Change, losses: number, mayRepeat: boolean) => Promise<T>,
 ): Promise<T> {
   const discardedAhead = new Map<string, number>();
+  let mayRepeat = false;
   const { result } = await untilWon(broker, async (losses) => {
     const change = new Change(broker, discardedAhead);
-    const result = await build(change, losses).catch(async (error) => {
+    const result = await build(change, losses, mayRepeat).catch(async (error) => {
       await change.abandon();
-      throw error;
+      throw mayRepeat && hasCode(error, 'LeaseLost') ? outcomeUnknown() : error;
     });
     if (await change.commit()) return { result };
-    if (change.mayBeStored) throw outcomeUnknown();
+    mayRepeat ||= change.mayBeStored;
     return undefined;
   });
   return result;

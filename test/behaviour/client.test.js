@@ -217,3 +217,16 @@ test('a listener whose broker cannot be reached stops at its signal', async ({ c
   }).channel('news');
   expect(await channel.listen({ signal: AbortSignal.timeout(50) }).next()).toEqual({ done: true });
 });
+
+test('a URL with a password is refused, without repeating it', ({ connect }) => {
+  expect(() => connect({ url: 'http://ann:secret@127.0.0.1' })).toThrow(
+    /^The broker's URL cannot hold a user or a password. Pass apiKey.$/,
+  );
+});
+
+test('a key that was read with its line end is the same key', async ({ bus, connect }) => {
+  const queue = await bus.queue();
+  for (const idempotencyKey of ['order-1\r\n', 'order-1'])
+    await connect().queue('orders').send('once', { idempotencyKey });
+  expect(await queue.contents()).toEqual(['once']);
+});

@@ -19,5 +19,10 @@ export const timeDeepBacklog = () =>
     }
     for (const [name, figures] of Object.entries(await inRounds(7, measures)))
       report(name, 'ms', figures);
-    report('Memory with 1,000,000 waiting', 'MB', [server.megabytes()]);
+    report(
+      'Memory with 1,000,000 waiting',
+      'MB',
+      [server.megabytes()],
+      `At its peak: ${Math.round(server.megabytes('VmHWM'))}`,
+    );
   });

@@ -1,5 +1,4 @@
-import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Busway } from 'busway';
@@ -21,7 +20,8 @@ export async function startBusway() {
     busway,
     connect: (bus) => new Busway({ url, apiKey, bus }),
     onEnd: (cleanUp) => cleanUps.unshift(cleanUp),
-    megabytes: () => Number(execFileSync('ps', ['-o', 'rss=', '-p', pid])) / 1024,
+    megabytes: (field = 'VmRSS') =>
+      Number.parseInt(readFileSync(`/proc/${pid}/status`, 'utf8').split(`${field}:`)[1], 10) / 1024,
     async command(args, input) {
       const result = await runBusway(args.map(String), {
         input,

@@ -22,10 +22,9 @@ test('a workload is priced from the meter, and its break-even is where the price
 });
 
 test('large batches undercut SQS, and a workload beyond the limits is refused', async () => {
-  expect((await cost('--batch', '1000', '--rate', '1000')).peers[0]).toMatchObject({
-    name: 'SQS',
-    cheaper: 'above',
-  });
+  const { peers, monthly, messages } = await cost('--batch', '1000', '--rate', '1000');
+  expect(peers[0]).toMatchObject({ name: 'SQS', cheaper: 'above' });
+  expect((1e6 * monthly) / messages).toBeLessThan(0.06);
   expect((await runBusway(['cost', '--batch', '1000', '--size', '10000'])).stderr).toContain(
     'Split the batch',
   );

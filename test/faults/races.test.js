@@ -7,7 +7,7 @@ import { bodies, numbered } from '../support/api.js';
 import { fill, storedPayloads } from '../support/backlog.js';
 import { refusal } from '../support/behaviour.js';
 import { TEST_KEY } from '../support/embedded.js';
-import { inProcess, intercepted } from '../support/in-process.js';
+import { inProcess, intercepted, resent } from '../support/in-process.js';
 import { noise } from '../support/random.js';
 
 const large = (seed) => ({ bodyBase64: noise(40_000, seed).toString('base64') });
@@ -72,15 +72,8 @@ test('an acknowledgement deletes a payload that has one owner', async ({ onTestF
   expect([await storedPayloads(base), await base.blobs.get(id, 0, 1)]).toEqual([[], undefined]);
 });
 
-/** As the SDK and the DynamoDB adapter behave when every first reply is lost. */
 const resending = (store) =>
-  intercepted(store, async (name, call, [write]) => {
-    const first = await call();
-    if (name !== 'write') return first;
-    const second = await call();
-    const ok = second.ok || (second.item?.s ?? 0) === (write.put ?? write.set)?.s;
-    return { ...second, ok, mayBeStored: !ok };
-  });
+  intercepted(store, (name, call, [write]) => (name === 'write' ? resent(call, write) : call()));
 
 test.for([{}, { trace: 'on' }])(
   'writes that are all sent twice lose and repeat nothing, and refuse no good receipt: %j',
@@ -102,14 +95,71 @@ test.for([{}, { trace: 'on' }])(
   },
 );
 
-test('a message whose automatic acknowledgement is sent twice is still delivered', async ({
+test.for([{}, { trace: 'on' }])(
+  'a message whose automatic acknowledgement is sent twice is still delivered: %j',
+  async (settings, { onTestFinished }) => {
+    const { base, handler } = await inProcess(onTestFinished);
+    const queue = await handler({ store: resending(base.store) }).queue(settings);
+    await queue.send('once');
+    expect(bodies(await queue.receive({ autoAck: true }))).toEqual(['once']);
+    expect(await queue.stats()).toMatchObject({ depth: 0 });
+  },
+);
+
+/** The first attempt at the first such write never arrives, and `meanwhile` runs before the second. */
+function lateOnce(store, isMeant, meanwhile) {
+  let isDone = false;
+  return intercepted(store, async (name, call, [write]) => {
+    if (isDone || name !== 'write' || !isMeant(write)) return call();
+    isDone = true;
+    await meanwhile();
+    const written = await call();
+    return { ...written, mayBeStored: !written.ok };
+  });
+}
+
+test('an automatic acknowledgement that is resent after its lease delivers nothing twice', async ({
   onTestFinished,
 }) => {
-  const { base, handler } = await inProcess(onTestFinished);
-  const queue = await handler({ store: resending(base.store) }).queue();
+  const { base, clock, handler } = await inProcess(onTestFinished);
+  const queue = await handler().queue();
   await queue.send('once');
-  expect(bodies(await queue.receive({ autoAck: true }))).toEqual(['once']);
+  const seen = [];
+  const store = lateOnce(
+    base.store,
+    (write) => write.delete,
+    async () => {
+      clock.advance(31_000);
+      seen.push(...(await queue.receive({ autoAck: true })));
+    },
+  );
+  const own = await handler({ store }).at('orders').receive({ autoAck: true });
+  expect(bodies([...seen, ...own])).toEqual(['once']);
+});
+
+test('a resent settlement that has only lost a race is made again', async ({ onTestFinished }) => {
+  const { base, handler } = await inProcess(onTestFinished);
+  const queue = await handler().queue({ trace: 'on' });
+  await queue.send(['a', 'b']);
+  const store = lateOnce(
+    base.store,
+    (write) => write.put?.m,
+    () => queue.receive({ autoAck: true }),
+  );
+  expect(bodies(await handler({ store }).at('orders').receive({ autoAck: true }))).toEqual(['a']);
   expect(await queue.stats()).toMatchObject({ depth: 0 });
+});
+
+test('a resent acknowledgement of a lease that has plainly lapsed is refused', async ({
+  onTestFinished,
+}) => {
+  const { base, clock, handler } = await inProcess(onTestFinished);
+  const queue = await handler().queue();
+  await queue.send('late');
+  const held = await queue.receive({ leaseMs: 1000 });
+  clock.advance(2000);
+  const late = handler({ store: resending(base.store) }).at('orders');
+  expect(await refusal(late.ack(held))).toMatchObject({ code: 'LeaseLost' });
 });
 
 test('a chunk that a resent put revives, after its payload has gone, is dropped and counted', async ({

@@ -2,7 +2,7 @@ import { BrokerError, Throttled } from '../../shared/errors.ts';
 import { drainRelay } from '../../shared/relay/drain.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { drainOutbox } from '../../shared/topics/fan-out.ts';
-import { intercepted } from '../support/in-process.js';
+import { intercepted, resent } from '../support/in-process.js';
 
 /** The most that a handler's clock is wrong by, either way. */
 export const SKEW_MS = 300;
@@ -15,12 +15,17 @@ export const ODDS = {
   throttled: 0.004,
   stalled: 0.002,
   replyLost: 0.004,
+  resent: 0.02,
   answerLost: 0.02,
   eventDropped: 0.2,
   eventDoubled: 0.2,
   turnDropped: 0.1,
   turnDoubled: 0.1,
 };
+
+export const isChunk = ({ put }) => put?.m !== undefined;
+export const isNewChunk = (write) =>
+  isChunk(write) && !write.if?.some(([, test]) => test === 'equals');
 
 const never = () => new Promise(() => {});
 const unavailable = (message) => new BrokerError('Unavailable', message);
@@ -71,12 +76,17 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
       instance.onDeath();
       return never();
     }
-    async function unreliably(_, call) {
+    async function unreliably(name, call, [write]) {
       if (instance.isDead) return never();
       if (strikes('diedBefore')) return die();
       await time.sleep(strikes('stalled') ? below(4000) : 1 + below(4));
       if (strikes('throttled')) throw new Throttled();
-      const result = await time.instantly(call);
+      const attempt = () => time.instantly(call);
+      // Resent, a send without a key may be stored twice, which the checker would take for a fault.
+      const isResent = name === 'write' && !isNewChunk(write) && strikes('resent');
+      const result = await (isResent
+        ? resent(attempt, write, () => time.sleep(below(200)))
+        : attempt());
       if (instance.isDead) return never();
       if (strikes('diedAfter')) return die();
       if (strikes('replyLost')) throw unavailable('The reply was lost.');

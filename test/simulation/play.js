@@ -37,6 +37,7 @@ export async function play({ seed, messages, only }, stage) {
   const { time, api, sweepMs } = stage;
   const batch = Math.min(400, Math.max(12, Math.ceil(messages / 1000)));
   const flows = Object.entries(flowsFor(batch)).filter(([name]) => only?.includes(name) ?? true);
+  if (only && flows.length < only.length) throw new Error(`Not all of ${only} are flows.`);
   const { bus, places } = await build(api, Object.fromEntries(flows));
   const forbidden = await forbiddenRequests(api, bus);
   const run = {
@@ -47,6 +48,7 @@ export async function play({ seed, messages, only }, stage) {
     dice: dice(`${seed}/callers`),
     history: { places, messages: [], sends: [], receives: [], browses: [], admitted: [] },
     transactions: 0,
+    isAlwaysKeyed: stage.isAlwaysKeyed,
     isSending: true,
     longestPauseMs: () => (run.isSending ? 2000 : 2 * sweepMs),
   };

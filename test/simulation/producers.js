@@ -40,7 +40,7 @@ export async function produce(run, flow, producer, count) {
     const size = Math.min(left, dice.chance(0.2) ? 1 : 1 + dice.below(run.batch));
     const send = { flow, producer };
     send.messages = Array.from({ length: size }, () => compose(run, flow, send));
-    const isKeyed = !(flow.unkeyed && dice.chance(0.4));
+    const isKeyed = run.isAlwaysKeyed || !(flow.unkeyed && dice.chance(0.4));
     const headers = isKeyed ? { 'idempotency-key': `send-${send.messages[0].n}` } : {};
     const placing = flow.name === 'spread' ? {} : { producer, after };
     const request = () => flow.queue.send(send.messages.map(outgoing), placing, headers);

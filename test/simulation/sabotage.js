@@ -1,9 +1,7 @@
 import { BrokerError } from '../../shared/errors.ts';
 import { keyOf } from '../../shared/ports/store.ts';
 import { intercepted } from '../support/in-process.js';
-
-const isChunk = ({ put }) => put?.m !== undefined;
-const isNewChunk = (write) => isChunk(write) && !write.if?.some(([, test]) => test === 'equals');
+import { isChunk, isNewChunk } from './fleet.js';
 
 /** A store whose calls go through `around(name, args, store)`, unless that returns nothing. */
 const store = (around) => ({

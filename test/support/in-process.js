@@ -60,3 +60,12 @@ export function intercepted(port, around) {
         around(name, () => port[name](...args), args),
   });
 }
+
+/** What the SDK and the DynamoDB adapter make of a write whose first reply is lost. `meanwhile` runs before the resend. */
+export async function resent(call, write, meanwhile) {
+  await call();
+  await meanwhile?.();
+  const second = await call();
+  const ok = second.ok || (second.item?.s ?? 0) === (write.put ?? write.set)?.s;
+  return { ...second, ok, mayBeStored: !ok };
+}

@@ -71,17 +71,21 @@ test.for([
   ).toMatchObject({ ok });
 });
 
-test('a deletion that finds nothing may have been stored only if it was resent', async ({
-  aws,
-}) => {
-  const failed = error('ConditionalCheckFailedException');
-  aws.replies(failed, LOST, failed);
-  const remove = () => aws.store.write({ delete: key, if: [['s', 'equals', 'mine']] });
-  expect([await remove(), await remove()]).toEqual([
-    { ok: false },
-    { ok: false, mayBeStored: true },
-  ]);
-});
+test.for([
+  ['throttled', error('ThrottlingException'), undefined],
+  ['in conflict', error('TransactionConflictException'), undefined],
+  ['not answered', LOST, true],
+  ['timed out', SILENT, true],
+])(
+  'whether a deletion that was %s, and then finds nothing, may be stored',
+  async ([_, first, mayBeStored], { aws }) => {
+    aws.replies(first, error('ConditionalCheckFailedException'));
+    expect(await aws.store.write({ delete: key, if: [['s', 'equals', 'mine']] })).toEqual({
+      ok: false,
+      mayBeStored,
+    });
+  },
+);
 
 test('a transaction keeps its token while its outcome is unknown, and outlasts conflicts', async ({
   aws,

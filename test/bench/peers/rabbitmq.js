@@ -119,16 +119,13 @@ export async function startRabbitMq() {
     }
     async function consume(isDone, count) {
       const { post } = idle.pop();
-      while (!isDone())
-        count(
-          (
-            await post(`/api/queues/%2F/${name}/get`, {
-              count: 100,
-              ackmode: 'ack_requeue_false',
-              encoding: 'auto',
-            })
-          ).length,
-        );
+      const get = { count: 500, ackmode: 'ack_requeue_false', encoding: 'auto' };
+      while (!isDone()) {
+        const { length } = await post(`/api/queues/%2F/${name}/get`, get);
+        count(length);
+        // It has no long poll, and empty gets would take the CPU from its producers.
+        if (length === 0) await setTimeout(20);
+      }
     }
     const rate = await endToEnd(producers, produce, CONSUMERS, consume);
     for (const { close } of connections) close();
