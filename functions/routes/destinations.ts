@@ -13,6 +13,7 @@ import {
 import { listDestinations, versionedDestination } from '../../shared/destinations/show.ts';
 import type { Disposal } from '../../shared/destinations/tombstone.ts';
 import { stats } from '../../shared/inspection/stats.ts';
+import { totalDepth } from '../../shared/metrics/survey.ts';
 import { fields, paging } from '../../shared/validation/fields.ts';
 import type { Request } from '../http/route.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
@@ -72,6 +73,6 @@ export async function removeCounting(
   const { queue } = await requireDestination(broker, address);
   if (!queue.space) await demandToDelete(broker, caller, queue);
   if (deletion.messages && !isAlias(queue.record))
-    alsoAudit?.({ count: (await stats(broker, address)).depth });
+    alsoAudit?.({ count: totalDepth(await stats(broker, address)) });
   return deleteDestination(broker, address, deletion);
 }

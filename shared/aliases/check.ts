@@ -82,7 +82,8 @@ export async function checkAlias(
   // A target that was deleted since must not stand in the way of other changes.
   const terms = ['target', 'targetBus', 'queuePoints', 'mediationPoints'] as const;
   if (terms.every((name) => String(settings[name]) === String(before[name]))) return;
-  const target = await requireTarget(broker, bus, targetOf(alias, bus), 'target', [alias]);
+  const field = type === 'foreign' ? 'targetBus' : 'target';
+  const target = await requireTarget(broker, bus, targetOf(alias, bus), field, [alias]);
   for (const [list, , kind] of SCOPES) {
     if (!settings[list]) continue;
     if (target.record.type !== 'queue' || target.bus.uuid !== bus.uuid) {

@@ -14,7 +14,7 @@ import { markerKey, markerWrite, subscriptionRecords } from '../topics/subscribe
 import { EXPORT_PREFIX } from '../transports/marks.ts';
 import { checkName, exportsOf } from './check-settings.ts';
 import { requireDestination } from './locate.ts';
-import { type Address, partitionsOf, type Queue } from './queue.ts';
+import { type Address, partitionsOf, type Queue, type QueueReference } from './queue.ts';
 import { type Disposal, drainTombstone, prepareTombstone } from './tombstone.ts';
 
 /** Longer than a request lasts. */
@@ -66,11 +66,14 @@ export function deleteDestination(broker: Broker, address: Address, deletion: De
 /** Closes the destination, waits until every sender knows, and only then looks for messages. */
 export async function deleteRecord(
   broker: Broker,
-  address: Address,
+  address: Address | QueueReference,
   { messages, ifIdle, ...preconditions }: Deletion,
 ): Promise<Queue> {
   const { uuid } = await untilWon(broker, async () => {
     const { read, queue } = await requireDestination(broker, address);
+    // What was judged fit to go may have gone since, and left its name to another.
+    if ('uuid' in address && address.uuid !== queue.uuid)
+      throw new BrokerError('DestinationNotFound', `${quoted(queue.name)} has been replaced.`);
     checkPreconditions(
       preconditions,
       etagOf(queue.uuid, queue.record.settings),

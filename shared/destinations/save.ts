@@ -34,6 +34,16 @@ import { type Address, allPoints, type Queue } from './queue.ts';
 /** Longer work is finished by the sweep. */
 const IN_REQUEST_MS = 10 * SECOND_MS;
 
+const isReordered = (before: Queue | undefined, after: Queue) =>
+  before !== undefined &&
+  after.record.type === 'topicSpace' &&
+  orderOf(before.settings) !== orderOf(after.settings);
+
+function gainsExport(before: Queue | undefined, after: Queue): boolean {
+  const known = exportsOf(before?.record.settings ?? {});
+  return exportsOf(after.record.settings).some((transport) => !known.includes(transport));
+}
+
 /** Sets up what the new settings need, before any sender can learn of them. */
 async function prepare(broker: Broker, before: Queue | undefined, after: Queue): Promise<void> {
   const now = broker.clock.now();
@@ -42,11 +52,7 @@ async function prepare(broker: Broker, before: Queue | undefined, after: Queue):
   }
   if (isTransient(after))
     await watchPresence(broker, after, now + after.settings.consumerTimeoutMs);
-  if (
-    before &&
-    after.record.type === 'topicSpace' &&
-    orderOf(before.settings) !== orderOf(after.settings)
-  ) {
+  if (isReordered(before, after) || gainsExport(before, after)) {
     // In case this request dies, or has too many subscriptions for its time.
     await broker.store.write(
       jobWrite({ type: 'reorder', space: referenceTo(after) }, now + IN_REQUEST_MS),
@@ -129,7 +135,7 @@ async function putInForce(broker: Broker, changes: Saved[]): Promise<void> {
 }
 
 /** Gives each subscription the order that it now inherits. False if time ran out first. */
-export async function reorderSubscriptions(
+async function reorderSubscriptions(
   broker: Broker,
   space: Queue,
   deadline: number,
@@ -179,6 +185,18 @@ async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
     );
   }
   return added;
+}
+
+/** Does what a change to a topic space has left undone among its subscriptions. False if time ran out first. */
+export async function alignSubscriptions(
+  broker: Broker,
+  space: Queue,
+  deadline: number,
+): Promise<boolean> {
+  const isReorderDone = await reorderSubscriptions(broker, space, deadline);
+  const exporters = await addExporters(broker, space);
+  if (exporters.length > 0) await putInForce(broker, exporters);
+  return isReorderDone;
 }
 
 /** The queue may hold messages from before it had `push`, or from while a gate was closed. */
@@ -237,13 +255,8 @@ export async function reviseDestination(broker: Broker, address: Address, revise
   if (before || after.space || isImported || exporters.length > 0)
     await putInForce(broker, [{ before, after }, ...exporters]);
   await wakeDrains(broker, after);
-  if (
-    before &&
-    after.record.type === 'topicSpace' &&
-    orderOf(before.settings) !== orderOf(after.settings)
-  ) {
+  if (isReordered(before, after))
     await reorderSubscriptions(broker, after, broker.clock.now() + IN_REQUEST_MS);
-  }
   if (!before && after.space) {
     await tolerate(
       broker,

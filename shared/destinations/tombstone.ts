@@ -14,6 +14,7 @@ import { readLedger } from '../storage/ledger.ts';
 import { type Place, placeAt, walk } from '../storage/walk.ts';
 import { retainedPartition } from '../topics/retained.ts';
 import { picked } from '../validation/fields.ts';
+import { counted } from '../words.ts';
 import type { DestinationRecord, PointRecord } from './catalog.ts';
 import type { Point } from './queue.ts';
 import { allPoints, type Partition, partitionsOf, resolveQueue } from './queue.ts';
@@ -134,7 +135,9 @@ export async function drainTombstone(
     const { discarded } = await readLedger(broker, point);
     if (discarded.destinationDeleted) {
       // The ledger goes with the destination, so the log keeps this count.
-      broker.warn(`Discarded ${discarded.destinationDeleted} messages with ${point.name}`);
+      broker.warn(
+        `Discarded ${counted(discarded.destinationDeleted, 'message')} with ${point.name}`,
+      );
     }
     await clearPartition(broker, stateOf(point));
   }

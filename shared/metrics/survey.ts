@@ -6,6 +6,7 @@ import { destinationsOf, isAlias, recordsIn } from '../destinations/catalog.ts';
 import { exceptionTestFor } from '../destinations/exception-names.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { resolveQueue, resolveSubscription } from '../destinations/queue.ts';
+import type { Stats } from '../inspection/schemas.ts';
 import { statsOf } from '../inspection/stats.ts';
 import { subscriptionRecords } from '../topics/subscribers.ts';
 
@@ -15,6 +16,10 @@ export interface Gauges {
   depth: number;
   oldestAgeMs: number;
 }
+
+/** With what waits to be mediated, which `depth` leaves out. */
+export const totalDepth = ({ depth, mediationPoints = [] }: Stats) =>
+  mediationPoints.reduce((sum, point) => sum + point.depth, depth);
 
 async function* everyQueue(broker: Broker): AsyncGenerator<Queue> {
   for await (const bus of allBuses(broker)) {
@@ -37,16 +42,11 @@ export async function survey(
   const queues: Queue[] = [];
   for await (const queue of everyQueue(broker)) if (await isWanted(queue)) queues.push(queue);
   return pLimit(16).map(queues, async (queue) => {
-    const {
-      depth,
-      mediationPoints = [],
-      oldestAgeMs,
-      mediationAgeMs = 0,
-    } = await statsOf(broker, queue);
+    const stats = await statsOf(broker, queue);
     return {
       queue,
-      oldestAgeMs: Math.max(oldestAgeMs, mediationAgeMs),
-      depth: mediationPoints.reduce((sum, point) => sum + point.depth, depth),
+      oldestAgeMs: Math.max(stats.oldestAgeMs, stats.mediationAgeMs ?? 0),
+      depth: totalDepth(stats),
     };
   });
 }

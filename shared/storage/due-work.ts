@@ -31,7 +31,7 @@ export type Job =
   | { type: 'relay'; queue: QueueReference }
   /** Fans out what an outbox holds, in case its event was lost. */
   | { type: 'drain'; outbox: QueueReference }
-  /** Passes a topic space's change of order on to its subscriptions. */
+  /** Passes a topic space's change of order on to its subscriptions, and adds those that its exports lack. */
   | { type: 'reorder'; space: QueueReference }
   /** Deletes what is temporary or not durable, if its consumers have fallen silent. */
   | { type: 'presence'; queue: QueueReference }

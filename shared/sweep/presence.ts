@@ -16,6 +16,7 @@ export async function checkPresence(broker: Broker, job: JobOf<'presence'>): Pro
     await deleteRecord(broker, job.queue, { messages: 'discard', ifIdle: true });
     return undefined;
   } catch (error) {
+    if (hasCode(error, 'DestinationNotFound', 'SubscriptionNotFound')) return undefined;
     if (!hasCode(error, 'InUse')) throw error;
     return { job, at: broker.clock.now() };
   }

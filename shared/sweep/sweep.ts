@@ -1,7 +1,7 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { findReferenced } from '../destinations/open.ts';
 import { allPoints } from '../destinations/queue.ts';
-import { reorderSubscriptions } from '../destinations/save.ts';
+import { alignSubscriptions } from '../destinations/save.ts';
 import { drainTombstone, tombstoneKey } from '../destinations/tombstone.ts';
 import { advanceCensus } from '../inspection/stats.ts';
 import { MINUTE_MS, SECOND_MS } from '../limits.ts';
@@ -61,7 +61,7 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<Sequel> 
       return trimChannel(broker, job, deadline);
     case 'reorder': {
       const space = await findReferenced(broker, job.space);
-      return !space || (await reorderSubscriptions(broker, space, deadline))
+      return !space || (await alignSubscriptions(broker, space, deadline))
         ? undefined
         : { job, at: now };
     }
