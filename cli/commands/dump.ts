@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { createReadStream, createWriteStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
+import { BuswayError } from '../../client/index.ts';
 import type { BulkOptions } from '../../client/source.ts';
 import type { DumpedMessage } from '../../shared/inspection/schemas.ts';
 import { limits } from '../../shared/limits.ts';
@@ -24,6 +26,9 @@ async function dumpTo(
   const queue = source(name);
   // This also finds a wrong name before a file is made.
   const { depth } = await queue.stats();
+  // An earlier dump may be the only copy of its messages, and this one may be once it is on the disk.
+  const file = out ? createWriteStream(out, { flags: 'wx', mode: 0o600, flush: true }) : undefined;
+  if (file) await once(file, 'open');
   let count = 0;
   await withProgress('messages', async (update) => {
     async function* text() {
@@ -38,11 +43,10 @@ async function dumpTo(
       }
       yield lines;
     }
-    // An earlier dump may be the only copy of its messages.
-    await pipeline(
-      text,
-      out ? createWriteStream(out, { flags: 'wx', mode: 0o600 }) : process.stdout,
-    );
+    await pipeline(text, file ?? process.stdout);
+  }).catch((error) => {
+    if (out) error.message += ` ${out} is incomplete. Delete it, and dump again.`;
+    throw error;
   });
   if (out) await print({ count }, () => `Dumped ${counted(count, 'message')}.\n`);
 }
@@ -55,16 +59,18 @@ async function loadFrom(
 ) {
   const size = file === undefined ? 0 : statSync(file).size;
   const input = file === undefined ? undefined : createReadStream(file, { highWaterMark: 1 << 20 });
-  let [number, loaded] = [0, 0];
+  let [lineNumber, loaded] = [0, 0];
   async function* messages(): AsyncGenerator<DumpedMessage> {
     for await (const lines of linesOf(input ?? process.stdin, LONGEST_LINE)) {
       for (const line of lines) {
-        number++;
+        lineNumber++;
         if (line.trim() === '') continue;
         try {
           yield parseJson(line) as DumpedMessage;
         } catch (error) {
-          throw new Error(`Line ${number}: ${(error as Error).message.replace('The body', 'It')}`);
+          throw new Error(
+            `Line ${lineNumber}: ${(error as Error).message.replace('The body', 'It')}`,
+          );
         }
       }
     }
@@ -78,7 +84,10 @@ async function loadFrom(
       },
     }),
   ).catch((error) => {
-    error.message = `${causeOf(error)} Loaded the first ${counted(loaded, 'message')}, and no others.`;
+    // Only a refusal shows that the last batch was not stored.
+    const isInDoubt = error instanceof BuswayError && (error.status === 0 || error.status >= 500);
+    const rest = isInDoubt ? 'perhaps the next batch' : 'no others';
+    error.message = `${causeOf(error)} Loaded the first ${counted(loaded, 'message')}, and ${rest}.`;
     throw error;
   });
   await print(

@@ -1,12 +1,14 @@
 import type { Command } from 'commander';
 import { Argument } from 'commander';
 import type { GrantView, UserView } from '../../shared/access/schemas.ts';
+import { DEFAULT_TOPIC_SPACE } from '../../shared/buses/catalog.ts';
 import type { EngineView } from '../../shared/buses/schemas.ts';
 import type {
   AliasView,
   DestinationView,
   SubscriptionView,
 } from '../../shared/destinations/schemas.ts';
+import { quoted } from '../../shared/errors.ts';
 import type { LinkView } from '../../shared/links/schemas.ts';
 import { withBroker } from '../context.ts';
 import { table } from '../output.ts';
@@ -109,8 +111,10 @@ export function addList(program: Command): void {
       .command('list')
       .description('list destinations, or another kind of thing')
       .addArgument(what)
-      .argument('[topic-space]', 'whose subscriptions to list', 'Default.Topic.Space'),
-    async ({ busway, print }, asked: string, space: string) => {
+      .argument('[topic-space]', `whose subscriptions to list (default: ${DEFAULT_TOPIC_SPACE})`),
+    async ({ busway, print }, asked: string, space: string | undefined) => {
+      if (space !== undefined && asked !== 'subscriptions')
+        throw new Error(`Leave out ${quoted(space)}. Only "list subscriptions" takes a name.`);
       const type = TYPES[asked];
       const kind = type ? 'destinations' : (asked as keyof typeof listings);
       const views: object[] = [];

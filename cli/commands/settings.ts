@@ -1,5 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { Busway, DestinationView } from '../../client/index.ts';
+import { destinationTypes } from '../../shared/destinations/types.ts';
+import { quoted } from '../../shared/errors.ts';
 import { withBroker } from '../context.ts';
 import { table } from '../output.ts';
 import { KINDS, readSettings, readTarget } from './targets.ts';
@@ -14,6 +16,16 @@ export function describe(view: object): string {
     ({ setting, effect }) => `Strict order overrides ${setting}. ${effect}\n`,
   );
   return table(rows) + notes.join('');
+}
+
+const nounOf = (type: string) => destinationTypes[type]?.noun.toLowerCase() ?? `a ${type}`;
+
+/** The broker deletes whatever has the name, so a queue could go, with its messages, in place of an alias. */
+async function checkType({ resource, type }: ReturnType<typeof readTarget>): Promise<void> {
+  if (type === undefined) return;
+  const view = (await resource.show()) as DestinationView;
+  if (view.type !== type)
+    throw new Error(`${quoted(view.name)} is ${nounOf(view.type)}, not ${nounOf(type)}.`);
 }
 
 export function addSettingsCommands(program: Command): void {
@@ -70,8 +82,9 @@ export function addSettingsCommands(program: Command): void {
       disposal.choices(['discard', 'move']),
     ),
     async ({ busway, print }, words: string[], { messages }: { messages?: 'discard' | 'move' }) => {
-      const { resource, label } = readName(busway, words);
-      await print(await resource.delete({ messages }), () => `Deleted ${label}.\n`);
+      const target = readName(busway, words);
+      await checkType(target);
+      await print(await target.resource.delete({ messages }), () => `Deleted ${target.label}.\n`);
     },
   );
 }

@@ -20,6 +20,14 @@ const METHODS = {
   user: 'user',
 } as const;
 
+/** These kinds share their names, and a route. */
+const DESTINATION_TYPES: Record<string, string | undefined> = {
+  queue: 'queue',
+  'topic-space': 'topicSpace',
+  alias: 'alias',
+  foreign: 'foreign',
+};
+
 export const KINDS = [...Object.keys(METHODS), 'subscription'];
 
 /** `[KIND] NAME [SETTING=VALUE…]`. A queue needs no kind, and a subscription's topic space comes first. */
@@ -41,6 +49,7 @@ export function readTarget(busway: Busway, words: string[]) {
     resource: busway[METHODS[kind as keyof typeof METHODS]](name) as Resource<object, object>,
     // With no kind, the name may turn out to be a topic space's.
     label: hasKind ? `${kind} ${shown(name)}` : shown(name),
+    type: hasKind ? DESTINATION_TYPES[kind] : undefined,
     pairs,
   };
 }

@@ -36,6 +36,29 @@ test('create, modify, show, list and delete', async ({ busway }) => {
   ]);
 });
 
+test('list refuses a word that it has no use for', async ({ bus, busway }) => {
+  await (await bus.topicSpace()).subscribe('audit');
+  expect(await busway('list queues events')).toMatchObject({
+    status: 1,
+    stdout: '',
+    stderr: expect.stringContaining('"events"'),
+  });
+  expect((await busway('list subscriptions events')).stdout).toMatch(/^audit /m);
+  expect(await busway('list subscriptions')).toMatchObject({ status: 0 });
+});
+
+test('delete spares a destination of another kind than the one named', async ({ bus, busway }) => {
+  const queue = await bus.queue();
+  await queue.send('payment');
+  await bus.alias('front', 'orders');
+  expect(await busway('delete alias orders --messages discard')).toMatchObject({
+    status: 1,
+    stderr: 'busway: "orders" is a queue, not an alias.\n',
+  });
+  expect(await queue.contents()).toEqual(['payment']);
+  expect((await busway('delete alias front')).stdout).toBe('Deleted alias front.\n');
+});
+
 test('a refusal is one line on the standard error, and a status of 1', async ({ bus, busway }) => {
   await bus.queue();
   expect(await busway('send ordres hello')).toMatchObject({

@@ -5,6 +5,7 @@ import { bodies, numbered } from '../support/api.js';
 import { refusal, test } from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { scratchFolder } from '../support/embedded.js';
+import { startProxy } from '../support/proxy.js';
 
 async function all(messages) {
   const list = [];
@@ -93,3 +94,29 @@ test.for([false, true])(
     expect(await to.contents()).toEqual(['a', 'b']);
   },
 );
+
+test('a dump or a load that is cut off says what it may have left', async ({
+  backend,
+  bus,
+  onTestFinished,
+}) => {
+  const folder = scratchFolder();
+  const proxy = await startProxy(backend.url, {
+    losesAnswer: (_, { url }) => /\/(dump|load)\b/.test(url),
+  });
+  onTestFinished(folder.remove);
+  onTestFinished(proxy.close);
+  const env = { BUSWAY_URL: proxy.url, BUSWAY_API_KEY: backend.apiKey };
+  const busway = (args, input) => runBusway([...args, '--bus', bus.name], { env, input });
+  const queue = await bus.queue();
+  const file = join(folder.path, 'orders.jsonl');
+  const [dump, load] = await Promise.all([
+    busway(['dump', 'orders', '--out', file]),
+    busway(['load', 'orders'], '{"body":"a"}'),
+  ]);
+  expect(await queue.contents()).toEqual(['a']);
+  expect([dump.stderr, load.stderr]).toEqual([
+    expect.stringContaining(`${file} is incomplete.`),
+    expect.stringContaining('Loaded the first 0 messages, and perhaps the next batch.'),
+  ]);
+});
