@@ -32,11 +32,11 @@ function priced(
     events,
     turns,
   }: Usage,
-  extraUnits = 0,
+  extraRequests = 0,
 ) {
   const ms = waitedMs || invocations * ASSUMED_MS.invocation + calls * ASSUMED_MS.call;
   return {
-    'API Gateway': (requests + extraUnits) * prices.apiRequest,
+    'API Gateway': (requests + extraRequests) * prices.apiRequest,
     Lambda: invocations * prices.lambdaRequest + (ms / 1000) * MEMORY_GB * prices.lambdaGbSecond,
     DynamoDB: writeUnits * prices.writeUnit + readUnits * prices.readUnit,
     'S3, SQS and EventBridge':

@@ -6,10 +6,9 @@ import {
   subscriptionList,
   subscriptionView,
 } from '../../shared/destinations/schemas.ts';
-import { limits } from '../../shared/limits.ts';
 import { clearRetained } from '../../shared/topics/retained.ts';
 import { listSubscriptions, versionedSubscription } from '../../shared/topics/subscriptions.ts';
-import { fields, optional, paging, text } from '../../shared/validation/fields.ts';
+import { fields, optional, paging, topicText } from '../../shared/validation/fields.ts';
 import { DESTINATION, route, SUBSCRIPTION } from '../http/route.ts';
 import { removeCounting } from './destinations.ts';
 import { settingsRoutes } from './settings.ts';
@@ -33,7 +32,7 @@ export const subscriptionRoutes = [
     operationId: 'clearRetained',
     access: 'admin',
     summary: 'Forget the publication that a topic has retained',
-    query: fields({ topic: optional('Default: the root.', text(limits.topicLength, 0)) }),
+    query: fields({ topic: optional('Default: the root.', topicText) }),
     answer: z.object({ count: z.int() }),
     handle: async ({ broker, params, query }) => ({
       answer: { count: await clearRetained(broker, params, query.topic) },

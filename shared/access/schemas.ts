@@ -3,19 +3,20 @@ import { DAY_MS, limits, SECOND_MS } from '../limits.ts';
 import {
   choice,
   described,
+  description,
   editable,
   fields,
   integer,
   name,
   nextPage,
   optional,
-  text,
   time,
+  topicText,
 } from '../validation/fields.ts';
 import { roles } from './role-names.ts';
 
 const userSettings = {
-  description: described('Free text, for administrators.', text(limits.headerLength, 0)),
+  description,
   groups: described('The groups that it is in.', z.array(name).check(z.maxLength(limits.groups))),
 };
 
@@ -24,7 +25,7 @@ export const userEdit = editable(userSettings, userView);
 export const userList = z.object({ users: z.array(userView), cursor: nextPage });
 
 const keySettings = {
-  description: userSettings.description,
+  description,
   expiresAt: described('When it stops working. Default: never.', time),
 };
 
@@ -45,10 +46,7 @@ export const grantBody = fields({
     name,
   ),
   subscription: optional('One subscription of that topic space.', name),
-  topic: optional(
-    'A topic of that topic space, and all below it. "" is the root.',
-    text(limits.topicLength, 0),
-  ),
+  topic: optional('A topic of that topic space, and all below it. "" is the root.', topicText),
 });
 
 const someGrants = z.optional(z.array(grantBody).check(z.maxLength(limits.grantsAtOnce)));

@@ -1,19 +1,12 @@
 import * as z from 'zod/mini';
-import { limits } from '../limits.ts';
-import { described, editable, name, optional, text } from '../validation/fields.ts';
+import { described, editable, name, optional, topicText } from '../validation/fields.ts';
 
 const bridgeSettings = {
   source: described('A queue or a topic space.', name),
-  topic: optional(
-    'From a topic space: a pattern. Default: every topic.',
-    text(limits.topicLength, 0),
-  ),
+  topic: optional('From a topic space: a pattern. Default: every topic.', topicText),
   selector: optional('Only messages that match this JMS selector.', z.string()),
   target: described('A queue or a topic space.', name),
-  targetTopic: optional(
-    "To a topic space: the copies' topic. Default: their own.",
-    text(limits.topicLength, 0),
-  ),
+  targetTopic: optional("To a topic space: the copies' topic. Default: their own.", topicText),
 };
 
 export const bridgeView = z.object({ name: z.string(), ...bridgeSettings });

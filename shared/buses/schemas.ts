@@ -1,8 +1,6 @@
 import * as z from 'zod/mini';
 import { limits } from '../limits.ts';
-import { described, editable, integer, name, nextPage, text } from '../validation/fields.ts';
-
-const description = described('Free text, for administrators.', text(limits.headerLength, 0));
+import { described, description, editable, integer, name, nextPage } from '../validation/fields.ts';
 
 const busSettings = {
   description,

@@ -10,7 +10,16 @@ import {
   shownMessage,
 } from '../messages/schemas.ts';
 import { presentation, targetClient } from '../mq/schemas.ts';
-import { batch, described, fields, integer, name, optional, text } from '../validation/fields.ts';
+import {
+  batch,
+  described,
+  fields,
+  integer,
+  name,
+  optional,
+  pointName,
+  text,
+} from '../validation/fields.ts';
 
 export const DEFAULT_LEASE_MS = 30_000;
 
@@ -26,10 +35,7 @@ export const filter = {
   correlationId: optional('Only messages with this correlation id count.', correlationId),
 };
 
-export const queuePoint = optional(
-  'Only this queue point: NAME@ENGINE.',
-  text(2 * limits.nameLength + 1),
-);
+export const queuePoint = optional('Only this queue point: NAME@ENGINE.', pointName);
 
 export const receiveRequest = fields({
   max: optional('The most messages to return. Default 1.', integer(1, limits.batchMessages)),

@@ -19,11 +19,11 @@ export async function openOrCreateQueue(
   const name = address.destination;
   const bus = await findBus(broker, address.bus);
   const isOpen = bus && (bus.closedUntil ?? 0) <= broker.clock.now();
-  const isFit =
+  const isOrdinaryName =
     !isSystemName(name) && !name.startsWith(REPLY_QUEUES) && !name.split('.').some(isWildcard);
   if (
     isOpen &&
-    isFit &&
+    isOrdinaryName &&
     !address.subscription &&
     matchingPolicies(bus, name).some(({ settings }) => settings.autoCreate)
   ) {

@@ -10,8 +10,7 @@ import { parseTopicPattern, topicLevels } from '../topics/syntax.ts';
 import { didYouMean } from '../validation/nearest.ts';
 import { type DestinationRecord, isAlias, isSystemName, REPLY_QUEUES } from './catalog.ts';
 import { isWildcard } from './policies.ts';
-import type { QueueSettings } from './schemas.ts';
-import { queueSettings } from './schemas.ts';
+import { type QueueSettings, queueSettings } from './schemas.ts';
 import { destinationTypes, hasSetting } from './types.ts';
 
 export function checkName(name: string): void {
@@ -91,29 +90,23 @@ export function checkConnections(
     import: one.import ?? [],
     channel: [one, ...(one.topicPolicies ?? [])].flatMap(({ channel }) => channel ?? []),
   });
-  if (new Set(namesIn(settings).channel).size > limits.spaceChannels) {
+  const named = namesIn(settings);
+  if (new Set(named.channel).size > limits.spaceChannels) {
     throw invalid(`channel: A topic space can feed at most ${limits.spaceChannels} channels.`);
   }
   if (settings.push?.propertyMode === 'inHandle' && settings.push.messageHandle === false)
     throw invalid('push: inHandle needs a message handle.');
   const known = namesIn(before);
-  for (const [field, names] of Object.entries(namesIn(settings)) as [
-    keyof typeof known,
-    string[],
-  ][]) {
-    const usable =
-      field === 'channel'
-        ? bus.channels
-        : bus.transports?.filter((one) => field === 'import' || one.settings.address);
-    const missing = names.find(
+  const outward = bus.transports?.filter((one) => one.settings.address);
+  for (const [field, noun, usable] of [
+    ['push', 'transport with an address', outward],
+    ['export', 'transport with an address', outward],
+    ['import', 'transport', bus.transports],
+    ['channel', 'channel', bus.channels],
+  ] as const) {
+    const missing = named[field].find(
       (name) => !known[field].includes(name) && !usable?.some((part) => part.name === name),
     );
-    const noun =
-      field === 'channel'
-        ? 'channel'
-        : field === 'import'
-          ? 'transport'
-          : 'transport with an address';
     if (missing)
       throw invalid(
         `${field}: The bus ${quoted(bus.name)} has no ${noun} named ${quoted(missing)}.`,
@@ -142,7 +135,8 @@ export async function checkSettings<Settings extends Partial<QueueSettings>>(
   }
   if (!given.exceptionDestination) return given;
   const named = relativeTo(bus.name, given.exceptionDestination);
-  if (named === own?.name) throw invalid('exceptionDestination: A destination cannot be its own.');
+  const itsOwn = () => invalid('exceptionDestination: A destination cannot be its own.');
+  if (named === own?.name) throw itsOwn();
   // One that was deleted since must not stand in the way of other changes.
   if (JSON.stringify(named) !== JSON.stringify(before?.exceptionDestination)) {
     const {
@@ -152,9 +146,7 @@ export async function checkSettings<Settings extends Partial<QueueSettings>>(
     } = await requireTarget(broker, bus, named, 'exceptionDestination');
     if (record.type === 'topicSpace')
       throw invalid(`exceptionDestination: ${quoted(name)} is not a queue.`);
-    if (record.name === own?.name && home.uuid === bus.uuid) {
-      throw invalid('exceptionDestination: A destination cannot be its own.');
-    }
+    if (record.name === own?.name && home.uuid === bus.uuid) throw itsOwn();
   }
   return { ...given, exceptionDestination: named };
 }

@@ -86,9 +86,9 @@ export async function editedRecord(
   const settings = await checkedSettings(broker, location, type, edit);
   const now = broker.clock.now();
   const changeover = before && now + stalenessMs(broker);
-  const asked = orderOf({ ...space?.settings, ...settings });
+  const askedOrder = orderOf({ ...space?.settings, ...settings });
   // A topic space's order is its subscriptions'. Its outbox has none of its own.
-  const order = type === 'topicSpace' ? 'priority' : asked;
+  const order = type === 'topicSpace' ? 'priority' : askedOrder;
   const origin =
     space || settings.temporary
       ? { ...picked(identity, ['owner', 'isAdministered', 'via']), createdAt: now }
@@ -115,6 +115,6 @@ export async function editedRecord(
     ];
   }
   if (isAlias(record)) await checkAlias(broker, bus, record, before?.settings);
-  else planPoints(bus, record, asked !== 'priority', changeover);
+  else planPoints(bus, record, askedOrder !== 'priority', changeover);
   return record;
 }

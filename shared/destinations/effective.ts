@@ -87,8 +87,9 @@ function choose(name: Name, own: Value | undefined, offers: Offer[], byDefault: 
   const [best] = offers
     .filter(([value]) => !isUnset(value))
     .sort(([a], [b]) => rank(name, a, byDefault) - rank(name, b, byDefault));
-  const yields = own === 'default' ? name === 'overflowPolicy' : own === false && STICKY.has(name);
-  return own === undefined || (yields && best) ? best : ([own, 'destination'] as Offer);
+  const yieldsToPolicy =
+    own === 'default' ? name === 'overflowPolicy' : own === false && STICKY.has(name);
+  return own === undefined || (yieldsToPolicy && best) ? best : ([own, 'destination'] as Offer);
 }
 
 const hasLimits = (settings: QueueSettings) => LIMITS.some((name) => settings[name] > 0);

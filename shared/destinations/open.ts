@@ -53,8 +53,10 @@ export async function follow(
   if (home !== bus.name) {
     const link = await findOwn(broker, bus, linkQueueName(home));
     if (!link) return { missing: 'link', name: home, aliases };
-    const isDefined = own?.record.type === 'foreign' && own.record.settings.targetBus === home;
-    const chain = isDefined && !aliases.includes(own.record) ? [...aliases, own.record] : aliases;
+    const hasForeignRecord =
+      own?.record.type === 'foreign' && own.record.settings.targetBus === home;
+    const chain =
+      hasForeignRecord && !aliases.includes(own.record) ? [...aliases, own.record] : aliases;
     return { ...seenThrough(chain, link), foreign: { bus: home, destination: name } };
   }
   if (!own) return { missing: 'destination', name, aliases };

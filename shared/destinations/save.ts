@@ -99,7 +99,7 @@ export const byEdit =
     return editedRecord(broker, location, edit, identity);
   };
 
-function write(broker: Broker, address: Address, revise: Revision): Promise<Saved> {
+function writeRecord(broker: Broker, address: Address, revise: Revision): Promise<Saved> {
   return untilWon(broker, async () => {
     const location = await locate(broker, address);
     const { read, key, space, resolve } = location;
@@ -141,13 +141,13 @@ async function reorderSubscriptions(
   deadline: number,
 ): Promise<boolean> {
   const changes: Saved[] = [];
-  let isWhole = true;
+  let hasTime = true;
   for await (const { name, settings, generations } of subscriptionRecords(broker, space.uuid)) {
     if (generations.at(-1)?.order === orderOf({ ...space.settings, ...settings })) continue;
-    isWhole = broker.clock.now() < deadline;
-    if (!isWhole) break;
+    hasTime = broker.clock.now() < deadline;
+    if (!hasTime) break;
     changes.push(
-      await write(
+      await writeRecord(
         broker,
         { ...referenceTo(space), subscription: name },
         byEdit(broker, { settings: {}, merge: true }),
@@ -155,7 +155,7 @@ async function reorderSubscriptions(
     );
   }
   if (changes.length > 0) await putInForce(broker, changes);
-  return isWhole;
+  return hasTime;
 }
 
 /** An export keeps its order, and rides out some ten minutes of failures. */
@@ -173,7 +173,7 @@ async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
     const address = { ...referenceTo(space), subscription: EXPORT_PREFIX + transport };
     if ((await locate(broker, address)).read) continue;
     added.push(
-      await write(
+      await writeRecord(
         broker,
         address,
         byEdit(
@@ -248,11 +248,11 @@ export function saveDestination(
 
 /** Changes a record, and answers once the change is in force. */
 export async function reviseDestination(broker: Broker, address: Address, revise: Revision) {
-  const { before, after } = await write(broker, address, revise);
+  const { before, after } = await writeRecord(broker, address, revise);
   // A new queue is found at once, but the fan-out must first hear of a new subscription.
   const exporters = await addExporters(broker, after);
-  const isImported = after.record.settings.import !== undefined;
-  if (before || after.space || isImported || exporters.length > 0)
+  const hasImports = after.record.settings.import !== undefined;
+  if (before || after.space || hasImports || exporters.length > 0)
     await putInForce(broker, [{ before, after }, ...exporters]);
   await wakeDrains(broker, after);
   if (isReordered(before, after))

@@ -12,6 +12,7 @@ import { push, transportNames } from '../transports/schemas.ts';
 import {
   choice,
   described,
+  description,
   editable,
   fields,
   integer,
@@ -19,11 +20,13 @@ import {
   nextPage,
   optional,
   picked,
+  pointName,
   text,
+  topicText,
 } from '../validation/fields.ts';
 import { aliasAccess, aliasOverrides, subscriptionInherits } from './types.ts';
 
-const flag = (description: string) => described(description, z.boolean());
+const flag = (about: string) => described(about, z.boolean());
 
 /** What a policy may set too. */
 const inheritable = {
@@ -86,8 +89,6 @@ const inheritable = {
   ),
 };
 
-const description = described('Free text, for administrators.', text(limits.headerLength, 0));
-
 const nameOrNone = z.union([z.literal(''), name], { error: 'Expected a name, or "" for none.' });
 
 const routing = {
@@ -124,7 +125,7 @@ const topicExits = {
 const { maxMessages, maxBytes, overflowPolicy, flowControlBytes, expirationMs } = inheritable;
 
 const topicPolicy = fields({
-  topic: described("A pattern in the topic space's syntax.", text(limits.topicLength, 0)),
+  topic: described("A pattern in the topic space's syntax.", topicText),
   ...z.partial(
     z.object({
       maxMessages,
@@ -159,7 +160,7 @@ const topicAccess = {
   topicRoleCuts: described(
     'The topics that do not inherit a role from above.',
     z
-      .array(fields({ topic: text(limits.topicLength, 0), role: choice(['sender', 'receiver']) }))
+      .array(fields({ topic: topicText, role: choice(['sender', 'receiver']) }))
       .check(z.maxLength(limits.busParts)),
   ),
 };
@@ -183,7 +184,7 @@ const placement = {
   ),
 };
 
-const pointNames = z.array(text(2 * limits.nameLength + 1)).check(z.maxLength(limits.engines));
+const pointNames = z.array(pointName).check(z.maxLength(limits.engines));
 
 const aliasTerms = {
   target: described('The queue, topic space or alias that an alias stands for.', name),
@@ -265,10 +266,7 @@ const optionalTerms = {
     'The one engine that it is on. Fixed at creation.',
     engineNames.check(z.maxLength(1)),
   ),
-  topic: described(
-    "A pattern in the topic space's syntax. Default: every topic.",
-    text(limits.topicLength, 0),
-  ),
+  topic: described("A pattern in the topic space's syntax. Default: every topic.", topicText),
   selector: described('Only publications that match this JMS selector.', z.string()),
   consumer: described(
     'With `noLocal`: the `producer` whose publications are left out.',

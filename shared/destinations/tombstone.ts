@@ -44,8 +44,8 @@ export async function prepareTombstone(
   const uuid = rest.points ? randomUUID() : rest.record.uuid;
   const now = broker.clock.now();
   await broker.store.write(jobWrite({ type: 'tombstone', uuid, until: now + broker.graceMs }, now));
-  const bare = { ...picked(bus, ['name', 'uuid', 'settings', 'engines']), policies: [] };
-  return { put: documentItem(tombstoneKey(uuid), { ...rest, bus: bare } satisfies Tombstone) };
+  const bareBus = { ...picked(bus, ['name', 'uuid', 'settings', 'engines']), policies: [] };
+  return { put: documentItem(tombstoneKey(uuid), { ...rest, bus: bareBus } satisfies Tombstone) };
 }
 
 /** Moves or discards all that the partitions hold. False if time ran out first. */

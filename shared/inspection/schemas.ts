@@ -19,16 +19,13 @@ import {
   nextPage,
   optional,
   paging,
-  text,
+  pointName,
   time,
 } from '../validation/fields.ts';
 
 const point = {
   queuePoint,
-  mediationPoint: optional(
-    'What waits on this mediation point, instead: NAME@ENGINE.',
-    text(2 * limits.nameLength + 1),
-  ),
+  mediationPoint: optional('What waits on this mediation point, instead: NAME@ENGINE.', pointName),
 };
 
 const depths = z.array(z.object({ name: z.string(), depth: z.int() }));

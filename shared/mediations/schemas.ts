@@ -12,6 +12,7 @@ import {
 } from '../messages/schemas.ts';
 import {
   described,
+  description,
   editable,
   fields,
   integer,
@@ -69,7 +70,7 @@ const anyCase = (input: unknown) => {
 };
 
 const mediationSettings = {
-  description: described('Free text, for administrators.', text(limits.headerLength, 0)),
+  description,
   handlers: described(
     'In the order that they run.',
     z.array(prepared(anyCase, handler)).check(z.maxLength(16)),

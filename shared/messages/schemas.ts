@@ -13,6 +13,7 @@ import {
   optional,
   text,
   time,
+  topicText,
   wellFormed,
 } from '../validation/fields.ts';
 import { properties } from './properties.ts';
@@ -63,7 +64,7 @@ const tracestate = z
 const trace = optional('Traces this message wherever it goes.', choice(traceLevels));
 
 const headers = {
-  topic: optional('On a topic space, what the publication is about.', text(limits.topicLength, 0)),
+  topic: optional('On a topic space, what the publication is about.', topicText),
   correlationId: optional('Ties related messages together.', correlationId),
   type: optional('The kind of message: JMSType.', text(limits.headerLength)),
   contentType: optional('The media type of the body.', text(limits.headerLength)),

@@ -22,7 +22,7 @@ export async function exposition(broker: Broker, caller: Caller): Promise<string
   const all = await survey(broker, async (queue) =>
     may(await rightsOf(broker, caller, queue.bus), 'browser', queue),
   );
-  const counted = (queue: Queue, counter: Counter) =>
+  const countOf = (queue: Queue, counter: Counter) =>
     countersOf(broker).peek(queue.uuid)?.counts[counter] ?? 0;
   const family = (
     name: string,
@@ -32,11 +32,11 @@ export async function exposition(broker: Broker, caller: Caller): Promise<string
     `# TYPE busway_${name} ${type}\n${all.flatMap((one) => samples(one).map(([value, labels]) => sample(name, { ...addressOf(one.queue), ...labels }, value))).join('')}`;
   return [
     ...counterNames.map((name) =>
-      family(`${name}_total`, 'counter', ({ queue }) => [[counted(queue, name)]]),
+      family(`${name}_total`, 'counter', ({ queue }) => [[countOf(queue, name)]]),
     ),
     family('discarded_total', 'counter', ({ queue }) =>
       discardReasons
-        .map((reason): [number, object] => [counted(queue, `discarded:${reason}`), { reason }])
+        .map((reason): [number, object] => [countOf(queue, `discarded:${reason}`), { reason }])
         .filter(([value]) => value > 0),
     ),
     family('depth', 'gauge', ({ depth }) => [[depth]]),

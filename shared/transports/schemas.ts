@@ -1,5 +1,4 @@
 import * as z from 'zod/mini';
-import { limits } from '../limits.ts';
 import { presentation } from '../mq/schemas.ts';
 import {
   choice,
@@ -10,6 +9,7 @@ import {
   name,
   optional,
   text,
+  topicText,
 } from '../validation/fields.ts';
 
 const transportSettings = {
@@ -18,7 +18,7 @@ const transportSettings = {
     'Where to deliver: a URL, or an ARN. Left out, the transport only imports.',
     text(2048),
   ),
-  topic: optional('The topic of an imported message that names none.', text(limits.topicLength, 0)),
+  topic: optional('The topic of an imported message that names none.', topicText),
   secret: optional(
     'Signs HTTP requests. Made if left out, and shown only when the transport is created.',
     z.string().check(

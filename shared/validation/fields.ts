@@ -4,16 +4,16 @@ import { limits } from '../limits.ts';
 import { didYouMean } from './nearest.ts';
 
 /** Not `z.describe`: that is a check, which zod's compiler does not know. */
-function describe<T extends z.ZodMiniType>(description: string, own: T): T {
-  z.globalRegistry.add(own, { description });
+function describe<T extends z.ZodMiniType>(about: string, own: T): T {
+  z.globalRegistry.add(own, { description: about });
   return own;
 }
 
-export const described = <T extends z.ZodMiniType>(description: string, schema: T) =>
-  describe(description, schema.clone());
+export const described = <T extends z.ZodMiniType>(about: string, schema: T) =>
+  describe(about, schema.clone());
 
-export const optional = <T extends z.ZodMiniType>(description: string, schema: T) =>
-  describe(description, z.optional(schema));
+export const optional = <T extends z.ZodMiniType>(about: string, schema: T) =>
+  describe(about, z.optional(schema));
 
 /** Says why a field that is known elsewhere does not belong here. */
 type Misplaced = (field: string) => string | undefined;
@@ -63,6 +63,17 @@ export const name = text(limits.nameLength).check(
   z.refine((value) => !/\p{Cc}|^\s|\s$|^\.\.?$/u.test(value), {
     error: 'A name has no control characters, no space at either end, and is not "." or "..".',
   }),
+);
+
+/** A topic, or a pattern of topics. The empty one is the root. */
+export const topicText = text(limits.topicLength, 0);
+
+/** NAME@ENGINE. */
+export const pointName = text(2 * limits.nameLength + 1);
+
+export const description = described(
+  'Free text, for administrators.',
+  text(limits.headerLength, 0),
 );
 
 /** Lets `prepare` see a value first, while callers' types still show what the schema takes. */

@@ -44,7 +44,8 @@ test('list refuses a word that it has no use for', async ({ bus, busway }) => {
     stderr: expect.stringContaining('"events"'),
   });
   expect((await busway('list subscriptions events')).stdout).toMatch(/^audit /m);
-  expect(await busway('list subscriptions')).toMatchObject({ status: 0 });
+  await (await bus.topicSpace({}, 'Default.Topic.Space')).subscribe('usual');
+  expect((await busway('list subscriptions')).stdout).toMatch(/^usual /m);
 });
 
 test('delete spares a destination of another kind than the one named', async ({ bus, busway }) => {
