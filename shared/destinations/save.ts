@@ -34,6 +34,16 @@ import { type Address, allPoints, type Queue } from './queue.ts';
 /** Longer work is finished by the sweep. */
 const IN_REQUEST_MS = 10 * SECOND_MS;
 
+const isReordered = (before: Queue | undefined, after: Queue) =>
+  before !== undefined &&
+  after.record.type === 'topicSpace' &&
+  orderOf(before.settings) !== orderOf(after.settings);
+
+function gainsExport(before: Queue | undefined, after: Queue): boolean {
+  const known = exportsOf(before?.record.settings ?? {});
+  return exportsOf(after.record.settings).some((transport) => !known.includes(transport));
+}
+
 /** Sets up what the new settings need, before any sender can learn of them. */
 async function prepare(broker: Broker, before: Queue | undefined, after: Queue): Promise<void> {
   const now = broker.clock.now();
@@ -42,11 +52,7 @@ async function prepare(broker: Broker, before: Queue | undefined, after: Queue):
   }
   if (isTransient(after))
     await watchPresence(broker, after, now + after.settings.consumerTimeoutMs);
-  if (
-    before &&
-    after.record.type === 'topicSpace' &&
-    orderOf(before.settings) !== orderOf(after.settings)
-  ) {
+  if (isReordered(before, after) || gainsExport(before, after)) {
     // In case this request dies, or has too many subscriptions for its time.
     await broker.store.write(
       jobWrite({ type: 'reorder', space: referenceTo(after) }, now + IN_REQUEST_MS),
@@ -93,7 +99,7 @@ export const byEdit =
     return editedRecord(broker, location, edit, identity);
   };
 
-function write(broker: Broker, address: Address, revise: Revision): Promise<Saved> {
+function writeRecord(broker: Broker, address: Address, revise: Revision): Promise<Saved> {
   return untilWon(broker, async () => {
     const location = await locate(broker, address);
     const { read, key, space, resolve } = location;
@@ -129,19 +135,19 @@ async function putInForce(broker: Broker, changes: Saved[]): Promise<void> {
 }
 
 /** Gives each subscription the order that it now inherits. False if time ran out first. */
-export async function reorderSubscriptions(
+async function reorderSubscriptions(
   broker: Broker,
   space: Queue,
   deadline: number,
 ): Promise<boolean> {
   const changes: Saved[] = [];
-  let isWhole = true;
+  let hasTime = true;
   for await (const { name, settings, generations } of subscriptionRecords(broker, space.uuid)) {
     if (generations.at(-1)?.order === orderOf({ ...space.settings, ...settings })) continue;
-    isWhole = broker.clock.now() < deadline;
-    if (!isWhole) break;
+    hasTime = broker.clock.now() < deadline;
+    if (!hasTime) break;
     changes.push(
-      await write(
+      await writeRecord(
         broker,
         { ...referenceTo(space), subscription: name },
         byEdit(broker, { settings: {}, merge: true }),
@@ -149,7 +155,7 @@ export async function reorderSubscriptions(
     );
   }
   if (changes.length > 0) await putInForce(broker, changes);
-  return isWhole;
+  return hasTime;
 }
 
 /** An export keeps its order, and rides out some ten minutes of failures. */
@@ -167,7 +173,7 @@ async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
     const address = { ...referenceTo(space), subscription: EXPORT_PREFIX + transport };
     if ((await locate(broker, address)).read) continue;
     added.push(
-      await write(
+      await writeRecord(
         broker,
         address,
         byEdit(
@@ -179,6 +185,18 @@ async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
     );
   }
   return added;
+}
+
+/** Does what a change to a topic space has left undone among its subscriptions. False if time ran out first. */
+export async function alignSubscriptions(
+  broker: Broker,
+  space: Queue,
+  deadline: number,
+): Promise<boolean> {
+  const isReorderDone = await reorderSubscriptions(broker, space, deadline);
+  const exporters = await addExporters(broker, space);
+  if (exporters.length > 0) await putInForce(broker, exporters);
+  return isReorderDone;
 }
 
 /** The queue may hold messages from before it had `push`, or from while a gate was closed. */
@@ -230,20 +248,15 @@ export function saveDestination(
 
 /** Changes a record, and answers once the change is in force. */
 export async function reviseDestination(broker: Broker, address: Address, revise: Revision) {
-  const { before, after } = await write(broker, address, revise);
+  const { before, after } = await writeRecord(broker, address, revise);
   // A new queue is found at once, but the fan-out must first hear of a new subscription.
   const exporters = await addExporters(broker, after);
-  const isImported = after.record.settings.import !== undefined;
-  if (before || after.space || isImported || exporters.length > 0)
+  const hasImports = after.record.settings.import !== undefined;
+  if (before || after.space || hasImports || exporters.length > 0)
     await putInForce(broker, [{ before, after }, ...exporters]);
   await wakeDrains(broker, after);
-  if (
-    before &&
-    after.record.type === 'topicSpace' &&
-    orderOf(before.settings) !== orderOf(after.settings)
-  ) {
+  if (isReordered(before, after))
     await reorderSubscriptions(broker, after, broker.clock.now() + IN_REQUEST_MS);
-  }
   if (!before && after.space) {
     await tolerate(
       broker,
