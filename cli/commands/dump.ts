@@ -2,7 +2,6 @@ import { once } from 'node:events';
 import { createReadStream, createWriteStream, statSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
-import { BuswayError } from '../../client/index.ts';
 import type { BulkOptions } from '../../client/source.ts';
 import type { DumpedMessage } from '../../shared/inspection/schemas.ts';
 import { limits } from '../../shared/limits.ts';
@@ -10,7 +9,7 @@ import { parseJson } from '../../shared/validation/json.ts';
 import { counted } from '../../shared/words.ts';
 import type { Context } from '../context.ts';
 import { sourceCommand, withBroker } from '../context.ts';
-import { causeOf, linesOf } from '../lines.ts';
+import { causeOf, isInDoubt, linesOf } from '../lines.ts';
 import { jsonLine } from '../output.ts';
 import { withProgress } from '../progress.ts';
 import { criteriaIn, withCriteria } from './inspect.ts';
@@ -84,9 +83,7 @@ async function loadFrom(
       },
     }),
   ).catch((error) => {
-    // Only a refusal shows that the last batch was not stored.
-    const isInDoubt = error instanceof BuswayError && (error.status === 0 || error.status >= 500);
-    const rest = isInDoubt ? 'perhaps the next batch' : 'no others';
+    const rest = isInDoubt(error) ? 'perhaps the next batch' : 'no others';
     error.message = `${causeOf(error)} Loaded the first ${counted(loaded, 'message')}, and ${rest}.`;
     throw error;
   });

@@ -3,7 +3,7 @@ import type { MessageInit, Queue } from '../../client/index.ts';
 import type { SendOptions } from '../../client/producer.ts';
 import { limits } from '../../shared/limits.ts';
 import { counted } from '../../shared/words.ts';
-import { causeOf, linesOf } from '../lines.ts';
+import { causeOf, isInDoubt, linesOf } from '../lines.ts';
 
 export type Fields = Exclude<MessageInit, string | Uint8Array>;
 
@@ -46,7 +46,7 @@ export async function sendLines(
   } catch (error) {
     const cause = causeOf(error);
     (error as Error).message =
-      `${cause} Sent ${counted(total.count, 'message')}, and none after line ${sentThrough}.`;
+      `${cause} Sent ${counted(total.count, 'message')}, and ${isInDoubt(error) ? 'perhaps a batch' : 'none'} after line ${sentThrough}.`;
     throw error;
   }
   return total;
