@@ -110,13 +110,16 @@ test('a dump or a load that is cut off says what it may have left', async ({
   const busway = (args, input) => runBusway([...args, '--bus', bus.name], { env, input });
   const queue = await bus.queue();
   const file = join(folder.path, 'orders.jsonl');
-  const [dump, load] = await Promise.all([
+  const lines = await bus.queue({}, 'lines');
+  const [dump, load, send] = await Promise.all([
     busway(['dump', 'orders', '--out', file]),
     busway(['load', 'orders'], '{"body":"a"}'),
+    busway(['send', 'lines', '--lines'], 'b'),
   ]);
-  expect(await queue.contents()).toEqual(['a']);
-  expect([dump.stderr, load.stderr]).toEqual([
+  expect([await queue.contents(), await lines.contents()]).toEqual([['a'], ['b']]);
+  expect([dump.stderr, load.stderr, send.stderr]).toEqual([
     expect.stringContaining(`${file} is incomplete.`),
     expect.stringContaining('Loaded the first 0 messages, and perhaps the next batch.'),
+    expect.stringContaining('Sent 0 messages, and perhaps a batch after line 0.'),
   ]);
 });
