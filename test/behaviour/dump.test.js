@@ -102,7 +102,7 @@ test('a dump or a load that is cut off says what it may have left', async ({
 }) => {
   const folder = scratchFolder();
   const proxy = await startProxy(backend.url, {
-    losesAnswer: (_, { url }) => /\/(dump|load)\b/.test(url),
+    losesAnswer: (_, { url }) => /\/(dump|load|messages)\b/.test(url),
   });
   onTestFinished(folder.remove);
   onTestFinished(proxy.close);

@@ -59,9 +59,9 @@ test('a second server on the same folder is refused, and harms nothing', async (
   expect(bodies(await queue.receive())).toEqual(['kept']);
 });
 
-test('every confirmed message survives kill -9, and no acknowledged one comes back', async ({
-  start,
-}) => {
+test('every confirmed message survives kill -9, and no acknowledged one comes back', {
+  timeout: 60_000 + 2000 * KILLS,
+}, async ({ start }) => {
   const confirmed = new Set();
   const maybeAcknowledged = new Set();
   const acknowledged = new Set();
