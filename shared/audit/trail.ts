@@ -4,7 +4,7 @@ import { type Broker, remembered, tolerate } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
 import { MINUTE_MS } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
-import { idPrefixAt, mintId } from '../storage/ids.ts';
+import { idPrefixAt, mintId, timeOfId } from '../storage/ids.ts';
 import { journalWrite, readJournal } from '../storage/journal.ts';
 import type { AuditQuery, AuditRecord } from './schemas.ts';
 
@@ -19,7 +19,9 @@ export async function isAuditing(broker: Broker, busName?: string): Promise<bool
 
 /** Returns the means to write one record, and to write it again in its place or take it back. */
 export function auditSlot(broker: Broker) {
-  const [id, now] = [mintId(broker), broker.clock.now()];
+  const id = mintId(broker);
+  // The trail is searched by id, so a record's time must be its id's.
+  const now = timeOfId(id);
   const key = { pk: TRAIL, sk: id };
   return {
     async write(entry: AuditEntry): Promise<void> {

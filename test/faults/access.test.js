@@ -251,3 +251,16 @@ test('the deletion of a user that is cut short can be repeated, and leaves no gr
     { group: 'shop' },
   ]);
 });
+
+test('an audit record is found from its own time, however the clock moves', async ({
+  onTestFinished,
+}) => {
+  const { clock, handler, trail } = await withUser(onTestFinished);
+  const now = () => {
+    clock.advance(1);
+    return clock.now();
+  };
+  await handler({ clock: { ...clock, now } }).queue();
+  const [record] = await trail('action=putDestination');
+  expect(await trail(`since=${record.at}`)).toEqual([record]);
+});

@@ -106,7 +106,8 @@ export async function search(run, place) {
   run.history.browses.push({ place, seen });
   for (;;) {
     const batch = await receive(run, place, { selector: SELECTOR.text, cursor });
-    cursor = batch.cursor;
+    // As a client does, it repeats a request that has failed.
+    if (batch.noted.isAnswered) cursor = batch.cursor;
     if (batch.noted.isAnswered && batch.messages.length === 0 && !cursor) return;
     await settle(run, place, 'ack', batch.messages);
   }
