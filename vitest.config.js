@@ -6,6 +6,8 @@ export default defineConfig({
     include: [
       'test/{unit,behaviour,contract,embedded,budgets,faults,simulation,infra}/**/*.test.js',
     ],
+    // The default leaves a core idle, and on two that is half of them.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 120_000,
   },
