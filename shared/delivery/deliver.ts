@@ -24,6 +24,12 @@ async function watchLastAttempts(broker: Broker, claims: Claim[]): Promise<void>
   }
 }
 
+/** While that is so of an automatic lease, only its own acknowledgement can have ended it. */
+function isFarFromLapsing(claims: Claim[], now: number): boolean {
+  const until = Math.min(...claims.flatMap(({ lease }) => [...lease.deadlines.values()]));
+  return now < until - DEFAULT_LEASE_MS / 2;
+}
+
 /** Turns leased slots into the messages of an answer. */
 export async function deliver(
   broker: Broker,
@@ -73,9 +79,7 @@ export async function deliver(
   const receipts = messages.map(({ receipt = '' }) => receipt);
   const { lost, doubtful } = await settle(broker, queue, receipts, { kind: 'ack', user });
   const withheld = new Set(lost);
-  // While the lease is far from over, only this acknowledgement can have ended it.
-  const until = Math.min(...claims.flatMap(({ lease }) => [...lease.deadlines.values()]));
-  const isYoung = broker.clock.now() < until - DEFAULT_LEASE_MS / 2;
-  for (const receipt of isYoung ? doubtful : []) withheld.delete(receipt);
+  if (doubtful.length > 0 && isFarFromLapsing(claims, broker.clock.now()))
+    for (const receipt of doubtful) withheld.delete(receipt);
   return messages.flatMap(({ receipt = '', ...message }) => (withheld.has(receipt) ? [] : message));
 }

@@ -1,7 +1,7 @@
 import { type Broker, tolerate } from '../broker.ts';
 import { BUSES, type BusRecord } from '../buses/catalog.ts';
 import { promoteDue } from '../delivery/housekeeping.ts';
-import { destinationsOf, isAlias, recordsIn, subscriptionsOf } from '../destinations/catalog.ts';
+import { destinationsOf, isAlias, recordsIn } from '../destinations/catalog.ts';
 import { findOwn } from '../destinations/open.ts';
 import {
   allPoints,
@@ -16,6 +16,7 @@ import { isRelayed } from '../points/choose.ts';
 import { scanDocuments } from '../storage/documents.ts';
 import { type Job, type JobOf, jobWrite, referenceTo } from '../storage/due-work.ts';
 import { EVERYWHERE } from '../storage/walk.ts';
+import { subscriptionRecords } from '../topics/subscribers.ts';
 import type { Sequel } from './job.ts';
 import { visitPage } from './visit.ts';
 
@@ -27,7 +28,7 @@ async function* subscriptionsAfter(
   space: Queue,
   after?: string,
 ): AsyncGenerator<[Queue, Place]> {
-  for await (const record of recordsIn(broker, subscriptionsOf(space.uuid), after))
+  for await (const record of subscriptionRecords(broker, space.uuid, after))
     yield [
       resolveSubscription(space, record, broker.clock.now()),
       [space.bus.name, space.name, record.name],

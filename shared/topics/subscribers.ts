@@ -50,8 +50,8 @@ export const markerWrite = ({ clock }: Broker, space: Queue): Write => ({
 export const publisherOf = (principal: string, id: string) =>
   digest(JSON.stringify([userOf(principal), id]), 16);
 
-export const subscriptionRecords = (broker: Broker, spaceUuid: string) =>
-  recordsIn(broker, subscriptionsOf(spaceUuid));
+export const subscriptionRecords = (broker: Broker, spaceUuid: string, after?: string) =>
+  recordsIn(broker, subscriptionsOf(spaceUuid), after);
 
 export function subscribersFrom(space: Queue, records: DestinationRecord[]): Subscribers {
   const subscribers = { tree: new TopicTree<Subscriber>(), haveLimits: false };
