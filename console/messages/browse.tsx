@@ -18,13 +18,13 @@ export function Browse({ place, query }: { place: Place; query: Query }) {
     string | undefined
   >;
   const point = { queuePoint, mediationPoint };
-  const which = { selector, correlationId, ...point };
+  const which = { selector: selector?.trim() || undefined, correlationId, ...point };
   const list = [...place, 'messages'];
   // Whatever the queue's property control hides from consumers, an operator sees.
   const pages = usePages<BrowsedMessage>(list, { ...which, propertyMode: 'inHandle' }, 50);
   const [inspected, setInspected] = useState<BrowsedMessage>();
   const [outcome, setOutcome] = useState('');
-  const isFiltered = Boolean(selector || correlationId);
+  const isFiltered = Boolean(which.selector || correlationId);
 
   function onDone(text: string): void {
     setOutcome(text);

@@ -64,6 +64,11 @@ export const statsAnswer = z.object({
 
 export const bulkRequest = fields({
   ...filter,
+  // Elsewhere a blank selector matches everything. Here it would let an unset variable empty a queue.
+  selector: optional(
+    'A JMS selector, not blank. Only messages that match it count.',
+    z.string().check(z.regex(/\S/, { error: 'It is blank. To take every message, leave it out.' })),
+  ),
   ...point,
   ids: optional('Only these messages.', batch(messageId, 'ids', 0)),
   dryRun: optional('Counts, and changes nothing.', z.boolean()),

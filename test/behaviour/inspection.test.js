@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { bodies, numbered } from '../support/api.js';
-import { test } from '../support/behaviour.js';
+import { refusal, test } from '../support/behaviour.js';
 
 const withNumber = (body) => ({ body, properties: { n: Number(body) } });
 
@@ -71,6 +71,20 @@ test('purge takes a selector, ids or nothing, has a dry run, and spares what is 
   await queue.ack(held);
   expect(await queue.stats()).toMatchObject({ depth: 0, discarded: { purged: 6 } });
 });
+
+test.for(['purge', 'redrive'])(
+  'a blank selector does not mean all to %s',
+  async (verb, { bus }) => {
+    const queue = await bus.queue();
+    await queue.send('payment');
+    for (const selector of ['', ' \t\r\n'])
+      expect(await refusal(queue.post(verb, { selector }))).toMatchObject({
+        code: 'InvalidRequest',
+        detail: expect.stringContaining('selector: It is blank.'),
+      });
+    expect(await queue.contents()).toEqual(['payment']);
+  },
+);
 
 test('purge reaches a message whose lease has lapsed', async ({ backend, bus }) => {
   const queue = await bus.queue({ maintainStrictMessageOrder: true });
