@@ -1,5 +1,6 @@
 import type { Busway } from '../../client/busway.ts';
 import type { Resource } from '../../client/resource.ts';
+import { parseJson, parseProperties } from '../../shared/validation/json.ts';
 import { splitPair } from '../context.ts';
 import { shown } from '../output.ts';
 
@@ -86,18 +87,13 @@ const LISTS = [
   'groups',
 ];
 
-function readJson(name: string, text: string) {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    throw new Error(`${name}: This is not JSON: ${(error as Error).message}.`);
-  }
-}
+const readJson = (name: string, text: string) =>
+  (name === 'contextProperties' ? parseProperties : parseJson)(text, `${name}: This`);
 
 /** Names with commas between them, or JSON. */
 export const readList = (name: string, text: string): string[] =>
   /^[[{]/.test(text)
-    ? [readJson(name, text)].flat()
+    ? ([readJson(name, text)].flat() as string[])
     : text
         .split(',')
         .map((item) => item.trim())

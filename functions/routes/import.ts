@@ -4,8 +4,9 @@ import { BrokerError } from '../../shared/errors.ts';
 import {
   type Arrival,
   bodyFrom,
+  eventsIn,
+  fieldsOf,
   fromCloudEvent,
-  readExactly,
 } from '../../shared/transports/cloud-events.ts';
 import { importArrivals } from '../../shared/transports/import.ts';
 import { importAnswer } from '../../shared/transports/schemas.ts';
@@ -14,22 +15,24 @@ import { BUS, type Request, route } from '../http/route.ts';
 /** Binary mode: the attributes are in `ce-` headers, and the body is the data. */
 function fromHeaders(headers: Request['headers'], bytes: Buffer): Arrival {
   const attributes = Object.entries(headers).flatMap(([name, value = '']) =>
-    name.startsWith('ce-') ? [[name.slice(3), percentDecoded(value)]] : [],
+    name.startsWith('ce-') ? [[name.slice(3), JSON.stringify(percentDecoded(value))]] : [],
   );
   const datacontenttype = headers['content-type'];
   const { body, bodyBase64 } = bodyFrom(bytes, datacontenttype) as {
     body?: string;
     bodyBase64?: string;
   };
-  const { key, message } = fromCloudEvent({ ...Object.fromEntries(attributes), datacontenttype });
+  const { key, message } = fromCloudEvent({
+    ...Object.fromEntries(attributes),
+    datacontenttype: JSON.stringify(datacontenttype),
+  });
   return { key, message: { ...message, body, bodyBase64 } };
 }
 
 function arrivalsIn(headers: Request['headers'], bytes: Buffer): Arrival[] {
   if (headers['ce-specversion']) return [fromHeaders(headers, bytes)];
   if (!isUtf8(bytes)) throw new BrokerError('InvalidRequest', 'The body is not UTF-8.');
-  const { value, print } = readExactly(bytes.toString().trim());
-  return [value].flat().map((event) => fromCloudEvent(event, print));
+  return eventsIn(bytes.toString().trim()).map((event) => fromCloudEvent(fieldsOf(event)));
 }
 
 export const importRoute = route({

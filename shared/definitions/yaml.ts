@@ -1,6 +1,7 @@
 import type { Document, Node, Scalar } from 'yaml';
-import { Lexer, LineCounter, Parser, parseDocument, visit } from 'yaml';
+import { isPair, isScalar, Lexer, LineCounter, Parser, parseDocument, visit } from 'yaml';
 import { invalid, quoted } from '../errors.ts';
+import { wholeDouble } from '../validation/json.ts';
 
 /** Far beyond any definitions. The library recurses, and a full stack can end the process there. */
 const DEEPEST = 100;
@@ -55,6 +56,24 @@ function checkAliases(document: Document, refuse: Refuse): void {
   });
 }
 
+/** Where a file has typed properties. A name has no line break, so that can part the steps. */
+const PROPERTIES =
+  /^buses\n.*\n(destinations|mediations)\n.*\n(contextProperties|handlers\nproperties)$/;
+
+/** As in a request, a property that is written with a fraction or an exponent is a double. */
+function keepDoubles(document: Document): void {
+  visit(document, {
+    Pair(_, pair, path) {
+      const { value } = pair;
+      if (!isScalar(value) || !Number.isInteger(value.value)) return;
+      if (!/^[^x]*[.e]/i.test(value.source ?? '')) return;
+      const place = path.filter(isPair).map(({ key }) => (key as Scalar).value);
+      if (PROPERTIES.test(place.join('\n')))
+        pair.value = document.createNode(wholeDouble(value.value as number));
+    },
+  });
+}
+
 /** JSON is YAML too. */
 export function fromYaml(given: string): unknown {
   const text = given.replace(/\r\n?/g, '\n');
@@ -79,6 +98,7 @@ export function fromYaml(given: string): unknown {
   if (error) refuse(error.message, error.pos[0]);
   if (!document.contents) throw invalid('It is empty. For no definitions, write {}.');
   checkKeys(document, refuse);
+  keepDoubles(document);
   try {
     return document.toJS({ maxAliasCount: -1 });
   } catch (fault) {

@@ -11,11 +11,13 @@ import {
   integer,
   name,
   optional,
+  prepared,
   text,
   time,
   topicText,
   wellFormed,
 } from '../validation/fields.ts';
+import { parseProperties } from '../validation/json.ts';
 import { properties } from './properties.ts';
 import { reliabilities } from './reliability.ts';
 
@@ -132,7 +134,10 @@ export const outgoingMessages = batch(outgoingMessage, 'messages');
 export const sendRequest = fields({ messages: outgoingMessages, ...producer });
 
 export const rawSendQuery = fields({
-  properties: optional('A JSON object of typed values.', fromQuery(properties)),
+  properties: optional(
+    'A JSON object of typed values.',
+    prepared((text) => parseProperties(String(text)), properties),
+  ),
   priority: optional('9 is first.', fromQuery(priority)),
   reliability,
   trace,

@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Address } from '../destinations/queue.ts';
-import { BrokerError } from '../errors.ts';
+import { invalid } from '../errors.ts';
 import { base64OfBody } from '../messages/body.ts';
 import { traceContextIn } from '../messages/schemas.ts';
 import { isHeaderFormat } from '../mq/headers.ts';
 import type { OutboundEvent } from '../ports/outbound.ts';
-import { randomToken } from '../storage/ids.ts';
+import { parseProperties, partsOf } from '../validation/json.ts';
+import { scanJson } from '../validation/json-scan.ts';
 import { nameToPath } from '../validation/path-names.ts';
 
 // Messages as CloudEvents 1.0, in the JSON format. JSON data travels as the text that it is, since
@@ -16,9 +17,9 @@ const isJsonType = (contentType = '') => /[/+]json\s*(;|$)/i.test(contentType);
 
 function isJson(text: string): boolean {
   try {
-    JSON.parse(text);
-    return true;
+    return scanJson(text);
   } catch {
+    // It is too deep, and so it goes as bytes.
     return false;
   }
 }
@@ -75,60 +76,67 @@ export interface Arrival {
   message: Record<string, unknown>;
 }
 
-/** Parses JSON with each number kept as marked text, and prints parts of it as they were. */
-export function readExactly(text: string): { value: unknown; print(part: unknown): string } {
-  if (!isJson(text)) throw new BrokerError('InvalidRequest', 'The event is not JSON.');
-  const mark = randomToken();
-  const marked = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|(-?\d[\d.eE+-]*)/g, (token, number) =>
-    number ? `"${mark}${number}"` : token,
-  );
-  return {
-    value: JSON.parse(marked),
-    print: (part) => JSON.stringify(part).replace(new RegExp(`"${mark}([^"]*)"`, 'g'), '$1'),
-  };
+/** An event's fields, each as its own JSON text. The data is never parsed. */
+export type Written = Record<string, string | undefined>;
+
+function partsOfEvent(text: string) {
+  const parts = partsOf(text);
+  if (!parts) throw invalid('The event is not JSON.');
+  return parts;
 }
+
+export const fieldsOf = (text: string): Written => Object.fromEntries(partsOfEvent(text));
+
+/** The texts of the events in a batch, or of the one event. */
+export const eventsIn = (text: string) =>
+  text.startsWith('[') ? partsOfEvent(text).map(([, event]) => event) : [text];
 
 export function bodyFrom(bytes: Buffer, contentType = '') {
   const isText = (isJsonType(contentType) || /^text\/|[/+]xml/i.test(contentType)) && isUtf8(bytes);
   return isText ? { body: bytes.toString() } : { bodyBase64: bytes.toString('base64') };
 }
 
-export function fromCloudEvent(
-  event: unknown,
-  print: (part: unknown) => string = JSON.stringify,
-): Arrival {
-  const { data, ...marked } = (event ?? {}) as Record<string, unknown>;
-  const { specversion, id, source, type, subject, data_base64, ...rest } = JSON.parse(
-    print(marked),
-  );
+/** A list or an object is left empty, since it could be large and no attribute may be one. */
+function attributeIn(written = 'null') {
+  return /^[[{]/.test(written) ? {} : (JSON.parse(written) ?? undefined);
+}
+
+function propertiesIn(written = 'null'): unknown {
+  const text = written.startsWith('"') ? JSON.parse(written) : written;
+  return parseProperties(text) ?? undefined;
+}
+
+export function fromCloudEvent(event: Written): Arrival {
+  const attribute = (name: string) => attributeIn(event[name]);
+  const asText = (name: string) =>
+    typeof attribute(name) === 'number' ? event[name] : attribute(name);
+  const [id, source, type] = ['id', 'source', 'type'].map(attribute);
   if (
-    specversion !== '1.0' ||
+    attribute('specversion') !== '1.0' ||
     ![id, source, type].every((value) => typeof value === 'string' && value)
   ) {
-    throw new BrokerError(
-      'InvalidRequest',
+    throw invalid(
       'Expected a CloudEvent: "specversion" 1.0, and the strings "id", "source" and "type".',
     );
   }
-  const json = data === undefined || data === null ? '' : print(data);
-  const contentType = rest.datacontenttype ?? (json ? 'application/json' : undefined);
+  const json = event.data === undefined || event.data === 'null' ? '' : event.data;
+  const contentType = attribute('datacontenttype') ?? (json ? 'application/json' : undefined);
   const text = json.startsWith('"') && !isJsonType(String(contentType)) ? JSON.parse(json) : json;
-  const asText = (name: string) =>
-    typeof rest[name] === 'number' ? print(marked[name]) : (rest[name] ?? undefined);
+  const [bodyBase64, priority] = ['data_base64', 'priority'].map(attribute);
   const message = {
-    ...(data_base64 ? { bodyBase64: data_base64 } : { body: text }),
+    ...(bodyBase64 ? { bodyBase64 } : { body: text }),
     type,
-    topic: subject ?? undefined,
+    topic: attribute('subject'),
     contentType,
-    ...traceContextIn(rest),
+    ...traceContextIn({
+      traceparent: attribute('traceparent'),
+      tracestate: attribute('tracestate'),
+    }),
     correlationId: asText('correlationid'),
-    format: rest.mqformat,
+    format: attribute('mqformat'),
     groupId: asText('groupid'),
-    priority: rest.priority === undefined ? undefined : Number(rest.priority),
-    properties:
-      typeof rest.properties === 'string' && isJson(rest.properties)
-        ? JSON.parse(rest.properties)
-        : rest.properties,
+    priority: priority === undefined ? undefined : Number(priority),
+    properties: propertiesIn(event.properties),
   };
   return { key: JSON.stringify([source, id]), message };
 }

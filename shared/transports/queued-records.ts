@@ -1,4 +1,4 @@
-import { type Arrival, fromCloudEvent, readExactly } from './cloud-events.ts';
+import { type Arrival, fieldsOf, fromCloudEvent } from './cloud-events.ts';
 
 // What comes through SQS, as messages: a queue's own records, and the events that a rule has put there.
 
@@ -10,12 +10,11 @@ export interface QueuedRecord {
 }
 
 export function fromEnvelope(text: string): Arrival {
-  const { value, print } = readExactly(text);
-  const { id, source, detail, 'detail-type': type } = value as Record<string, unknown>;
-  const isCloudEvent = (detail as { specversion?: unknown } | null)?.specversion === '1.0';
+  const { id, source, detail = 'null', 'detail-type': type } = fieldsOf(text);
+  const inner = detail.startsWith('{') ? fieldsOf(detail) : {};
+  const specversion = '"1.0"';
   return fromCloudEvent(
-    isCloudEvent ? detail : { specversion: '1.0', id, source, type, data: detail },
-    print,
+    inner.specversion === specversion ? inner : { specversion, id, source, type, data: detail },
   );
 }
 
@@ -25,10 +24,7 @@ export function fromRecord({
   attributes,
   messageAttributes = {},
 }: QueuedRecord): Arrival {
-  if (/^\{\s*"specversion"/.test(body)) {
-    const { value, print } = readExactly(body);
-    return fromCloudEvent(value, print);
-  }
+  if (/^\{\s*"specversion"/.test(body)) return fromCloudEvent(fieldsOf(body));
   // Lambda hands over a binary attribute in base64.
   const texts = Object.entries(messageAttributes).map(([name, value]) => [
     name,

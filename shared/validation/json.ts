@@ -1,7 +1,21 @@
-import { BrokerError, quoted } from '../errors.ts';
+import { BrokerError, invalid, quoted } from '../errors.ts';
+import { nameAt, scanJson } from './json-scan.ts';
 
-/** Only a number with this many digits, or with a large exponent, can be rounded to a whole one. */
-const LONG_NUMBER = /[:,[]\s*-?\d(?:[\d.]{16}|[\d.]{0,15}e[+-]?\d{3})/i;
+/** The fields that hold typed properties by name. */
+const PROPERTY_FIELDS = ['properties', 'contextProperties', 'context'];
+
+/** Each is beyond any valid request, in which a list has 1,000 items and a typed property 3 values. */
+const MOST_PARTS = 5000;
+const MOST_VALUES = 750_000;
+
+/** A text that is shorter is parsed quickly, whatever it holds. */
+const LONG_TEXT = 512 * 1024;
+
+/**
+ * A field's number that may be whole although it has a fraction or an exponent. JSON inside a body
+ * does not match, since its quotes are escaped.
+ */
+const MAY_BE_WHOLE = /"(?<![^\\]\\")\s*:\s*-?\d(?:[\d.]{16}|[\d.]{0,15}e|\d{0,15}\.0+(?!\d))/i;
 
 function isWhole(literal: string): boolean {
   const [, whole = '', fraction = '', exponent = 0] =
@@ -9,23 +23,71 @@ function isWhole(literal: string): boolean {
   return !/[1-9]/.test((whole + fraction).slice(Math.max(0, whole.length + Number(exponent))));
 }
 
-/** Parses a request. A fraction that would be rounded to a whole number, and so change type, is refused. */
-export function parseJson(text: string): unknown {
-  let json: unknown;
+const tooMany = (what: string) =>
+  new BrokerError('TooLarge', `The JSON holds more than ${what}. Split it.`);
+
+/** A double that JSON would show as a whole number, and so as a long. */
+export const wholeDouble = (value: number) =>
+  ({ type: 'double', value: Object.is(value, -0) ? '-0' : value }) as const;
+
+/** Counts the values before any is built, and writes out the type of each property that is a whole double. */
+function checked(text: string, isProperties: boolean): string {
+  const pieces: string[] = [];
+  const parts: number[] = [];
+  let copied = 0;
+  let values = 0;
+  const holdsProperties = (names: readonly number[], depth: number) =>
+    depth < 0
+      ? depth === -1 && isProperties
+      : PROPERTY_FIELDS.includes(nameAt(text, names[depth]) ?? '');
+
+  const isJson = scanJson(text, (start, end, names) => {
+    const depth = names.length;
+    parts[depth + 1] = 0;
+    parts[depth] = (parts[depth] ?? 0) + 1;
+    if (parts[depth] > MOST_PARTS) throw tooMany(`${MOST_PARTS} items in one list or object`);
+    if (++values > MOST_VALUES) throw tooMany(`${MOST_VALUES} values`);
+
+    if (end - start < 3 || !'-0123456789'.includes(text[start] as string)) return;
+    const literal = text.slice(start, end);
+    if (!/[.e]/i.test(literal) || !Number.isInteger(Number(literal))) return;
+    if (!isWhole(literal))
+      throw invalid(`JSON cannot carry ${quoted(literal)} exactly. Send it as a string.`);
+    // A property can itself be named "properties", and its value then has a type already.
+    if (!holdsProperties(names, depth - 2) || holdsProperties(names, depth - 3)) return;
+    pieces.push(text.slice(copied, start), JSON.stringify(wholeDouble(Number(literal))));
+    copied = end;
+  });
+  return isJson ? pieces.join('') + text.slice(copied) : text;
+}
+
+function read(text: string, subject: string, isProperties: boolean): unknown {
+  const isPlain = text.length < LONG_TEXT && !MAY_BE_WHOLE.test(text);
+  const typed = isPlain ? text : checked(text, isProperties);
   try {
-    json = JSON.parse(text);
+    return JSON.parse(typed);
   } catch (error) {
-    throw new BrokerError('InvalidRequest', `The body is not JSON: ${(error as Error).message}.`);
+    throw invalid(`${subject} is not JSON: ${(error as Error).message}.`);
   }
-  if (!LONG_NUMBER.test(text)) return json;
-  const outsideStrings = text.replace(/\\./g, '').replace(/"[^"]*"/g, '');
-  for (const [literal] of outsideStrings.matchAll(/\d[\d.e+-]*/gi)) {
-    if (Number.isInteger(Number(literal)) && !isWhole(literal)) {
-      throw new BrokerError(
-        'InvalidRequest',
-        `JSON cannot carry ${quoted(literal)} exactly. Send it as a string.`,
-      );
-    }
-  }
-  return json;
+}
+
+/**
+ * Parses a request. A property that is written with a fraction or an exponent is a double, even if it
+ * is whole. A fraction that would be rounded to a whole number is refused.
+ */
+export const parseJson = (text: string, subject = 'The body') => read(text, subject, false);
+
+/** The same, for a text that is the properties alone. */
+export const parseProperties = (text: string, subject = 'properties: This') =>
+  read(text, subject, true);
+
+/** The texts of a list's items or an object's fields, as they are written. Nothing if it is not JSON. */
+export function partsOf(text: string): [name: string | undefined, text: string][] | undefined {
+  const parts: [string | undefined, string][] = [];
+  const isJson = scanJson(text, (start, end, names) => {
+    if (names.length !== 1) return;
+    if (parts.push([nameAt(text, names[0]), text.slice(start, end)]) > MOST_PARTS)
+      throw tooMany(`${MOST_PARTS} items in one list or object`);
+  });
+  return isJson ? parts : undefined;
 }

@@ -10,7 +10,9 @@ export async function startEndpoint(onTestFinished, answer = () => {}) {
     const events = [JSON.parse(raw)].flat();
     requests.push({ raw, events, headers: request.headers, at: Date.now() });
     const { status = 200, headers, body } = (await answer(events)) ?? {};
-    response.writeHead(status, headers).end(body && JSON.stringify(body));
+    response
+      .writeHead(status, headers)
+      .end(Buffer.isBuffer(body) ? body : body && JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
