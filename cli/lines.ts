@@ -1,5 +1,4 @@
 import type { Readable } from 'node:stream';
-import { BuswayError } from '../client/connection.ts';
 
 /** The whole lines of each part of the input, as it arrives. */
 export async function* linesOf(input: Readable, longest: number): AsyncGenerator<string[]> {
@@ -19,7 +18,3 @@ export const causeOf = (error: unknown) =>
   (error as { code?: string }).code === 'ERR_ENCODING_INVALID_ENCODED_DATA'
     ? 'The input is not UTF-8. Save it as UTF-8.'
     : (error as Error).message;
-
-/** Only a refusal shows that the last batch was not stored. */
-export const isInDoubt = (error: unknown) =>
-  error instanceof BuswayError && (error.status === 0 || error.status >= 500);

@@ -233,7 +233,7 @@ export class Busway implements AsyncDisposable {
   }
 
   /**
-   * Ends every `consume` loop after its message in hand, waits up to `drainMs` for them, finishes the
+   * Ends every `process` and `consume` after its messages in hand, waits up to `drainMs` for them, finishes the
    * sends and settlements under way, and detaches.
    */
   async close({ drainMs = 60_000 } = {}): Promise<void> {

@@ -58,6 +58,20 @@ export const isTransient = (error: unknown): error is BuswayError =>
   [0, 429, 502, 503, 504].includes(error.status) &&
   error.code !== 'ReplyTimedOut';
 
+/** Whether a connection failed before anything was sent. A name with several addresses fails once for each. */
+function isUnsent(cause: unknown): boolean {
+  if (cause instanceof AggregateError) return cause.errors.every(isUnsent);
+  return ['connect', 'getaddrinfo'].includes((cause as NodeJS.ErrnoException)?.syscall ?? '');
+}
+
+/** Whether a failed call may have taken effect all the same. */
+export const isInDoubt = (error: unknown): boolean =>
+  error instanceof BuswayError &&
+  (error.isRepeat ||
+    (error.status === 0
+      ? !isUnsent(error.cause)
+      : error.status >= 500 && error.code !== 'EngineStopped'));
+
 /** Resolves early if the signal aborts. */
 export function pause(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve) => {
@@ -107,11 +121,12 @@ export class Connection {
   /** Repeats a call that may yet succeed. Flow control is waited out for as long as it lasts. */
   async call<Answer>(call: Call): Promise<Answer> {
     let deadline = Date.now() + this.#retryMs;
-    for (let attempt = 0; ; attempt++) {
+    for (let attempt = 0, isRepeat = false; ; attempt++) {
       const outcome = await this.#attempt(call);
       if (!outcome.error) return outcome.answer as Answer;
       const { error, retryAfterMs } = outcome;
-      error.isRepeat = attempt > 0;
+      error.isRepeat = isRepeat;
+      isRepeat = isInDoubt(error);
       if (error.code === 'FlowControlled') deadline = Date.now() + this.#retryMs;
       else if (!isTransient(error) || Date.now() >= deadline) throw error;
       await pause(

@@ -63,6 +63,7 @@ export type {
 export { type MediatedMessage, type MediationContext, mediationHandler } from './mediation.ts';
 export type { Message, NackOptions, ReplyOptions } from './message.ts';
 export type { MessageInit } from './outgoing.ts';
+export type { ProcessOptions } from './process.ts';
 export type { SendOptions } from './producer.ts';
 export type { Changes, Resource } from './resource.ts';
 export type { BulkOptions, BulkResult, ReceiveOptions } from './source.ts';

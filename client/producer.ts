@@ -32,9 +32,12 @@ function encode(message: OutgoingMessage): string {
   return JSON.stringify({ ...rest, bodyBase64: Buffer.from(body).toString('base64') });
 }
 
+/** A role may be lacking for one message's topic, path or reply address alone. */
 const isAboutOneMessage = (error: unknown) =>
   error instanceof BuswayError &&
-  ['InvalidRequest', 'TooLarge', 'ReliabilityTooHigh', 'DestinationFull'].includes(error.code);
+  (['InvalidRequest', 'TooLarge', 'ReliabilityTooHigh', 'DestinationFull'].includes(error.code) ||
+    // Roles are checked before the key is, so this does not show that an earlier attempt stored nothing.
+    (error.code === 'Forbidden' && !error.isRepeat));
 
 /** Sends to one destination, a request at a time so that order is kept. Sends made meanwhile share the next. */
 export class Producer {

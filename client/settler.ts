@@ -12,6 +12,12 @@ interface Settling {
   reject(error: unknown): void;
 }
 
+/** A reason is often an error's text, of any length. The broker's limit on it must not fail the nack. */
+const fitted = (field: string, value: unknown) =>
+  field === 'reason' && typeof value === 'string'
+    ? value.slice(0, limits.headerLength).toWellFormed()
+    : value;
+
 /** Settles receipts of one destination, in the order asked, as strict order needs. Like calls share a request. */
 export class Settler {
   readonly #connection: Connection;
@@ -28,7 +34,7 @@ export class Settler {
     return new Promise((resolve, reject) => {
       this.#waiting.push({
         verb,
-        options: options ? JSON.stringify(options) : '{}',
+        options: options ? JSON.stringify(options, fitted) : '{}',
         receipt,
         resolve,
         reject,

@@ -13,11 +13,14 @@ import type {
 } from '../shared/inspection/schemas.ts';
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
-import { type Batch, type ConsumeOptions, consume } from './consume.ts';
+import { type ConsumeOptions, consume } from './consume.ts';
+import type { Batch } from './held.ts';
 import { type LoadOptions, type LoadResult, loadInBatches } from './load.ts';
+import { Loop, type LoopOptions } from './loop.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
+import { callingLoop, type Handler, type ProcessOptions, processEach } from './process.ts';
 import { pages, Resource } from './resource.ts';
-import type { Origin, Session } from './session.ts';
+import { type Origin, type Session, settledListeners } from './session.ts';
 import { Settler, type Verb } from './settler.ts';
 
 export type ReceiveOptions = Omit<ReceiveRequest, 'cursor' | 'ack'>;
@@ -41,7 +44,9 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   readonly #origin: Origin;
   readonly #settler: Settler;
   #isAttached = false;
-  readonly #loops = new Set<Promise<void>>();
+  readonly #loops = new Set<Loop>();
+  /** By consumer, how many loops and received messages would lose their leases if it detached. */
+  readonly #uses = new Map<string, number>();
 
   constructor(session: Session, origin: Origin, implied?: object) {
     super(session.connection, pathOf(session, origin), implied);
@@ -62,37 +67,27 @@ export class Source<View, Settings> extends Resource<View, Settings> {
         waitMs: Math.min(leftMs, limits.waitMs),
       });
       cursor = batch.cursor;
+      for (const message of batch.consumerTimeoutMs === undefined ? [] : batch.messages)
+        if (message.receipt) settledListeners.set(message, this.#use(options.consumer));
       const isOver = Date.now() >= deadline || this.session.closing.aborted;
       if (batch.messages.length > 0 || (isOver && !cursor)) return batch.messages;
     }
   }
 
+  /**
+   * Calls the handler for each message, until the signal aborts or the client closes. A return
+   * acknowledges the message, and a throw nacks it. It rides out an outage.
+   */
+  async process(handler: Handler, options: ProcessOptions = {}): Promise<void> {
+    const { concurrency = 1, onError, ...rest } = options;
+    if (!Number.isInteger(concurrency) || concurrency < 1)
+      throw new TypeError(`concurrency must be a whole number from 1, but is ${concurrency}.`);
+    await processEach(this.#loop(rest), handler, { concurrency, onError });
+  }
+
   /** Yields messages until the signal aborts or the client closes. It rides out an outage. */
-  async *consume(options: ConsumeOptions = {}): AsyncGenerator<Message, void> {
-    const signal = AbortSignal.any([
-      this.session.closing,
-      ...(options.signal ? [options.signal] : []),
-    ]);
-    const source = {
-      receive: this.#receive.bind(this),
-      detach: this.detach.bind(this),
-      flush: () => this.#settler.flush(),
-    };
-    let end = () => {};
-    const loop = new Promise<void>((resolve) => {
-      end = resolve;
-    });
-    this.#loops.add(loop);
-    try {
-      yield* consume(source, {
-        ...options,
-        consumer: options.consumer ?? this.session.clientId,
-        signal,
-      });
-    } finally {
-      this.#loops.delete(loop);
-      end();
-    }
+  async *consume({ max, drainMs, ...rest }: ConsumeOptions = {}): AsyncGenerator<Message, void> {
+    yield* consume(this.#loop(rest), { max, drainMs });
   }
 
   /** Settles by receipt, as for messages that another process received. */
@@ -161,10 +156,42 @@ export class Source<View, Settings> extends Resource<View, Settings> {
 
   /** Waits for its loops, sends and settlements. `Busway.close` calls it. */
   async drain(patience: Promise<unknown>): Promise<void> {
-    await Promise.race([Promise.all(this.#loops), patience]);
+    // A handler that closes the client cannot wait for its own loop, which detaches at its end.
+    const others = [...this.#loops].filter((loop) => loop !== callingLoop.getStore());
+    const isOwn = others.length < this.#loops.size;
+    await Promise.race([Promise.all(others.map(({ ended }) => ended)), patience]);
     await this.#settler.flush();
     // Failing this, the broker lets go after the consumer's timeout.
-    if (this.#isAttached) await this.detach().catch(() => {});
+    if (this.#isAttached && !isOwn) await this.detach().catch(() => {});
+  }
+
+  /** Returns the function that ends the use, and tells whether no other is left. */
+  #use(consumer = this.session.clientId): () => boolean {
+    this.#uses.set(consumer, (this.#uses.get(consumer) ?? 0) + 1);
+    let isOver = false;
+    return () => {
+      const left = (this.#uses.get(consumer) ?? 0) - (isOver ? 0 : 1);
+      isOver = true;
+      if (left > 0) this.#uses.set(consumer, left);
+      else this.#uses.delete(consumer);
+      return left === 0;
+    };
+  }
+
+  #loop({ signal, consumer = this.session.clientId, ...options }: LoopOptions): Loop {
+    const stop = AbortSignal.any([this.session.closing, ...(signal ? [signal] : [])]);
+    const loop = new Loop(
+      {
+        receive: (request) => this.#receive({ ...request, consumer }, stop),
+        flush: () => this.#settler.flush(),
+        leave: this.#use(consumer),
+        detach: () => this.detach(consumer),
+      },
+      { ...options, signal: stop },
+    );
+    this.#loops.add(loop);
+    void loop.ended.then(() => this.#loops.delete(loop));
+    return loop;
   }
 
   async #receive(

@@ -1,9 +1,10 @@
 import type { Readable } from 'node:stream';
+import { isInDoubt } from '../../client/connection.ts';
 import type { MessageInit, Queue } from '../../client/index.ts';
 import type { SendOptions } from '../../client/producer.ts';
 import { limits } from '../../shared/limits.ts';
 import { counted } from '../../shared/words.ts';
-import { causeOf, isInDoubt, linesOf } from '../lines.ts';
+import { causeOf, linesOf } from '../lines.ts';
 
 export type Fields = Exclude<MessageInit, string | Uint8Array>;
 

@@ -1,9 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
 import { freePort } from '../rig/processes.js';
-import { bodies, numbered } from '../support/api.js';
-import { refusal, rig, test } from '../support/behaviour.js';
+import { bodies, numbered, SYSTEM } from '../support/api.js';
+import { refusal, rig } from '../support/behaviour.js';
 import { startProxy } from '../support/proxy.js';
+import { test } from '../support/users.js';
 
 test('send and consume carry text, bytes and exact numbers', async ({ connect }) => {
   const queue = connect().queue('a/b c');
@@ -229,4 +230,109 @@ test('a key that was read with its line end is the same key', async ({ bus, conn
   for (const idempotencyKey of ['order-1\r\n', 'order-1'])
     await connect().queue('orders').send('once', { idempotencyKey });
   expect(await queue.contents()).toEqual(['once']);
+});
+
+test.for([false, true])(
+  'a throw out of consume nacks the message in hand, and no other (strict order: %s)',
+  async (maintainStrictMessageOrder, { bus, connect }) => {
+    const queue = await bus.queue({ maintainStrictMessageOrder });
+    await queue.send(['done', 'corrupt', 'untried']);
+    async function work() {
+      for await (const message of connect().queue('orders').consume({ max: 3 })) {
+        if (message.body === 'corrupt') message.json();
+        await message.acknowledge();
+      }
+    }
+    await expect(work()).rejects.toThrow(SyntaxError);
+    expect(await queue.drain()).toMatchObject([
+      { body: 'corrupt', deliveryCount: 2 },
+      { body: 'untried', deliveryCount: 1 },
+    ]);
+  },
+);
+
+test('a loop that settles outside its body keeps its messages after a break', async ({
+  bus,
+  connect,
+}) => {
+  const queue = await bus.queue();
+  await queue.send(['a', 'b', 'c']);
+  const taken = [];
+  for await (const message of connect().queue('orders').consume({ max: 3 }))
+    if (taken.push(message) === 2) break;
+  await Promise.all(taken.map((message) => message.acknowledge()));
+  expect(await queue.drain()).toMatchObject([{ body: 'c', deliveryCount: 1 }]);
+});
+
+test('a loop can await the closing of its own client', async ({ bus, connect }) => {
+  const queue = await bus.queue({ receiveExclusive: true });
+  await queue.send(['last', 'untried']);
+  const client = connect();
+  for await (const message of client.queue('orders').consume({ max: 2 })) {
+    await message.acknowledge();
+    await client.close({ drainMs: 3_600_000 });
+    expect(await queue.drain({ consumer: 'next' })).toMatchObject([{ deliveryCount: 1 }]);
+  }
+});
+
+test.for(['consume', 'receive'])(
+  'the end of one loop does not detach a consumer that holds a message from %s',
+  async (way, { bus, connect }) => {
+    const queue = await bus.queue({ receiveExclusive: true });
+    await queue.send(['mine', 'other']);
+    const orders = connect().queue('orders');
+    const first = orders.consume();
+    const mine = way === 'consume' ? (await first.next()).value : (await orders.receive())[0];
+    for await (const message of orders.consume()) {
+      await message.acknowledge();
+      break;
+    }
+    expect(await refusal(queue.receive({ consumer: 'rival' }))).toMatchObject({
+      code: 'ExclusiveConsumerAttached',
+    });
+    await mine.acknowledge();
+    await first.return();
+    expect(await queue.contents()).toEqual([]);
+  },
+);
+
+test('a reason that is too long is cut, and the nack counts', async ({ bus, connect }) => {
+  await (await bus.queue({ maxFailedDeliveries: 1 })).send('a');
+  const [message] = await connect().queue('orders').receive();
+  await message.nack({ reason: `502${'😀'.repeat(2000)}` });
+  expect((await bus.at(SYSTEM).browse()).messages[0].exception.detail).toContain('502😀');
+});
+
+test('an acknowledgement that could not connect at first still learns of a lost lease', async ({
+  backend,
+  bus,
+  connect,
+  onTestFinished,
+}) => {
+  const queue = await bus.queue();
+  await queue.send('a');
+  const [message] = await queue.receive();
+  await queue.nack(message);
+  const port = await freePort();
+  const orders = connect({ url: `http://127.0.0.1:${port}` }).queue('orders');
+  const outcome = refusal(orders.settle('ack', [message.receipt]));
+  await setTimeout(200);
+  onTestFinished((await startProxy(backend.url, { port })).close);
+  expect(await outcome).toMatchObject({ code: 'LeaseLost' });
+});
+
+test('a send that lacks a role does not fail those that were batched with it', async ({
+  bus,
+  connect,
+  user,
+}) => {
+  const queue = await bus.queue();
+  await bus.queue({}, 'payroll');
+  const { key: apiKey } = await user([['sender', 'orders']]);
+  const orders = connect({ apiKey }).queue('orders');
+  const outcomes = await Promise.allSettled(
+    ['a', { body: 'bad', forwardRoutingPath: ['payroll'] }, 'b'].map((one) => orders.send(one)),
+  );
+  expect(outcomes.map(({ reason }) => reason?.code)).toEqual([undefined, 'Forbidden', undefined]);
+  expect(await queue.contents()).toEqual(['a', 'b']);
 });

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer, request as forward } from 'node:http';
 
 /** Stands in front of a server, notes each request, and can drop the answer to one that was served. */
-export async function startProxy(target, { losesAnswer = () => false } = {}) {
+export async function startProxy(target, { losesAnswer = () => false, port = 0 } = {}) {
   const requests = [];
   const server = createServer((request, response) => {
     const count = requests.push(`${request.method} ${request.url}`);
@@ -19,7 +19,7 @@ export async function startProxy(target, { losesAnswer = () => false } = {}) {
     );
     request.pipe(upstream.on('error', () => response.destroy()));
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${server.address().port}`,
     requests,
