@@ -1,21 +1,20 @@
-import { isUtf8 } from 'node:buffer';
 import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import type { HttpHandler } from '../../functions/http/handler.ts';
-import { type HttpEvent, requestTooLarge } from '../../functions/http/request.ts';
+import type { HttpEvent } from '../../functions/http/request.ts';
 import { type HttpResponse, problemResponse } from '../../functions/http/response.ts';
 import { BrokerError } from '../../shared/errors.ts';
-import { limits, SECOND_MS } from '../../shared/limits.ts';
+import { SECOND_MS } from '../../shared/limits.ts';
+import { HttpConnection, newBudgets } from './http-connection.ts';
 
 const DRAIN_MS = 30 * SECOND_MS;
+const CHECK_EVERY_MS = 5 * SECOND_MS;
 
-function toEvent(
-  { method = '', url = '/', headers, socket }: IncomingMessage,
-  bytes: Buffer,
-): HttpEvent {
+const closed = () =>
+  new BrokerError('Unavailable', 'The broker is starting or stopping. Try again.');
+
+function toEvent({ method = '', url = '/', headers, socket }: IncomingMessage): HttpEvent {
   const queryAt = url.indexOf('?');
-  // As API Gateway does, so that the same bodies fit the same limit.
-  const isBase64Encoded = headers['content-type'] === 'application/octet-stream' || !isUtf8(bytes);
   return {
     version: '2.0',
     rawQueryString: queryAt < 0 ? '' : url.slice(queryAt + 1),
@@ -27,32 +26,29 @@ function toEvent(
         sourceIp: socket.remoteAddress,
       },
     },
-    body: bytes.toString(isBase64Encoded ? 'base64' : 'utf8'),
-    isBase64Encoded,
+    isBase64Encoded: false,
   };
-}
-
-function respond(
-  response: ServerResponse,
-  { statusCode, headers, body, isBase64Encoded }: HttpResponse,
-): void {
-  const bytes = Buffer.from(body, isBase64Encoded ? 'base64' : 'utf8');
-  if (statusCode !== 204) headers['content-length'] = String(bytes.length);
-  response.writeHead(statusCode, headers).end(bytes);
 }
 
 /** Stands in for API Gateway: turns each request into its event, for the same handler. */
 export class HttpServer {
   readonly socket: Server;
   readonly #handler: HttpHandler;
+  readonly #budgets = newBudgets();
+  readonly #active = new Set<HttpConnection>();
   #isOpen = false;
-  #active = 0;
 
   constructor(handler: HttpHandler) {
     this.#handler = handler;
     // A selector at its limit, percent-encoded, must fit in a request line.
     const options = { maxHeaderSize: 128 * 1024, keepAliveTimeout: 65 * SECOND_MS };
-    this.socket = createServer(options, (request, response) => this.#read(request, response));
+    const accept = this.#accept.bind(this);
+    // Otherwise Node would ask for the body before the key is checked.
+    this.socket = createServer(options, accept).on('checkContinue', accept);
+    const timer = setInterval(() => {
+      for (const connection of this.#active) connection.checkProgress();
+    }, CHECK_EVERY_MS).unref();
+    this.socket.once('close', () => clearInterval(timer));
   }
 
   open(): void {
@@ -63,48 +59,36 @@ export class HttpServer {
   async drain(hurry: () => void): Promise<void> {
     this.#isOpen = false;
     this.socket.close();
-    for (const deadline = Date.now() + DRAIN_MS; this.#active > 0 && Date.now() < deadline; ) {
+    for (const deadline = Date.now() + DRAIN_MS; this.#active.size > 0 && Date.now() < deadline; ) {
+      for (const connection of this.#active) connection.cancelUpload(closed());
       hurry();
       await setTimeout(10);
     }
     this.socket.closeAllConnections();
   }
 
-  #read(request: IncomingMessage, response: ServerResponse): void {
+  #accept(request: IncomingMessage, response: ServerResponse): void {
     const { url = '' } = request;
     if (url.startsWith('/console')) {
       import('../console/files.ts')
         .then(({ serveFile }) => serveFile('/console/', url, response))
         .catch(() => response.destroy());
-      return;
-    }
-    const parts: Buffer[] = [];
-    let length = 0;
-    request.on('data', (part: Buffer) => {
-      length += part.length;
-      if (length <= limits.encodedBytes) parts.push(part);
-      // The rest is read and dropped: closing now could lose the answer to a reset.
-      else if (!response.headersSent) respond(response, problemResponse(requestTooLarge()));
-    });
-    request.on('end', () => {
-      if (!response.headersSent) void this.#serve(toEvent(request, Buffer.concat(parts)), response);
-    });
+    } else void this.#serve(new HttpConnection(request, response, toEvent(request), this.#budgets));
   }
 
-  async #serve(event: HttpEvent, response: ServerResponse): Promise<void> {
-    if (!this.#isOpen) {
-      const closed = new BrokerError(
-        'Unavailable',
-        'The broker is starting or stopping. Try again.',
-      );
-      return respond(response, problemResponse(closed));
-    }
-    this.#active++;
-    // The work and its answer both count: either may outlast the other.
-    const sent = new Promise((resolve) => response.once('close', resolve));
-    const onHangUp = (callback: () => void) => void sent.then(callback);
-    respond(response, await this.#handler(event, { onHangUp }));
-    await sent;
-    this.#active--;
+  async #serve(connection: HttpConnection): Promise<void> {
+    this.#active.add(connection);
+    await this.#answer(connection).then((answer) => connection.respond(answer));
+    this.#active.delete(connection);
+  }
+
+  async #answer(connection: HttpConnection): Promise<HttpResponse> {
+    if (!this.#isOpen) return problemResponse(closed());
+    const { event } = connection;
+    const readBody = (isExpected: boolean) => connection.readBody(isExpected);
+    const answer = await this.#handler(event, { connection, readBody });
+    // A page that there is no room for is dropped, and read again when there is.
+    const room = connection.isRepeatable ? connection.reserveAnswer(answer.body.length) : undefined;
+    return room?.then(() => this.#answer(connection)) ?? answer;
   }
 }

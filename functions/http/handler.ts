@@ -6,19 +6,28 @@ import { checkAccess } from '../../shared/access/door.ts';
 import { auditSparingly } from '../../shared/audit/trail.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
+import { sleep } from '../../shared/ports/clock.ts';
+import { type Connection, outOfTime } from '../../shared/ports/connection.ts';
 import { mqErrorResponse } from '../mq-rest/errors.ts';
 import { isMqRest, normalisePath } from '../mq-rest/paths.ts';
 import { entryFor } from './audited.ts';
 import { identify } from './identify.ts';
 import { type HttpEvent, readInput, readParams } from './request.ts';
 import { type HttpResponse, problemResponse, toResponse } from './response.ts';
-import type { Request, Route } from './route.ts';
+import type { Route } from './route.ts';
 
-/** Lambda's context, or the embedded server's, which can tell when a caller hangs up. */
+/** Lambda's context, or the embedded server's. */
 interface HttpContext {
-  onHangUp?: Request['onHangUp'];
+  connection?: Connection;
+  /** Adds the body to the event. A server calls for it only once the caller has been let in. */
+  readBody?(isExpected: boolean): Promise<void>;
+  identify?(): Promise<Caller>;
   caller?: Caller;
 }
+
+/** How long before Lambda's timeout a request is told to stop, and how long it then has to give back what it took. */
+const STOP_EARLY_MS = 2000;
+const WIND_DOWN_MS = 1500;
 
 export type HttpHandler = (event: HttpEvent, context: HttpContext) => Promise<HttpResponse>;
 
@@ -41,11 +50,9 @@ function requireCaller(broker: Broker, routes: Route[]) {
       const { http } = event.requestContext;
       const isAsked = (route: Route) => route.method === http.method && fits(route, http.path);
       if (open.some(isAsked)) return;
-      context.caller = await identify(
-        broker,
-        event,
-        broker.authentication.method !== 'apiKey' && keyed.some(isAsked),
-      );
+      const takesKeys = broker.authentication.method !== 'apiKey' && keyed.some(isAsked);
+      context.identify = () => identify(broker, event, takesKeys);
+      context.caller = await context.identify();
     },
   };
 }
@@ -93,34 +100,42 @@ function notFound(routes: Route[], { method, path }: { method: string; path: str
 
 /** Serves `routes`. `known` are all that the API has, for telling a caller what was meant. */
 export function httpHandler(broker: Broker, routes: Route[], known = routes): HttpHandler {
-  const serve = (route: Route) => async (event: HttpEvent, context: HttpContext) => {
-    const { headers, requestContext } = event;
-    const caller = context.caller as Caller;
-    const request = {
-      broker,
-      caller,
-      params: readParams(event),
-      headers,
-      sourceIp: requestContext.http.sourceIp,
-      onHangUp: context.onHangUp,
-    };
-    try {
-      await checkAccess(broker, caller, route.access, request.params);
-      const reply = await route.handle(Object.assign(request, readInput(route, event)));
-      return toResponse(reply, route.statuses?.[0]);
-    } catch (error) {
-      if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
-      if (error.code === 'Forbidden') {
-        const entry = entryFor(route, request);
-        await auditSparingly(
-          broker,
-          { ...entry, outcome: 'refused', code: error.code, detail: error.message },
-          error.message,
-        );
+  const serve =
+    (route: Route) => async (event: HttpEvent, context: HttpContext, lambda: Connection) => {
+      const { headers, requestContext } = event;
+      const caller = context.caller as Caller;
+      const request = {
+        broker,
+        caller,
+        params: readParams(event),
+        headers,
+        sourceIp: requestContext.http.sourceIp,
+        connection: context.connection ?? lambda,
+      };
+      try {
+        await checkAccess(broker, caller, route.access, request.params);
+        const admittedAt = broker.clock.now();
+        await context.readBody?.(route.body !== undefined);
+        if (context.readBody && context.identify && broker.clock.now() > admittedAt) {
+          // The key or a role may have been revoked while the body was on its way.
+          request.caller = await context.identify();
+          await checkAccess(broker, request.caller, route.access, request.params);
+        }
+        const reply = await route.handle(Object.assign(request, readInput(route, event)));
+        return toResponse(reply, route.statuses?.[0]);
+      } catch (error) {
+        if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
+        if (error.code === 'Forbidden') {
+          const entry = entryFor(route, request);
+          await auditSparingly(
+            broker,
+            { ...entry, outcome: 'refused', code: error.code, detail: error.message },
+            error.message,
+          );
+        }
+        throw await discreetly(broker, caller, request.params, error);
       }
-      throw await discreetly(broker, caller, request.params, error);
-    }
-  };
+    };
   // Middy's types insist on the whole of Lambda's event and context; it reads no more than ours hold.
   const router = httpRouter({
     routes: routes.map((route) => ({
@@ -131,9 +146,10 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
     notFoundResponse: (request) => notFound(known, request),
   });
   return middy({
-    timeoutEarlyInMillis: 500,
+    timeoutEarlyInMillis: STOP_EARLY_MS,
+    // Lambda freezes a function that has answered. The handler's own answer wins, if it comes first.
     timeoutEarlyResponse: () =>
-      problemResponse(new BrokerError('Unavailable', 'The request ran out of time. Try again.')),
+      sleep(broker.clock, WIND_DOWN_MS).then(() => problemResponse(outOfTime())),
   })
     .use([requireCaller(broker, routes), answerWithProblem(broker)] as middy.MiddlewareObj[])
     .handler(router as never) as unknown as HttpHandler;

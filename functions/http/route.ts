@@ -4,6 +4,7 @@ import type { Access } from '../../shared/access/door.ts';
 import { BUS, DESTINATION, SUBSCRIPTION } from '../../shared/api/paths.ts';
 import type { AuditEntry } from '../../shared/audit/trail.ts';
 import type { Broker } from '../../shared/broker.ts';
+import type { Connection } from '../../shared/ports/connection.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
@@ -23,7 +24,7 @@ export interface Request<Path = string, Query = unknown, Body = unknown> {
   sourceIp?: string;
   /** Adds to the request's audit record, if it has one. */
   alsoAudit?(fields: Pick<AuditEntry, 'count' | 'criteria'>): void;
-  onHangUp?: (callback: () => void) => void;
+  connection?: Connection;
 }
 
 export interface Reply<Answer = unknown> {

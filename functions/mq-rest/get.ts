@@ -5,6 +5,7 @@ import { settleAt } from '../../shared/delivery/settle.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { asStored } from '../../shared/mq/present.ts';
+import { checkConnected } from '../../shared/ports/connection.ts';
 import { randomToken } from '../../shared/storage/ids.ts';
 import { fields, fromQuery, integer, optional } from '../../shared/validation/fields.ts';
 import { route } from '../http/route.ts';
@@ -28,7 +29,7 @@ export const mqReceiveRoute = route({
   bareType: 'text/plain',
   statuses: [200, 204],
   async handle(request) {
-    const { broker, caller, params, query, onHangUp } = request;
+    const { broker, caller, params, query, connection } = request;
     const version = versionOf(request, { changes: true });
     const { ids, ...criteria } = criteriaIn(query, version);
     const consumer = `mq-${randomToken()}`;
@@ -37,17 +38,19 @@ export const mqReceiveRoute = route({
       messages: [message],
       cursor,
       consumerTimeoutMs,
-    } = await receiveOne(broker, caller, params, terms, { onHangUp, ids, presenter: asStored });
+    } = await receiveOne(broker, caller, params, terms, { connection, ids, presenter: asStored });
     const receipts = message?.receipt ? [message.receipt] : [];
     try {
       if (!message && cursor) throw stillSearching();
       const reply = replyWith(request, version, message);
+      checkConnected(connection);
       const lost = await settleAt(broker, params, receipts, { kind: 'ack', user: caller.user });
       if (lost.length > 0)
         throw new BrokerError('Unavailable', 'The message went to another consumer. Try again.');
       return reply;
     } catch (error) {
-      if (error instanceof MqRefusal) await settleAt(broker, params, receipts, { kind: 'release' });
+      if (error instanceof MqRefusal || connection?.signal.aborted)
+        await settleAt(broker, params, receipts, { kind: 'release' });
       throw error;
     } finally {
       // Each request is a connection of its own.

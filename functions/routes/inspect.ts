@@ -29,8 +29,8 @@ const bulkRoute = (verb: 'purge' | 'redrive', summary: string, operation: typeof
     summary,
     body: bulkRequest,
     answer: bulkAnswer,
-    handle: async ({ broker, caller, params, body }) => ({
-      answer: await operation(broker, caller, params, body),
+    handle: async ({ broker, caller, params, body, connection }) => ({
+      answer: await operation(broker, caller, params, body, connection),
     }),
   });
 

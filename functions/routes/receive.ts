@@ -20,9 +20,9 @@ const queueRoutes = alsoOnSubscriptions([
     answer: receiveAnswer,
     bareType: 'application/octet-stream',
     statuses: [200, 204],
-    async handle({ broker, caller, params, body, headers, onHangUp }) {
+    async handle({ broker, caller, params, body, headers, connection }) {
       const take = (terms?: object) =>
-        receive(broker, caller, params, { ...body, ...terms }, { onHangUp });
+        receive(broker, caller, params, { ...body, ...terms }, { connection });
       return wantsBare(headers)
         ? bareReply(await take({ max: 1, messageHandle: false }))
         : { answer: await take() };
@@ -42,8 +42,8 @@ export const receiveRoutes = [
     headers: ['Idempotency-Key'],
     body: requestBody,
     answer: replyAnswer,
-    handle: async ({ broker, caller, params, body, headers, onHangUp }) => ({
-      answer: await request(broker, caller, params, body, envelopeIn(headers), onHangUp),
+    handle: async ({ broker, caller, params, body, headers, connection }) => ({
+      answer: await request(broker, caller, params, body, envelopeIn(headers), connection),
     }),
   }),
   route({
@@ -54,8 +54,8 @@ export const receiveRoutes = [
     summary: "Read a channel from the listener's own cursor",
     query: listenQuery,
     answer: listenAnswer,
-    handle: async ({ broker, caller, params, query, onHangUp }) => ({
-      answer: await listen(broker, caller, params.bus, params.name, query, onHangUp),
+    handle: async ({ broker, caller, params, query, connection }) => ({
+      answer: await listen(broker, caller, params.bus, params.name, query, connection),
     }),
   }),
 ];

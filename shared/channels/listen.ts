@@ -7,12 +7,13 @@ import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
 import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { partsOf } from '../buses/parts.ts';
-import { type Wait, waitFor } from '../delivery/waiting-room.ts';
+import { waitFor } from '../delivery/waiting-room.ts';
 import { systemQueueName } from '../destinations/catalog.ts';
 import { findOwn, openQueue } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { Allowance, showMessage } from '../messages/show.ts';
+import type { Connection } from '../ports/connection.ts';
 import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
 import { type Chunk, deliverableSlots } from '../storage/chunk.ts';
@@ -94,7 +95,7 @@ export async function listen(
   busName: string,
   name: string,
   query: ListenQuery,
-  onHangUp?: Wait['onHangUp'],
+  connection?: Connection,
 ): Promise<ListenAnswer> {
   const { cursor, limit = DEFAULT_PAGE_SIZE, waitMs = 0 } = query;
   const filter = compileFilter(query) ?? EVERYTHING;
@@ -110,7 +111,7 @@ export async function listen(
     : ((await readTail(broker, channel))?.value.count ?? 0);
   const heard: Heard = { messages: [], missed: 0, count: start };
   // Listeners do not compete, so each has a line of its own.
-  await waitFor(broker, channel, { line: randomToken(), waitMs, onHangUp }, async () => {
+  await waitFor(broker, channel, { line: randomToken(), waitMs, connection }, async () => {
     await checkStillKnown(broker, caller);
     const mayRead = await readableTo(broker, caller, await openBus(broker, busName));
     await readOn(

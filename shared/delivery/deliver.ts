@@ -3,7 +3,8 @@ import { type Broker, tolerate } from '../broker.ts';
 import { messageAt } from '../messages/message.ts';
 import { count } from '../metrics/counters.ts';
 import type { Presenter } from '../mq/present.ts';
-import { deathOf } from '../storage/chunk.ts';
+import { type Connection, outOfTime } from '../ports/connection.ts';
+import { bytesOf, deathOf } from '../storage/chunk.ts';
 import { scheduleVisit } from '../storage/due-work.ts';
 import { loadContents } from '../storage/payloads.ts';
 import { isTraced, Tracer } from '../trace/tracer.ts';
@@ -30,6 +31,9 @@ function isFarFromLapsing(claims: Claim[], now: number): boolean {
   return now < until - DEFAULT_LEASE_MS / 2;
 }
 
+export const bytesIn = (claims: Claim[]) =>
+  claims.reduce((sum, { chunk, lease }) => sum + bytesOf(chunk, [...lease.deadlines.keys()]), 0);
+
 /** Turns leased slots into the messages of an answer. */
 export async function deliver(
   broker: Broker,
@@ -37,14 +41,17 @@ export async function deliver(
   claims: Claim[],
   autoAck: boolean,
   { show }: Presenter,
+  connection?: Connection,
 ): Promise<ReceivedMessage[]> {
   const queue = claims[0]?.chunk.partition.point.queue;
   if (!queue) return [];
   const chunks = claims.map(({ chunk }) => chunk);
-  const contents = await loadContents(broker, chunks).catch(async (error) => {
+  async function giveBack(error: unknown): Promise<never> {
     await tolerate(broker, 'release messages', releaseClaims(broker, claims));
     throw error;
-  });
+  }
+  const contents = await loadContents(broker, chunks).catch(giveBack);
+  if (connection?.signal.aborted) return giveBack(outOfTime());
 
   const now = broker.clock.now();
   const messages: ReceivedMessage[] = [];
@@ -72,10 +79,9 @@ export async function deliver(
   const withoutPayload = receiptsOf(claims.filter((_, index) => !contents[index]));
   if (withoutPayload.length > 0) await settle(broker, queue, withoutPayload, { kind: 'drop' });
   if (expired.length > 0) await settle(broker, queue, expired, { kind: 'withhold' });
-  if (!autoAck) {
-    await watchLastAttempts(broker, claims);
-    return messages;
-  }
+  if (!autoAck) await watchLastAttempts(broker, claims);
+  if (connection?.signal.aborted) return giveBack(outOfTime());
+  if (!autoAck) return messages;
   const receipts = messages.map(({ receipt = '' }) => receipt);
   const { lost, doubtful } = await settle(broker, queue, receipts, { kind: 'ack', user });
   const withheld = new Set(lost);

@@ -10,15 +10,16 @@ import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { type Presenter, presenterFor } from '../mq/present.ts';
 import { pointsGone, pointsInService, pointsNamed } from '../points/choose.ts';
+import { type Connection, checkConnected } from '../ports/connection.ts';
 import { compileFilter } from '../selectors/filter.ts';
-import { deliver } from './deliver.ts';
+import { bytesIn, deliver } from './deliver.ts';
 import { attach, consumerOf } from './exclusive.ts';
 import { type GatherPlace, gather } from './gather.ts';
 import { isTransient, showPresence } from './presence.ts';
 import { markAsThrough } from './receipts.ts';
 import { DEFAULT_LEASE_MS, type ReceiveAnswer, type ReceiveRequest } from './schemas.ts';
-import { settleAt } from './settle.ts';
-import { type Wait, waitFor } from './waiting-room.ts';
+import { releaseClaims, settleAt } from './settle.ts';
+import { type Attempt, type Wait, waitFor } from './waiting-room.ts';
 
 export function checkReceivable(
   { name, record, settings, sources }: Queue,
@@ -70,7 +71,7 @@ export function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
 }
 
 interface Receiving {
-  onHangUp?: Wait['onHangUp'];
+  connection?: Connection;
   /** Takes the place of the property controls. */
   presenter?: Presenter;
   ids?: string[];
@@ -81,7 +82,7 @@ export async function receive(
   caller: Caller,
   address: Address,
   request: ReceiveRequest,
-  { onHangUp, presenter: given, ids }: Receiving = {},
+  { connection, presenter: given, ids }: Receiving = {},
 ): Promise<ReceiveAnswer> {
   const { max = 1, waitMs = 0, leaseMs = DEFAULT_LEASE_MS, ack = [], autoAck = false } = request;
   const filter = compileFilter({ ...request, ids });
@@ -111,11 +112,11 @@ export async function receive(
     ]),
     waitMs,
     consumer,
-    onHangUp,
+    connection,
     // Polling is also the owner's sign of life.
     longestPauseMs: isTimed ? consumerTimeoutMs / 4 : undefined,
   };
-  const found = await waitFor(broker, queue, wait, async (attempt) => {
+  async function take(attempt: Attempt): Promise<Partial<ReceiveAnswer> | undefined> {
     queue = await openQueue(broker, address);
     await demand(broker, caller, 'receiver', queue);
     checkReceivable(queue, consumer);
@@ -128,6 +129,7 @@ export async function receive(
       : new Map();
     if (!owners) return undefined;
     const presenter = given ?? presenterFor(queue, request);
+    checkConnected(connection);
     const { claims, next, restMs } = await gather(broker, points, {
       swell: presenter.swell,
       max,
@@ -139,14 +141,22 @@ export async function receive(
       engine: request.engine,
       waitMs: Math.min(attempt.waitMs, wait.longestPauseMs ?? attempt.waitMs),
     });
+    const room = connection?.reserveAnswer?.(bytesIn(claims));
+    if (room !== undefined) {
+      // Their leases would run out during the wait.
+      await releaseClaims(broker, claims);
+      await room;
+      return take({ ...attempt, waitMs: 0 });
+    }
     place = undefined;
     attempt.restMs = restMs;
-    const messages = await deliver(broker, caller, claims, autoAck, presenter);
+    const messages = await deliver(broker, caller, claims, autoAck, presenter, connection);
     if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
     return messages.length > 0 || cursor ? { messages, cursor, ordered } : undefined;
-  });
+  }
+  const found = await waitFor(broker, queue, wait, take);
 
   return {
     messages: [],

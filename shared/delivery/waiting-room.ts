@@ -1,5 +1,6 @@
 import { type Broker, remembered } from '../broker.ts';
 import type { Queue } from '../destinations/queue.ts';
+import { type Connection, checkConnected } from '../ports/connection.ts';
 
 // A request that waits polls the store, less and less often. Within one process, those who wait for
 // the same thing stand in a line: only the first polls, a change wakes it at once, and when it leaves
@@ -51,8 +52,7 @@ export interface Wait {
   line: string;
   waitMs: number;
   consumer?: string;
-  /** Calls back if the caller hangs up. */
-  onHangUp?: (callback: () => void) => void;
+  connection?: Connection;
   longestPauseMs?: number;
 }
 
@@ -63,13 +63,16 @@ export interface Attempt {
   restMs: number;
 }
 
-/** Repeats `attempt` until it has a result, or the time is up. It is tried at least once. */
+/** Repeats `attempt` until it has a result, or the time is up. It is tried at least once, unless the caller has gone. */
 export async function waitFor<T>(
   broker: Broker,
   { uuid }: Pick<Queue, 'uuid'>,
   wait: Wait,
   attempt: (attempt: Attempt) => Promise<T | undefined>,
 ): Promise<T | undefined> {
+  const { connection } = wait;
+  checkConnected(connection);
+  connection?.releaseBody?.();
   if (wait.waitMs === 0) return attempt({ waitMs: 0, restMs: 0 });
   const { clock } = broker;
   const deadline = clock.now() + wait.waitMs;
@@ -77,7 +80,8 @@ export async function waitFor<T>(
   const line = room.get(wait.line) ?? new Set();
   const seat: Seat = { consumer: wait.consumer, woken: false, dismissed: false };
   rooms(broker).set(uuid, room.set(wait.line, line.add(seat)));
-  wait.onHangUp?.(() => dismiss(seat));
+  const leave = () => dismiss(seat);
+  connection?.signal.addEventListener('abort', leave);
 
   async function pause(until: number, isOver: () => boolean): Promise<void> {
     for (let ms = until - clock.now(); ms > 0 && !seat.dismissed && !isOver(); ) {
@@ -106,9 +110,11 @@ export async function waitFor<T>(
       await pause(Math.min(deadline, clock.now() + current.restMs), () => false);
       await pause(deadline, () => firstIn(line) === seat);
       await pause(Math.min(deadline, pollAt), () => seat.woken);
+      checkConnected(connection);
     } while (!seat.dismissed && clock.now() < deadline);
     return undefined;
   } finally {
+    connection?.signal.removeEventListener('abort', leave);
     const wasFirst = firstIn(line) === seat;
     line.delete(seat);
     if (wasFirst) wake(firstIn(line));

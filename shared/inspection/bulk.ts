@@ -7,6 +7,7 @@ import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { freeGroup } from '../ordering/free-group.ts';
 import { pointsNamed } from '../points/choose.ts';
+import { type Connection, checkConnected } from '../ports/connection.ts';
 import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
 import { type Chunk, leasedSlots } from '../storage/chunk.ts';
@@ -28,6 +29,7 @@ export interface Outcome {
 
 export interface BulkOperation {
   name: string;
+  connection?: Connection;
   needsContents: boolean;
   /** Acts on the chosen messages, and adds to the outcome. Returns the first chunk left unfinished. */
   act(chosen: Chosen[], outcome: Outcome, dryRun: boolean): Promise<Chunk | undefined>;
@@ -79,7 +81,10 @@ export async function inBulk(
   const effort = new Effort(broker);
   let examined = 0;
   let place = resumed?.[0];
-  for (let isFirst = true; isFirst || (place && !effort.spent); isFirst = false) {
+  const { connection } = operation;
+  checkConnected(connection);
+  const mayGoOn = () => !effort.spent && !connection?.signal.aborted;
+  for (let isFirst = true; isFirst || (place && mayGoOn()); isFirst = false) {
     let page = await walk(broker, partitions, place, { limit: PAGE });
     if (!dryRun && (await endLapses(broker, page.chunks))) {
       page = await walk(broker, partitions, place, { limit: PAGE });

@@ -2,6 +2,7 @@ import type { Caller } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { openLocal } from '../destinations/open.ts';
 import type { Address } from '../destinations/queue.ts';
+import type { Connection } from '../ports/connection.ts';
 import type { Change } from '../storage/change.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { editEach } from '../storage/edit-each.ts';
@@ -14,9 +15,11 @@ export async function purge(
   { user }: Caller,
   address: Address,
   request: BulkRequest,
+  connection?: Connection,
 ): Promise<BulkAnswer> {
   return inBulk(broker, await openLocal(broker, address), request, {
     name: 'purge',
+    connection,
     needsContents: false,
     async act(chosen, outcome, dryRun) {
       const wanted = new Map(

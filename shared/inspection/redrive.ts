@@ -10,6 +10,7 @@ import { type BrokerError, hasCode, quoted } from '../errors.ts';
 import { checkGates, enqueue, REFUSALS } from '../messages/enqueue.ts';
 import { type Message, type StoredMessage, sizeOf } from '../messages/message.ts';
 import type { ExceptionDetails } from '../messages/schemas.ts';
+import type { Connection } from '../ports/connection.ts';
 import { admit } from '../routing/route.ts';
 import { Change } from '../storage/change.ts';
 import { type Chunk, removeSlots } from '../storage/chunk.ts';
@@ -186,11 +187,13 @@ export async function redrive(
   caller: Caller,
   address: Address,
   request: BulkRequest,
+  connection?: Connection,
 ): Promise<BulkAnswer> {
   const queue = await openLocal(broker, address);
   const work = new Redrive(broker, caller, await rightsOf(broker, caller, queue.bus), queue);
   return inBulk(broker, queue, request, {
     name: 'redrive',
+    connection,
     needsContents: true,
     act: work.act.bind(work),
   });

@@ -15,6 +15,7 @@ import { HOUR_MS, limits } from '../limits.ts';
 import { type Envelope, send } from '../messages/send.ts';
 import { presenterFor } from '../mq/present.ts';
 import { type Unpacked, unpack } from '../mq/unpack.ts';
+import type { Connection } from '../ports/connection.ts';
 import { type Named, relativeTo, reversePathOf } from '../routing/paths.ts';
 import { compileFilter, type Filter } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
@@ -61,7 +62,7 @@ function peek(
   caller: Caller,
   queue: Queue,
   correlationId: string,
-  wait: Pick<Wait, 'waitMs' | 'onHangUp'>,
+  wait: Pick<Wait, 'waitMs' | 'connection'>,
 ) {
   const filter = compileFilter({ correlationId }) as Filter;
   return waitFor(broker, queue, { ...wait, line: correlationId }, async () => {
@@ -99,7 +100,7 @@ export async function request(
   address: Address,
   { message, waitMs = limits.waitMs, engine, targetClient }: RequestBody,
   envelope: Envelope,
-  onHangUp?: Wait['onHangUp'],
+  connection?: Connection,
 ): Promise<ReplyAnswer> {
   const { key } = envelope;
   const bus = await openBus(broker, address.bus);
@@ -141,10 +142,10 @@ export async function request(
   async function collect(): Promise<ReceivedMessage | undefined> {
     // A caller's own correlation id may come again, and must then not meet the old reply.
     if (own && key !== undefined && sending.correlationId === undefined) {
-      return peek(broker, caller, own, correlationId, { waitMs, onHangUp });
+      return peek(broker, caller, own, correlationId, { waitMs, connection });
     }
     const terms = { correlationId, waitMs, engine, autoAck: key === undefined };
-    return (await receiveOne(broker, caller, replies, terms, { onHangUp })).messages[0];
+    return (await receiveOne(broker, caller, replies, terms, { connection })).messages[0];
   }
   const reply = await collect().catch((error) => {
     if (!(error instanceof BrokerError)) throw error;

@@ -6,7 +6,7 @@ import { setUp } from '../../shared/setup.ts';
 import { busApi, httpApi } from './api.js';
 import { scratchFolder, TEST_KEY } from './embedded.js';
 
-function callsInto(handler, authorizer) {
+function callsInto(handler, authorizer, context) {
   return async (url, { method, headers, body }) => {
     const [path, rawQueryString = ''] = url.split('?');
     const event = {
@@ -17,7 +17,7 @@ function callsInto(handler, authorizer) {
       isBase64Encoded: false,
       requestContext: { http: { method, path }, authorizer },
     };
-    const response = await handler(event, {});
+    const response = await handler(event, { ...context });
     return new Response(response.body, { status: response.statusCode, headers: response.headers });
   };
 }
@@ -39,12 +39,12 @@ export async function inProcess(onTestFinished) {
     folder.remove();
   });
   await setUp(base, TEST_KEY);
-  function handler(ports, { apiKey = TEST_KEY, authorizer } = {}) {
+  function handler(ports, { apiKey = TEST_KEY, authorizer, context } = {}) {
     const broker = { ...base, ...ports };
     const api = httpApi({
       url: '',
       apiKey,
-      fetch: callsInto(httpHandler(broker, allRoutes), authorizer),
+      fetch: callsInto(httpHandler(broker, allRoutes), authorizer, context),
     });
     return { broker, api, ...busApi(api, 'default') };
   }
