@@ -17,7 +17,7 @@ import { addServe } from './commands/serve.ts';
 import { addSettingsCommands } from './commands/settings.ts';
 import { addSettleCommands } from './commands/settle.ts';
 import { addTopologyCommands } from './commands/topology.ts';
-import { jsonLine, printable } from './output.ts';
+import { complain } from './output.ts';
 
 const program = new Command('busway').description(manifest.description).version(manifest.version);
 for (const add of [
@@ -42,22 +42,17 @@ for (const add of [
   add(program);
 }
 
-// The write that fails reports it.
-process.stdout.on('error', () => {});
+// The write that fails reports it. With nobody to read a complaint, the status still tells.
+for (const output of [process.stdout, process.stderr]) output.on('error', () => {});
 
 try {
   await program.parseAsync();
 } catch (error) {
   const { message, code } = error as NodeJS.ErrnoException;
-  const problem =
-    error instanceof BuswayError
-      ? { ...error, name: undefined, detail: message }
-      : { detail: message };
-  // A reader that has seen enough, such as `head`, is no failure.
+  // A reader that has seen enough, such as `head`, is no failure. So a command sets its status before it prints.
   if (code !== 'EPIPE') {
-    process.stderr.write(
-      process.argv.includes('--json') ? jsonLine(problem) : `busway: ${printable(message)}\n`,
-    );
+    const fields = error instanceof BuswayError ? { ...error, name: undefined } : {};
+    complain(message, process.argv.includes('--json'), fields);
     process.exitCode = 1;
   }
 }

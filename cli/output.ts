@@ -14,6 +14,11 @@ export async function write(text: string | Uint8Array): Promise<void> {
   });
 }
 
+/** A failure, as one line on the standard error. */
+export function complain(detail: string, json: boolean, fields?: object): void {
+  process.stderr.write(json ? jsonLine({ ...fields, detail }) : `busway: ${printable(detail)}\n`);
+}
+
 /** One line. JSON leaves some control characters as they are, and their escapes mean the same. */
 export const jsonLine = (value: unknown) => `${printable(JSON.stringify(value))}\n`;
 

@@ -10,7 +10,7 @@ import {
   presentationIn,
   withFilter,
   withPropertyOptions,
-} from './receive.ts';
+} from './message-options.ts';
 
 export const withCriteria = (command: Command) =>
   withFilter(command).option(

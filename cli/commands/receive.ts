@@ -1,15 +1,17 @@
-import { type Command, Option } from 'commander';
+import { fstatSync } from 'node:fs';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type BuswayError, isTransient } from '../../client/connection.ts';
 import type { Message } from '../../client/index.ts';
 import { limits } from '../../shared/limits.ts';
-import type { Presentation } from '../../shared/mq/schemas.ts';
-import { reversePathOf } from '../../shared/routing/paths.ts';
 import { type Context, sourceCommand, wholeNumber, withBroker } from '../context.ts';
-import { bodyText, jsonLine, printable, write } from '../output.ts';
-
-export interface PropertyOptions {
-  propertyMode?: Presentation['propertyMode'];
-  handle?: boolean;
-}
+import { bodyText, complain, jsonLine, printable, write } from '../output.ts';
+import {
+  type PropertyOptions,
+  presentationIn,
+  withFilter,
+  withPropertyOptions,
+} from './message-options.ts';
+import { answer, execFor } from './receive-work.ts';
 
 interface ReceiveOptions extends PropertyOptions {
   max?: number;
@@ -23,31 +25,13 @@ interface ReceiveOptions extends PropertyOptions {
   follow?: boolean;
   raw?: boolean;
   ack: boolean;
+  autoAck?: boolean;
+  exec?: string;
   nack?: boolean | string;
 }
 
 /** An interrupt waits for the poll under way, so that nothing it takes is left to lapse. */
 const POLL_MS = 2000;
-
-export const withPropertyOptions = (command: Command) =>
-  command
-    .option('--property-mode <mode>', 'asQueue, inHandle, forceRfh2, none or compatibility')
-    .option(
-      '--no-handle',
-      "take properties only as the queue's propertyControl gives them: in a header",
-    );
-
-export const presentationIn = ({ propertyMode, handle }: PropertyOptions) => ({
-  propertyMode,
-  messageHandle: handle,
-});
-
-export function withFilter(command: Command): Command {
-  return command
-    .option('-s, --selector <selector>', 'only messages that match this JMS selector')
-    .option('--correlation-id <id>', 'only messages with this correlation id')
-    .option('--queue-point <name@engine>', 'only this queue point');
-}
 
 /** A terminal gets text that cannot drive it. A pipe or a file gets the body as it is. */
 export function render(
@@ -63,9 +47,29 @@ export function render(
   return Buffer.from(`${text}${receipt}\n`);
 }
 
+/** A write to a pipe succeeds whether or not its reader ever gets that far. */
+function checkPipe({ ack, autoAck, nack, reply, exec }: ReceiveOptions): void {
+  if (!ack || autoAck || [nack, reply, exec].some((way) => way !== undefined)) return;
+  const output = fstatSync(process.stdout.fd);
+  if (!output.isFIFO() && !output.isSocket()) return;
+  throw new Error(
+    'Messages that the reader of this pipe does not get to would be lost. Use --exec COMMAND to acknowledge each when ' +
+      'that succeeds, --no-ack to settle them yourself, or --auto-ack to acknowledge each once it is written.',
+  );
+}
+
+const release = (messages: Message[]) =>
+  Promise.allSettled(messages.map((message) => message.release()));
+
+function unlessLost(error: BuswayError): void {
+  if (error.code !== 'LeaseLost') throw error;
+}
+
 async function receive(context: Context, name: string, options: ReceiveOptions): Promise<void> {
-  const { max, waitMs, leaseMs, selector, correlationId, queuePoint, reply, follow, ack, nack } =
-    options;
+  const { max, waitMs, leaseMs, selector, correlationId, queuePoint, follow } = options;
+  const { ack, nack, reply, exec } = options;
+  let left = max ?? (follow ? Number.POSITIVE_INFINITY : 1);
+  if (left > 1) checkPipe(options);
   // The reason may be empty, as from a shell variable that is not set.
   const fails = nack !== undefined;
   // The client detaches its own consumer on closing, which would end leases that must outlive it.
@@ -82,35 +86,48 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
   const queue = context.source(name);
   const reason = (typeof nack === 'string' && nack) || undefined;
 
-  async function print(messages: Message[]): Promise<void> {
-    try {
-      await write(Buffer.concat(messages.map((message) => render(message, context, options))));
-    } catch (error) {
-      await Promise.allSettled(messages.map((message) => message.release()));
-      throw error;
-    }
+  async function execute(message: Message, command: string): Promise<string | undefined> {
+    const input = context.json ? Buffer.from(jsonLine(message)) : message.bytes();
+    const failure = await execFor(command, message, input);
+    if (!failure) await message.acknowledge();
+    return failure;
   }
 
-  async function settle(messages: Message[]): Promise<void> {
-    if (reply === undefined) {
+  /** Returns whether a message has failed. */
+  async function settle(messages: Message[]): Promise<boolean> {
+    const work =
+      exec === undefined
+        ? reply !== undefined && ((message: Message) => answer(message, reply))
+        : (message: Message) => execute(message, exec);
+    if (!work) {
       await Promise.all(messages.map((one) => (fails ? one.nack({ reason }) : one.acknowledge())));
-      return;
+      return fails;
     }
-    // Each reply is a request of its own, and strict order refuses one that overtakes another.
-    for (const message of messages) {
-      if (reversePathOf(message)?.length) await message.reply(reply, { acknowledge: true });
-      else await message.acknowledge();
+    // One at a time, since strict order refuses an acknowledgement that overtakes another.
+    for (const [index, message] of messages.entries()) {
+      const failure = await work(message);
+      if (!failure) continue;
+      if (!follow) process.exitCode = 1;
+      complain(`${message.id}: ${failure}`, context.json);
+      await message.nack({ reason: failure }).catch(unlessLost);
+      await release(messages.slice(index + 1));
+      return true;
     }
+    return false;
   }
 
-  async function handle(messages: Message[]): Promise<void> {
-    // A slow reader, or a long run of replies, must not cost the lease.
+  async function handle(messages: Message[]): Promise<boolean> {
+    // A slow reader or command, or a long run of replies, must not cost the lease.
     const holdMs = leaseMs ?? 30_000;
     const renew = () => void Promise.allSettled(messages.map((message) => message.extend(holdMs)));
     const renewal = setInterval(renew, Math.min(holdMs / 3, 5000));
     try {
-      await print(messages);
-      if (!keeps) await settle(messages);
+      if (exec === undefined)
+        await write(Buffer.concat(messages.map((message) => render(message, context, options))));
+      return !keeps && (await settle(messages));
+    } catch (error) {
+      if (!isTransient(error)) await release(messages);
+      throw error;
     } finally {
       clearInterval(renewal);
     }
@@ -118,35 +135,54 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
 
   const stop = new AbortController();
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
-  let left = max ?? (follow ? Number.POSITIVE_INFINITY : 1);
   let deadline = follow ? Number.POSITIVE_INFINITY : Date.now() + (waitMs ?? 0);
   while (left > 0 && !stop.signal.aborted) {
     const slice = Math.max(0, Math.min(POLL_MS, deadline - Date.now()));
     const messages = await queue.receive({
       ...request,
       // A reader may stop at any line, and what is in the pipe by then has been acknowledged.
-      max: Math.min(left, follow ? 1 : limits.batchMessages),
+      max: Math.min(left, follow || exec ? 1 : limits.batchMessages),
       waitMs: slice,
     });
-    await handle(messages);
+    const hasNacked = await handle(messages);
     left -= messages.length;
     if (messages.length === 0 && Date.now() >= deadline) break;
     // A nacked message comes straight back, and must not be failed twice by one command.
-    if (messages.length > 0 && fails) break;
+    if (messages.length > 0 && hasNacked && !follow) break;
     if (messages.length > 0 && !follow) deadline = 0;
   }
+}
+
+/** A shell succeeds at an empty command, which would acknowledge every message. */
+function shellCommand(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Expected a command.');
+  return text;
 }
 
 export function addReceive(program: Command): void {
   const command = sourceCommand(
     program,
     'receive',
-    'print messages, and acknowledge each once it is written',
+    'print messages or run a command for each, and acknowledge them',
   )
     .option('--max <count>', 'the most to receive (default: 1)', wholeNumber)
     .option('--wait-ms <ms>', 'wait this long for the first', wholeNumber)
     .option('-f, --follow', 'keep receiving until interrupted')
     .option('--raw', 'print bodies byte for byte, with nothing between them')
+    .addOption(
+      new Option(
+        '--exec <command>',
+        'give each to this command as its input, and acknowledge it if that succeeds',
+      )
+        .argParser(shellCommand)
+        .conflicts(['ack', 'autoAck', 'nack', 'reply']),
+    )
+    .addOption(
+      new Option('--auto-ack', 'acknowledge each once it is written, even into a pipe').conflicts([
+        'ack',
+        'nack',
+      ]),
+    )
     .option('--no-ack', 'leave them leased, and print their receipts')
     .addOption(new Option('--nack [reason]', 'count a failed delivery instead').conflicts('follow'))
     .addOption(

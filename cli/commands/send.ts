@@ -27,10 +27,10 @@ function readProperty(pair: string): [string, Property] {
     /^(.+):(boolean|byte|short|int|long|float|double|string|bytes)$/i.exec(target) ?? [];
   if (name && type) return [name, { type, value } as Property];
   if (value === 'true' || value === 'false') return [target, value === 'true'];
-  if (!/^-?(0|[1-9]\d*)(\.\d+)?$/.test(value)) return [target, value];
+  if (!/^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i.test(value)) return [target, value];
   if (String(Number(value)) === value && Math.abs(Number(value)) <= Number.MAX_SAFE_INTEGER)
     return [target, Number(value)];
-  return [target, { type: value.includes('.') ? 'double' : 'long', value }];
+  return [target, { type: /[.e]/i.test(value) ? 'double' : 'long', value }];
 }
 
 async function readWhole(input: Readable): Promise<string | Buffer> {

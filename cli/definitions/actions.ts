@@ -1,23 +1,19 @@
-import { writeFileSync } from 'node:fs';
 import { DEFAULT_BUS } from '../../shared/buses/catalog.ts';
 import { formatDefinitions, readDefinitions } from '../../shared/definitions/file.ts';
 import { applyDefinitions, planDefinitions } from '../../shared/definitions/manage.ts';
 import type { Definitions } from '../../shared/definitions/schema.ts';
 import { definitionsSchema } from '../../shared/definitions/schema.ts';
 import type { Context } from '../context.ts';
+import { replaceFiles } from '../files.ts';
 import { printable, write } from '../output.ts';
 import { withProgress } from '../progress.ts';
 import { outcomeText, planText } from './plan-text.ts';
 
-export async function output(
-  definitions: Definitions,
-  out: string | undefined,
-  json = false,
-): Promise<void> {
-  const text = formatDefinitions(definitions, json || /\.json$/i.test(out ?? ''));
-  if (out) writeFileSync(out, text);
-  else await write(process.stdout.isTTY ? text.replace(/.+/g, printable) : text);
-}
+export const textFor = (definitions: Definitions, out = '', json = false) =>
+  formatDefinitions(definitions, json || /\.json$/i.test(out));
+
+export const printDefinitions = (text: string) =>
+  write(process.stdout.isTTY ? text.replace(/.+/g, printable) : text);
 
 export async function planFile(
   { busway, print }: Context,
@@ -29,8 +25,8 @@ export async function planFile(
     readDefinitions(file),
     options,
   );
-  await print(plan, () => planText(plan));
   if (options.check && plan.steps.length > 0) process.exitCode = 2;
+  await print(plan, () => planText(plan));
 }
 
 export async function applyFile(
@@ -44,8 +40,8 @@ export async function applyFile(
       onProgress,
     }),
   );
-  await print(result, () => outcomeText(result));
   if (result.failures.length > 0) process.exitCode = 1;
+  await print(result, () => outcomeText(result));
 }
 
 export async function exportFile(
@@ -54,7 +50,9 @@ export async function exportFile(
   { out, bus }: { out?: string; bus: string },
 ) {
   const named = buses.length > 0 ? buses : bus === DEFAULT_BUS ? undefined : [bus];
-  await output(await busway.definitions().export(named), out, json);
+  const text = textFor(await busway.definitions().export(named), out, json);
+  if (out) replaceFiles(new Map([[out, text]]));
+  else await printDefinitions(text);
 }
 
 export const printSchema = () => write(`${JSON.stringify(definitionsSchema(), null, 2)}\n`);

@@ -1,7 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { readText } from '../../shared/validation/text-file.ts';
 import { splitPair } from '../context.ts';
-import { output } from '../definitions/actions.ts';
+import { printDefinitions, textFor } from '../definitions/actions.ts';
+import { replaceFiles } from '../files.ts';
+import { complain } from '../output.ts';
 import { fullReport, shortReport } from './report-text.ts';
 import type { Session, Source } from './session.ts';
 import { carryOut, newSession, sourceOf } from './session.ts';
@@ -44,16 +46,19 @@ export async function interpret(
   );
 }
 
-/** Writes the full report if one is asked for, and sets the status. Returns whether anything failed. */
-export function conclude(
-  { report: { findings } }: Session,
-  { report: file }: MigrationOptions,
-): boolean {
-  if (file)
-    writeFileSync(file, /\.json$/i.test(file) ? JSON.stringify(findings) : fullReport(findings));
+/** Sets the status, and returns whether anything failed. */
+export function conclude({ report: { findings } }: Session): boolean {
   const hasFailed = findings.some(({ verdict }) => verdict === 'failed');
   if (hasFailed) process.exitCode = 1;
   return hasFailed;
+}
+
+/** The full report by the name of its file, if one is asked for. */
+export function reportFile({ report: { findings } }: Session, { report: file }: MigrationOptions) {
+  const files = new Map<string, string>();
+  if (file)
+    files.set(file, /\.json$/i.test(file) ? JSON.stringify(findings) : fullReport(findings));
+  return files;
 }
 
 export async function importFiles(files: string[], options: MigrationOptions): Promise<void> {
@@ -62,7 +67,20 @@ export async function importFiles(files: string[], options: MigrationOptions): P
   const { definitions, report } = session;
   if (report.findings.length === 0)
     throw new Error('The input has no commands, so nothing was written.');
-  conclude(session, options);
+  const hasFailed = conclude(session);
   process.stderr.write(shortReport(report.findings));
-  await output(definitions, options.out);
+  const text = textFor(definitions, options.out);
+  const outputs = reportFile(session, options);
+  if (options.out) outputs.set(options.out, text);
+  // In place of the whole, a part of the definitions would have "apply --delete" delete the rest.
+  for (const file of hasFailed ? outputs.keys() : []) {
+    if (!statSync(file, { throwIfNoEntry: false })?.size) continue;
+    outputs.delete(file);
+    complain(
+      `The import failed, so ${file} is as it was. To see the result, name a new file.`,
+      false,
+    );
+  }
+  replaceFiles(outputs);
+  if (!options.out) await printDefinitions(text);
 }

@@ -17,9 +17,10 @@ import { checkedDefinitions } from '../../shared/definitions/schema.ts';
 import type { Address } from '../../shared/destinations/queue.ts';
 import type { Context } from '../context.ts';
 import { outcomeText, planText } from '../definitions/plan-text.ts';
+import { replaceFiles } from '../files.ts';
 import { printable } from '../output.ts';
 import type { MigrationOptions } from './interpret.ts';
-import { conclude, interpret, sessionFor, sourcesOf } from './interpret.ts';
+import { conclude, interpret, reportFile, sessionFor, sourcesOf } from './interpret.ts';
 import { shortReport } from './report-text.ts';
 import type { Source } from './session.ts';
 
@@ -98,8 +99,9 @@ export async function runScript(
   const { definitions, report, purges, uuidOf } = session;
   const secrets = secretsNewTo(before);
   const planned = plan(stored, checkedDefinitions(definitions), { deletes: () => true, secrets });
+  replaceFiles(reportFile(session, options));
   // As wsadmin ends at an error and saves nothing. What could not be read may have been a guard.
-  const dryRun = (conclude(session, options) && options.from === 'wsadmin') || options.dryRun;
+  const dryRun = (conclude(session) && options.from === 'wsadmin') || options.dryRun;
   const purged = [];
   // First, since a script may empty a queue so as to delete it.
   for (const address of purges.filter(({ bus, destination }) => uuidOf(bus, destination)))

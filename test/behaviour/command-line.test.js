@@ -100,7 +100,9 @@ test('send --lines reads a file as people save it', async ({ bus, busway }) => {
   await bus.queue();
   const input = `\uFEFF${numbered(1500).join('\r\n')}\r\n\r\n  \r\n`;
   expect((await busway('send orders --lines', input)).stdout).toBe('Sent 1500 messages.\n');
-  expect((await busway('receive orders --max 2000')).stdout).toBe(`${numbered(1500).join('\n')}\n`);
+  expect((await busway('receive orders --max 2000 --auto-ack')).stdout).toBe(
+    `${numbered(1500).join('\n')}\n`,
+  );
   expect((await busway('send orders --lines', Buffer.from('caf\xe9', 'latin1'))).stderr).toContain(
     'not UTF-8',
   );
@@ -195,4 +197,14 @@ test("a destination's setting on a policy or a subscription is refused as such",
   expect((await busway('create policy x.> maxMesages=1')).stderr).toMatch(
     'Did you mean "maxMessages"?',
   );
+});
+
+test('a property that is written with a fraction or an exponent is a double', async ({
+  bus,
+  busway,
+}) => {
+  const queue = await bus.queue();
+  await busway('send orders a -p fraction=15.00 -p exponent=15e0 -p whole=15');
+  const selector = 'fraction / 2 = 7.5 AND exponent / 2 = 7.5 AND whole / 2 = 7';
+  expect(await queue.receive({ selector })).toHaveLength(1);
 });
