@@ -3,7 +3,7 @@ import { BuswayError } from './connection.ts';
 import type { Message } from './message.ts';
 import { settledListeners } from './session.ts';
 
-export type Batch = Omit<ReceiveAnswer, 'messages'> & { messages: Message[]; isolated?: boolean };
+export type Batch = Omit<ReceiveAnswer, 'messages'> & { messages: Message[] };
 
 /** The messages that one loop holds, with their leases kept alive. */
 export class Held {

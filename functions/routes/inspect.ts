@@ -1,6 +1,12 @@
 import { diagnose } from '../../shared/diagnosis/diagnose.ts';
 import { diagnosis, diagnosisQuery } from '../../shared/diagnosis/schemas.ts';
 import { browse } from '../../shared/inspection/browse.ts';
+import {
+  browseDeadLetters,
+  countDeadLetters,
+  purgeDeadLetters,
+  redriveDeadLetters,
+} from '../../shared/inspection/dead-letters.ts';
 import { dump, load } from '../../shared/inspection/dump.ts';
 import { purge } from '../../shared/inspection/purge.ts';
 import { redrive } from '../../shared/inspection/redrive.ts';
@@ -11,6 +17,11 @@ import {
   bulkRequest,
   dumpAnswer,
   dumpQuery,
+  exceptionsAnswer,
+  exceptionsCount,
+  exceptionsCountQuery,
+  exceptionsQuery,
+  exceptionsRequest,
   loadAnswer,
   loadRequest,
   statsAnswer,
@@ -20,14 +31,20 @@ import { bareReply, wantsBare } from '../http/bare.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, DESTINATION, route } from '../http/route.ts';
 
-const bulkRoute = (verb: 'purge' | 'redrive', summary: string, operation: typeof purge) =>
+const bulkRoute = (
+  path: string,
+  operationId: string,
+  summary: string,
+  schema: typeof bulkRequest | typeof exceptionsRequest,
+  operation: typeof purge,
+) =>
   route({
     method: 'POST',
-    path: `${DESTINATION}/${verb}`,
-    operationId: verb,
+    path: `${DESTINATION}/${path}`,
+    operationId,
     access: 'admin',
     summary,
-    body: bulkRequest,
+    body: schema,
     answer: bulkAnswer,
     handle: async ({ broker, caller, params, body, connection }) => ({
       answer: await operation(broker, caller, params, body, connection),
@@ -99,6 +116,50 @@ export const inspectRoutes = alsoOnSubscriptions([
       answer: await load(broker, caller, params, body, envelopeIn(headers).key),
     }),
   }),
-  bulkRoute('purge', 'Discard messages', purge),
-  bulkRoute('redrive', 'Return messages from an exception destination to their origin', redrive),
+  bulkRoute('purge', 'purge', 'Discard messages', bulkRequest, purge),
+  bulkRoute(
+    'redrive',
+    'redrive',
+    'Return messages from an exception destination to their origin',
+    bulkRequest,
+    redrive,
+  ),
+  route({
+    method: 'GET',
+    path: `${DESTINATION}/exceptions`,
+    operationId: 'browseExceptions',
+    access: 'browser',
+    summary: "Look at a queue's own dead letters, wherever they are",
+    query: exceptionsQuery,
+    answer: exceptionsAnswer,
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await browseDeadLetters(broker, caller, params, query),
+    }),
+  }),
+  route({
+    method: 'GET',
+    path: `${DESTINATION}/exceptions/count`,
+    operationId: 'countExceptions',
+    access: 'browser',
+    summary: "Count a queue's own dead letters",
+    query: exceptionsCountQuery,
+    answer: exceptionsCount,
+    handle: async ({ broker, caller, params, query }) => ({
+      answer: await countDeadLetters(broker, caller, params, query),
+    }),
+  }),
+  bulkRoute(
+    'exceptions/purge',
+    'purgeExceptions',
+    "Discard a queue's own dead letters",
+    exceptionsRequest,
+    purgeDeadLetters,
+  ),
+  bulkRoute(
+    'exceptions/redrive',
+    'redriveExceptions',
+    "Return a queue's own dead letters to their origin",
+    exceptionsRequest,
+    redriveDeadLetters,
+  ),
 ]);

@@ -1,8 +1,9 @@
+import type { Broker } from '../broker.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { loadOf, type Message } from '../messages/message.ts';
 import type { Change } from '../storage/change.ts';
-import type { Load } from '../storage/ledger.ts';
+import type { Ledger, Load } from '../storage/ledger.ts';
 import { countedLedger } from './count-backlog.ts';
 import { discardOldest } from './discard-old.ts';
 
@@ -20,6 +21,8 @@ export interface RoomOptions {
   spareOld?: boolean;
   /** Under `discardOld`, drops even a message that could never fit. */
   neverRefuse?: boolean;
+  /** Takes the place of a plain read of the ledger. */
+  ledgerFor?(broker: Broker, point: Point, messages: Message[]): Promise<Ledger>;
 }
 
 export const MEASURES = ['messages', 'bytes'] as const;
@@ -68,12 +71,13 @@ export async function reserveRoom(
   change: Change,
   point: Point,
   messages: Message[],
-  { flowControl, spareOld, neverRefuse }: RoomOptions,
+  { flowControl, spareOld, neverRefuse, ledgerFor }: RoomOptions,
 ): Promise<Reservation> {
   const { settings } = point.queue;
   const limit = roomIn(point.queue, { messages: 0, bytes: 0 });
   const arriving = loadOf(messages);
-  const ledger = await countedLedger(change.broker, point);
+  const ledger = await (ledgerFor?.(change.broker, point, messages) ??
+    countedLedger(change.broker, point));
   // The change may already acknowledge messages here.
   const held = (measure: keyof Load) => ledger[measure] + change.growth(point)[measure];
   const excess = (): Load => ({
@@ -104,7 +108,6 @@ export async function reserveRoom(
     for (; overflowing() && arriving.messages > 0; arriving.messages--) {
       arriving.bytes -= messages[reservation.dropped++]?.size ?? 0;
     }
-    change.countDiscards(point, reservation.dropped, 'overflow');
     reservation.discarded += reservation.dropped;
   }
 

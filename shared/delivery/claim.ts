@@ -1,11 +1,11 @@
 import { type Broker, tolerate } from '../broker.ts';
 import type { Allowance } from '../messages/show.ts';
 import { Change } from '../storage/change.ts';
-import { type Chunk, type LeaseTerms, label, leaseSlots } from '../storage/chunk.ts';
+import { type Chunk, type LeaseTerms, label, leaseSlots, leaseToken } from '../storage/chunk.ts';
 import { blindTake, canTakeBlind, chunkKey, toChunk } from '../storage/chunk-item.ts';
-import { randomToken } from '../storage/ids.ts';
 import { readyKey } from '../storage/layout.ts';
 import { requireOwner } from './exclusive.ts';
+import { isIsolated } from './failures.ts';
 import type { Claim } from './receipts.ts';
 import { releaseClaims } from './settle.ts';
 
@@ -39,7 +39,9 @@ export function pickFrom(chunks: Chunk[], allowance: Allowance): ChunkPick[] {
   const picks: ChunkPick[] = [];
   for (const chunk of chunks) {
     if (allowance.spent) break;
-    const slots = chunk.waiting.filter((slot) => allowance.admit(label(chunk, 'size', slot)));
+    const slots = chunk.waiting.filter((slot) =>
+      allowance.admit(label(chunk, 'size', slot), isIsolated(chunk, slot)),
+    );
     if (slots.length > 0) picks.push({ chunk, slots });
   }
   return picks;
@@ -76,9 +78,16 @@ export async function unbrokenChunks(broker: Broker, chunks: Chunk[]): Promise<C
   return (await unbrokenPicks(broker, picks, chunks)).map(({ chunk }) => chunk);
 }
 
-export function termsFor({ clock }: Broker, { leaseMs, generation, isOwner }: Wish): LeaseTerms {
+export function termsFor({ clock }: Broker, wish: Wish, picks: ChunkPick[]): LeaseTerms {
+  const { leaseMs, generation, isOwner } = wish;
   const now = clock.now();
-  return { token: randomToken(), now, until: now + leaseMs, generation: isOwner ? generation : 0 };
+  const isAlone = picks.length === 1 && picks[0]?.slots.length === 1 && wish.allowance().isEmpty;
+  return {
+    token: leaseToken(!isAlone),
+    now,
+    until: now + leaseMs,
+    generation: isOwner ? generation : 0,
+  };
 }
 
 export function stageClaims(change: Change, picks: ChunkPick[], terms: LeaseTerms): Claim[] {
@@ -136,7 +145,7 @@ async function claimOne(broker: Broker, wanted: ChunkPick, terms: LeaseTerms): P
 
 /** Leases the picks, and returns those that no rival took first. */
 export async function claim(broker: Broker, picks: ChunkPick[], wish: Wish): Promise<Claim[]> {
-  const terms = termsFor(broker, wish);
+  const terms = termsFor(broker, wish, picks);
   if (wish.isOwner) return claimTogether(broker, picks.slice(0, CHUNKS_PER_COMMIT), terms);
 
   const outcomes = await Promise.allSettled(picks.map((pick) => claimOne(broker, pick, terms)));

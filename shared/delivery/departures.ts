@@ -1,7 +1,7 @@
 import { grouped } from '../collections.ts';
 import { systemQueueName } from '../destinations/catalog.ts';
 import { findNamed, findOwn, openNamed } from '../destinations/open.ts';
-import { addressOf, type Partition, type Queue } from '../destinations/queue.ts';
+import type { Partition, Queue } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { enqueue, place, REFUSALS } from '../messages/enqueue.ts';
@@ -10,7 +10,8 @@ import { BEST_EFFORT } from '../messages/reliability.ts';
 import type { Change } from '../storage/change.ts';
 import { type Chunk, label, nameOf, removeSlots } from '../storage/chunk.ts';
 import { loadContents } from '../storage/payloads.ts';
-import { asException, type ExceptionCode } from './exceptions.ts';
+import { noteHolder } from './exception-index.ts';
+import { asException, type Fault, lastFailureOf } from './exceptions.ts';
 import { Transfers } from './transfers.ts';
 
 const DISCARDED_AS = {
@@ -72,13 +73,10 @@ export class Departures {
         continue;
       }
       const message = await this.read(chunk, slot);
-      if (message)
-        this.#move(
-          chunk,
-          slot,
-          queue,
-          asException(message, addressOf(queue), { code, cause, now }),
-        );
+      if (!message) continue;
+      // After a failure, the delay is the queue's and not the sender's.
+      if (message.failures === 0) message.dueAt = chunk.manifest.dueAt;
+      this.#move(chunk, slot, queue, asException(message, queue, { code, cause }, now));
     }
   }
 
@@ -112,8 +110,9 @@ async function enqueueExceptions(
   const { bus, point, settings } = origin;
   async function moveTo(target: Queue): Promise<void> {
     await enqueue(change, target, messages, { isLasting: true });
+    await noteHolder(broker, target, messages);
     change.count(origin, 'moved', messages.length);
-    for (const [detail, some] of grouped(messages, ({ content }) => content.exception?.detail)) {
+    for (const [detail, some] of grouped(messages, (one) => lastFailureOf(one)?.detail)) {
       tracer.note(origin, some, {
         event: 'moved',
         to: target.foreign ?? target.record.name,
@@ -126,8 +125,9 @@ async function enqueueExceptions(
   const chosen = named ? await findNamed(broker, bus, named) : undefined;
   // Two queues may be each other's exception destination, and another bus may route a message back.
   const circling = messages.some(
-    ({ hops, content }) =>
-      hops >= limits.hops && (chosen?.foreign || content.exception?.code !== 'HopLimitReached'),
+    (one) =>
+      one.hops >= limits.hops &&
+      (chosen?.foreign || lastFailureOf(one)?.code !== 'HopLimitReached'),
   );
   if (chosen && chosen.record.type !== 'topicSpace' && !circling) {
     try {
@@ -147,7 +147,7 @@ export async function divert(
   change: Change,
   origin: Queue,
   messages: StoredMessage[],
-  fault: { code: ExceptionCode; cause?: string },
+  fault: Fault,
 ): Promise<void> {
   const now = change.broker.clock.now();
   const kept = messages.filter(({ reliability }) => reliability !== BEST_EFFORT);
@@ -156,6 +156,6 @@ export async function divert(
     messages.filter(({ reliability }) => reliability === BEST_EFFORT),
     'failed',
   );
-  const exceptions = kept.map((one) => asException(one, addressOf(origin), { ...fault, now }));
+  const exceptions = kept.map((one) => asException(one, origin, fault, now));
   if (exceptions.length > 0) await enqueueExceptions(change, origin.point.queue, exceptions);
 }

@@ -1,6 +1,12 @@
-import type { Address } from '../destinations/queue.ts';
+import { addressOf, type Queue } from '../destinations/queue.ts';
 import { limits } from '../limits.ts';
-import { type Message, type StoredMessage, sizeOf } from '../messages/message.ts';
+import {
+  type Content,
+  copyBy,
+  type Message,
+  type StoredMessage,
+  sizeOf,
+} from '../messages/message.ts';
 import { isoTime } from '../messages/show.ts';
 
 /** The numbers are the service integration bus's. It has none for expiry. */
@@ -32,27 +38,77 @@ const reasons = {
 
 export type ExceptionCode = keyof typeof reasons;
 
-/** The message as its exception destination gets it: it no longer expires, and its count restarts. */
+export interface Fault {
+  code: ExceptionCode;
+  cause?: string;
+  /** The destination that refused it, where it would have stayed. The dead letter is that one's too. */
+  refusedBy?: Queue;
+}
+
+/** What a redrive needs, to go on with the delivery. */
+function interruptionOf({ content, dueAt: ownDueAt }: StoredMessage, origin: Queue, now: number) {
+  const { transit, forwardRoutingPath } = content;
+  const dueAt = transit?.dueAt ?? ownDueAt ?? 0;
+  const wasInOutbox = !transit && origin.record.type === 'topicSpace';
+  return {
+    inTransit: transit && true,
+    forwardRoutingPath,
+    topic: wasInOutbox ? (content.topic ?? '') : transit?.topic,
+    bridged: (transit?.bridged ?? ((transit || wasInOutbox) && content.bridged)) || undefined,
+    dueAt: dueAt > now ? isoTime(dueAt) : undefined,
+  };
+}
+
+/**
+ * The message as its exception destination gets it: it no longer expires, and its count restarts. One that
+ * is a dead letter already stays that of its first failure.
+ */
 export function asException(
   message: StoredMessage,
-  origin: Omit<Address, 'bus'>,
-  { code, cause, now }: { code: ExceptionCode; cause?: string; now: number },
+  origin: Queue,
+  { code, cause, refusedBy }: Fault,
+  now: number,
 ): Message {
   const [reason, text] = reasons[code];
-  const { transit, forwardRoutingPath, ...rest } = message.content;
-  const exception = {
+  const { transit, forwardRoutingPath, exception: first, ...rest } = message.content;
+  const { destination, subscription } = addressOf(origin);
+  const failure = {
     reason,
     code,
     detail: cause ? `${text} Last failure: ${cause}` : text,
     bus: transit?.bus,
-    destination: transit?.destination ?? origin.destination,
-    subscription: transit ? undefined : origin.subscription,
-    inTransit: transit && true,
-    forwardRoutingPath,
-    failedDeliveries: message.failures,
+    destination: transit?.destination ?? destination,
+    subscription: transit ? undefined : subscription,
     at: isoTime(now),
   };
-  const content = { ...rest, exception };
-  const hops = message.hops + 1;
-  return { ...message, content, size: sizeOf(content), expiresAt: 0, dueAt: 0, hops, failures: 0 };
+  const content: Content = first
+    ? { ...rest, exception: { ...first, latest: failure } }
+    : {
+        ...rest,
+        exception: {
+          ...failure,
+          ...interruptionOf(message, origin, now),
+          failedDeliveries: message.failures,
+        },
+        authority: transit?.authority ?? message.authority,
+      };
+  const origins = [origin, refusedBy ?? []].flat().map(({ uuid }) => uuid);
+  return {
+    ...message,
+    content,
+    size: sizeOf(content),
+    origins: first ? message.origins : origins.join(' '),
+    // Each subscription has a copy under the same id, and they may share an exception destination.
+    copy: origin.space && !transit ? copyBy(origin.uuid, message) : message.copy,
+    // It must not share its publication's payload, which lacks all this.
+    source: undefined,
+    hops: message.hops + 1,
+    expiresAt: 0,
+    dueAt: 0,
+    failures: 0,
+  };
 }
+
+/** Why it moved last. */
+export const lastFailureOf = ({ content: { exception } }: Message) =>
+  exception?.latest ?? exception;

@@ -14,6 +14,9 @@ import type { Departures } from './departures.ts';
 //      └── at the limit with no exception destination, after the block
 //                         ▼ at the limit
 //              exception destination
+//
+// A lapse of a whole batch does not show which message was the cause, so it counts but ends no attempts. What has
+// reached the limit in that way is delivered alone, and its next failure is its own.
 
 const PRESERVE = 'JMS_TIBCO_PRESERVE_UNDELIVERED';
 
@@ -23,16 +26,27 @@ export interface Failure {
   delayMs?: number;
   cause?: string;
   user?: string;
+  /** Another message of its batch may be to blame. */
+  isShared?: boolean;
 }
 
 const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, maxFailedDeliveries);
 
-/** Whether one more failure takes the message off its queue. */
+/** Whether one more failure brings the message to its limit, or past it. */
+export const reachesLimit = (chunk: Chunk, slot: number) =>
+  failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.queue.settings);
+
+/** Whether the message must be the only one of its receive. */
+export const isIsolated = (chunk: Chunk, slot: number) =>
+  chunk.failures.size > 0 &&
+  failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.queue.settings);
+
+/** Whether one more failure of its own takes the message off its queue. */
 export function isLastAttempt(chunk: Chunk, slot: number): boolean {
   const { settings } = chunk.partition.point.queue;
   const canLeave =
     settings.exceptionDestination || label(chunk, 'reliability', slot) === BEST_EFFORT;
-  return Boolean(canLeave) && failuresOf(chunk, slot) + 1 >= failureLimit(settings);
+  return Boolean(canLeave) && reachesLimit(chunk, slot);
 }
 
 function delayAfter({ redeliveryDelayMs, redeliveryBackoff }: QueueSettings, failures: number) {
@@ -48,29 +62,30 @@ export async function fail(
   departures: Departures,
   chunk: Chunk,
   slot: number,
-  { at, delayMs, cause, user }: Failure,
+  { at, delayMs, cause, user, isShared }: Failure,
 ): Promise<Hold | undefined> {
   const { change } = departures;
   const { partition, position } = chunk;
   const { settings } = partition.point.queue;
   const now = departures.startedAt;
   const draft = change.edit(chunk);
-  const leaves = isLastAttempt(draft, slot);
+  const leaves = !isShared && isLastAttempt(draft, slot);
   const failures = failuresOf(draft, slot) + 1;
   change.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
   change.count(partition.point.queue, 'failed', 1);
   draft.failures.set(slot, failures);
   releaseSlots(draft, [slot]);
 
-  if (leaves && deathOf(chunk, slot, now) !== 'engineStopped') {
-    await departures.toException(chunk, [slot], 'FailureLimitReached', cause);
-    return undefined;
-  }
+  // A dead letter does not expire, so this must come first.
   if (deathOf(chunk, slot, now)) {
     await bury(departures, chunk, [slot]);
     return undefined;
   }
-  const blocks = failures >= failureLimit(settings);
+  if (leaves) {
+    await departures.toException(chunk, [slot], 'FailureLimitReached', cause);
+    return undefined;
+  }
+  const blocks = !isShared && failures >= failureLimit(settings);
   const waitMs = blocks
     ? Math.max(settings.blockedRetryTimeoutMs, delayMs ?? 0)
     : (delayMs ?? delayAfter(settings, failures));

@@ -11,7 +11,7 @@ export const isTransient = ({ record }: Queue) =>
 
 const reported = remembered(() => new LRUCache<string, number>({ max: 2000 }));
 
-async function reportAt(broker: Broker, queue: Queue, heardAt: number): Promise<void> {
+export async function reportAt(broker: Broker, queue: Queue, heardAt: number): Promise<void> {
   await broker.store.write(
     { update: queueKey(queue, 'presence'), set: { heardAt } },
     { lazy: true },

@@ -14,6 +14,7 @@ import { type Connection, checkConnected } from '../ports/connection.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { bytesIn, deliver } from './deliver.ts';
 import { attach, consumerOf } from './exclusive.ts';
+import { isIsolated } from './failures.ts';
 import { type GatherPlace, gather } from './gather.ts';
 import { isTransient, showPresence } from './presence.ts';
 import { markAsThrough } from './receipts.ts';
@@ -88,6 +89,8 @@ export async function receive(
   const filter = compileFilter({ ...request, ids });
   let queue = await openOrCreateQueue(broker, caller, address);
   const consumer = request.consumer && consumerOf(caller, request.consumer);
+  // A consumer that is turned away has not fallen silent.
+  await showPresence(broker, queue);
   checkReceivable(queue, consumer);
   if (request.engine !== undefined) requireEngine(queue.bus, request.engine);
   // These throw for a bad request, which must be refused before anything is acknowledged.
@@ -154,7 +157,11 @@ export async function receive(
     if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
-    return messages.length > 0 || cursor ? { messages, cursor, ordered } : undefined;
+    const isolated =
+      claims.some(({ chunk, lease }) =>
+        [...lease.deadlines.keys()].some((slot) => isIsolated(chunk, slot)),
+      ) || undefined;
+    return messages.length > 0 || cursor ? { messages, cursor, ordered, isolated } : undefined;
   }
   const found = await waitFor(broker, queue, wait, take);
 

@@ -67,6 +67,10 @@ export const receiveAnswer = z.object({
     'The batch is under strict order: a nack gives back all behind it too.',
     z.boolean(),
   ),
+  isolated: optional(
+    'This message has reached its limit of failures. Handle it with no other in hand, since a lapse is held against it.',
+    z.boolean(),
+  ),
   consumerTimeoutMs: optional(
     'Where silence costs a consumer its place, how long it may last.',
     z.int(),

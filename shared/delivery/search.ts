@@ -8,6 +8,7 @@ import { END, laneOf } from '../storage/layout.ts';
 import { followPointers } from '../storage/pointers.ts';
 import { PAST, type Page, readReady } from '../storage/walk.ts';
 import type { ChunkPick } from './claim.ts';
+import { isIsolated } from './failures.ts';
 import { tidy } from './tidy.ts';
 
 const FIRST_PAGE = 16;
@@ -81,7 +82,9 @@ export async function search(
           break;
         }
       }
-      const slots = matches.filter(([, { size }]) => allowance.admit(size)).map(([slot]) => slot);
+      const slots = matches
+        .filter(([slot, { size }]) => allowance.admit(size, isIsolated(chunk, slot)))
+        .map(([slot]) => slot);
       if (slots.length > 0) found.picks.push({ chunk, slots, exact: true });
       found.next = allowance.spent ? chunk.position : chunk.position + PAST;
       if (allowance.spent || effort.spent) return found;

@@ -1,4 +1,5 @@
-import type { Broker } from '../broker.ts';
+import { LRUCache } from 'lru-cache';
+import { type Broker, remembered } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
 import { freeGroup } from '../ordering/free-group.ts';
@@ -6,7 +7,8 @@ import { claimInOrder, clearTurns } from '../ordering/take-in-order.ts';
 import type { Filter } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
 import type { Chunk } from '../storage/chunk.ts';
-import { laneOf } from '../storage/layout.ts';
+import { randomToken } from '../storage/ids.ts';
+import { digest, END, laneOf } from '../storage/layout.ts';
 import { claim, unbrokenPicks, type Wish } from './claim.ts';
 import { readHead } from './head.ts';
 import type { Claim } from './receipts.ts';
@@ -20,6 +22,8 @@ export interface SearchPlace {
   read: number;
   /** Once it delivers: when to go back to the head, for what is urgent or has been returned. */
   restartAt?: number;
+  /** It began among the groups, so from the end it goes on at the first. */
+  wraps?: boolean;
 }
 
 export interface Taken {
@@ -32,6 +36,9 @@ export interface Taken {
 }
 
 const RACES = 8;
+
+/** By partition and filter: where the next search starts, which is past the group that was served last. */
+const starts = remembered(() => new LRUCache<string, string>({ max: 2000 }));
 
 /** Leases the next messages that pass a filter, searching from `place` or from the head. */
 export async function takeMatching(
@@ -57,7 +64,11 @@ export async function takeMatching(
     return value[1].length > 0;
   }
 
-  let from = place?.position ?? '';
+  // A busy group would starve the others if every search met it first. A new handler starts anywhere.
+  const startKey = partition.order === 'group' && digest(partition.id + filter.name, 20);
+  const start = startKey ? (starts(broker).get(startKey) ?? randomToken()) : '';
+  let from = place?.position ?? start;
+  let wraps = place ? place.wraps : start !== '';
   for (let races = 0; races < RACES; races++) {
     const terms = {
       filter,
@@ -77,11 +88,16 @@ export async function takeMatching(
       from = isStrict ? laneOf(first.position) : first.manifest.follows || first.position;
       continue;
     }
+    if (!first && found.next === undefined && wraps) {
+      [from, wraps] = ['', false];
+      continue;
+    }
+    if (startKey) starts(broker).set(startKey, first ? laneOf(first.position) + END : '');
     const read = (place?.read ?? 0) + effort.chunks;
     const at = (position: string | undefined, restartAt?: number) =>
       position === undefined
         ? undefined
-        : { partition: partition.number, position, read, restartAt };
+        : { partition: partition.number, position, read, restartAt, wraps };
     if (!first) {
       // What has come due but is not yet promoted may hold a match.
       const next = at(found.next ?? (head?.moreDue ? '' : undefined), place?.restartAt);

@@ -2,7 +2,7 @@ import type { Broker } from '../broker.ts';
 import type { Partition, Point } from '../destinations/queue.ts';
 import { takeInOrder } from '../ordering/take-in-order.ts';
 import type { Filter } from '../selectors/filter.ts';
-import { EVERYWHERE, readWindow, type Window } from '../storage/walk.ts';
+import { EVERYWHERE, readDelayed, readWindow, type Window } from '../storage/walk.ts';
 import type { Wish } from './claim.ts';
 import { markRecovered, type Owner } from './exclusive.ts';
 import { takeFromHead } from './head.ts';
@@ -27,12 +27,17 @@ async function recover(broker: Broker, point: Point, owner: Owner): Promise<void
   await markRecovered(broker, point, owner);
 }
 
-/** Whether an old partition may yet deliver something, leaving out what is not yet due. */
+const DELAYED_READ = 256;
+
+/** Whether an old partition may yet deliver something. A sender's delay may last a year, so nothing waits for that. */
 export async function isDraining(broker: Broker, partition: Partition, filter: Filter | undefined) {
   const options = { ranges: ['ready' as const, 'aside' as const], limit: 64 };
   const { chunks } = await readWindow(broker, partition, EVERYWHERE, options);
-  // What a selector passes over may stay for good, so only leases hold its consumer back.
-  return chunks.some(({ leases }) => !filter || leases.length > 0);
+  // What a selector passes over may stay for good, so only what will come back holds its consumer up.
+  if (chunks.some(({ leases }) => !filter || leases.length > 0)) return true;
+  if (partition.order !== 'priority') return false;
+  const delayed = await readDelayed(broker, partition, { limit: DELAYED_READ });
+  return delayed.chunks.some(({ failures }) => failures.size > 0);
 }
 
 /** Leases the next messages of a queue point. After a change of order, the old partition goes first. */

@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { Change } from '../storage/change.ts';
-import { type Chunk, deathOf, isEmpty } from '../storage/chunk.ts';
+import { type Chunk, deathOf, isBatchLease, isEmpty } from '../storage/chunk.ts';
 import { untilWon } from '../storage/until-won.ts';
 import { EVERYWHERE, locateChunk, readReady, readWindow, type Window } from '../storage/walk.ts';
 import { Departures } from './departures.ts';
@@ -9,24 +9,25 @@ import { bury, type Failure, fail } from './failures.ts';
 
 /** How a lease has ended without its consumer's word, if it has. */
 export function lapseOf(
-  lease: { until: number; generation: number },
+  lease: { token: string; until: number; generation: number },
   now: number,
   generation: number,
 ): Failure | undefined {
+  const isShared = isBatchLease(lease);
   // The successor gets these at once, ahead of what is new.
   if (lease.generation > 0 && lease.generation < generation) {
-    return { at: now, delayMs: 0, cause: 'Its consumer was replaced.' };
+    return { at: now, delayMs: 0, cause: 'Its consumer was replaced.', isShared };
   }
-  return lease.until <= now ? { at: lease.until, cause: 'The lease lapsed.' } : undefined;
+  return lease.until <= now ? { at: lease.until, cause: 'The lease lapsed.', isShared } : undefined;
 }
 
 function lapsesIn(chunk: Chunk, now: number, generation: number): [number, Failure][] {
   // Under strict order a batch lapses as a whole, through its group's fence.
   if (chunk.partition.order !== 'priority') return [];
   const lapses: [number, Failure][] = [];
-  for (const lease of chunk.leases) {
-    for (const [slot, until] of lease.deadlines) {
-      const lapse = lapseOf({ until, generation: lease.generation }, now, generation);
+  for (const { token, deadlines, generation: taken } of chunk.leases) {
+    for (const [slot, until] of deadlines) {
+      const lapse = lapseOf({ token, until, generation: taken }, now, generation);
       if (lapse) lapses.push([slot, lapse]);
     }
   }

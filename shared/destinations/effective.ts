@@ -58,6 +58,9 @@ const defaultsOn = (engine: Engine): QueueSettings => ({
 /** Long enough for a requester to restart. */
 const TEMPORARY = { indexCorrelationId: true, consumerTimeoutMs: 5 * MINUTE_MS };
 
+/** What a link leaves out is gone for good, whereas a queue's control only changes what is shown. */
+const LINK = { propertyControl: 'ALL' } as const;
+
 type Name = keyof QueueSettings;
 type Value = QueueSettings[Name];
 type Offer = [value: Value, source: string];
@@ -101,7 +104,11 @@ type Inherited = Pick<Effective, 'settings' | 'sources' | 'limitsChangedAt'>;
 
 function fromPolicies(bus: BusRecord, engine: Engine, record: DestinationRecord): Inherited {
   const policies = isSystemName(record.name) ? [] : matchingPolicies(bus, record.name);
-  const settings = { ...defaultsOn(engine), ...(record.settings.temporary && TEMPORARY) };
+  const settings = {
+    ...defaultsOn(engine),
+    ...(record.settings.temporary && TEMPORARY),
+    ...(record.type === 'link' && LINK),
+  };
   const sources: Effective['sources'] = { blockedRetryTimeoutMs: 'engine' };
   for (const name of Object.keys(settings) as Name[]) {
     const offers = policies.flatMap(({ name: pattern, settings: offered }): Offer[] => {

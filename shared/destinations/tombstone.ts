@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Broker } from '../broker.ts';
 import { type BusRecord, readBus } from '../buses/catalog.ts';
 import { Departures } from '../delivery/departures.ts';
+import { exceptionIndexOf } from '../delivery/exception-index.ts';
 import { bury } from '../delivery/failures.ts';
 import { turnQueueOf } from '../ordering/turns.ts';
 import type { Key, Write } from '../ports/store.ts';
@@ -142,7 +143,7 @@ export async function drainTombstone(
     await clearPartition(broker, stateOf(point));
   }
   const keys = partitions.flatMap((partition) => [partition.id, pointersOf(partition)]);
-  if (isWhole) keys.push(queueKey(queue, 'drain').pk);
+  if (isWhole) keys.push(queueKey(queue, 'drain').pk, exceptionIndexOf(queue.uuid));
   for (const pk of keys) await clearPartition(broker, pk);
   return true;
 }

@@ -1,40 +1,60 @@
 import type { Caller } from '../access/callers.ts';
-import { rightsOf } from '../access/rights.ts';
+import { type Rights, rightsOf } from '../access/rights.ts';
 import { topicTest } from '../access/roles.ts';
 import { openCursor, sealCursor } from '../access/seals.ts';
 import type { Broker } from '../broker.ts';
 import { openLocal } from '../destinations/open.ts';
-import { type Address, partitionsOn } from '../destinations/queue.ts';
+import { type Address, partitionsOn, type Queue } from '../destinations/queue.ts';
 import { Allowance, isoTime } from '../messages/show.ts';
 import { type Presenter, presenterFor } from '../mq/present.ts';
 import { pointsNamed } from '../points/choose.ts';
-import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
-import { Effort, matchingMessages } from '../selectors/scan.ts';
+import { compileFilter, EVERYTHING, type Filter, narrowed } from '../selectors/filter.ts';
+import { Effort, matchingMessages, type Scope } from '../selectors/scan.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { type Place, placeAt, walk } from '../storage/walk.ts';
 import { DEFAULT_PAGE_SIZE } from '../validation/fields.ts';
 import type { BrowseAnswer, BrowsedMessage, BrowseQuery } from './schemas.ts';
 import { livingSlots, stateOf } from './states.ts';
 
+type Query = BrowseQuery & { ids?: string[] };
+
 /** A chunk to start at, and the slot within it. */
 type Cursor = [place: Place, position: string, slot: number];
 
-/** Shows each point's messages in delivery order, and then its delayed. It writes nothing. */
+/** What waits on a topic space is for those who may read its topic. */
+export function readableOn(rights: Rights, queue: Queue): Filter | undefined {
+  const test = queue.record.type === 'topicSpace' && topicTest(rights, 'receiver', queue);
+  return test ? { matches: ({ content }) => test(content.topic) !== undefined } : undefined;
+}
+
 export async function browse(
   broker: Broker,
   caller: Caller,
   address: Address,
-  query: BrowseQuery & { ids?: string[] },
+  query: Query,
   given?: Presenter,
 ): Promise<BrowseAnswer> {
-  const filter = compileFilter(query);
   const queue = await openLocal(broker, address);
-  // What waits on a topic space is for those who may read its topic.
-  const test =
-    queue.record.type === 'topicSpace' &&
-    topicTest(await rightsOf(broker, caller, queue.bus), 'receiver', queue);
+  const only = readableOn(await rightsOf(broker, caller, queue.bus), queue);
+  const presenter = given ?? presenterFor(queue, query);
+  return browseIn(broker, queue, query, presenter, allowanceFor(query, presenter), { only });
+}
+
+export const allowanceFor = ({ limit = DEFAULT_PAGE_SIZE }: Query, { swell }: Presenter) =>
+  new Allowance(limit, [], swell);
+
+/** Shows each point's messages in delivery order, and then its delayed. It writes nothing. */
+export async function browseIn(
+  broker: Broker,
+  queue: Queue,
+  query: Query,
+  { show }: Presenter,
+  allowance: Allowance,
+  { only, effort = new Effort(broker) }: Scope,
+): Promise<BrowseAnswer> {
+  const filter = narrowed(compileFilter(query), only) ?? EVERYTHING;
   const partitions = partitionsOn(pointsNamed(queue, query));
-  const { limit = DEFAULT_PAGE_SIZE, cursor } = query;
+  const { cursor } = query;
   const [start, firstPosition, firstSlot = 0] = cursor
     ? openCursor<Cursor>(queue, 'browse', cursor)
     : [];
@@ -47,9 +67,6 @@ export async function browse(
     messages,
     cursor: sealCursor(queue, 'browse', [placeAt(chunk), chunk.position, slot] satisfies Cursor),
   });
-  const { show, swell } = given ?? presenterFor(queue, query);
-  const allowance = new Allowance(limit, [], swell);
-  const effort = new Effort(broker);
   let place = start;
   let pageSize = 8;
   do {
@@ -57,12 +74,11 @@ export async function browse(
     for await (const [chunk, matches] of matchingMessages(
       broker,
       chunks,
-      filter ?? EVERYTHING,
+      filter,
       effort,
       slotsOf,
     )) {
       for (const [slot, message] of matches) {
-        if (test && test(message.content.topic) === undefined) continue;
         if (!allowance.admit(message.size)) return stopAt(chunk, slot);
         const state = stateOf(chunk, slot, now);
         const dueAt = state === 'delayed' ? isoTime(chunk.manifest.dueAt) : undefined;

@@ -7,9 +7,9 @@ import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { freeGroup } from '../ordering/free-group.ts';
 import { pointsNamed } from '../points/choose.ts';
-import { type Connection, checkConnected } from '../ports/connection.ts';
-import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
-import { Effort, matchingMessages } from '../selectors/scan.ts';
+import { checkConnected } from '../ports/connection.ts';
+import { compileFilter, EVERYTHING, narrowed } from '../selectors/filter.ts';
+import { Effort, matchingMessages, type Scope } from '../selectors/scan.ts';
 import { type Chunk, leasedSlots } from '../storage/chunk.ts';
 import { timeOfId } from '../storage/ids.ts';
 import { digest, idOf, laneOf } from '../storage/layout.ts';
@@ -29,7 +29,6 @@ export interface Outcome {
 
 export interface BulkOperation {
   name: string;
-  connection?: Connection;
   needsContents: boolean;
   /** Acts on the chosen messages, and adds to the outcome. Returns the first chunk left unfinished. */
   act(chosen: Chosen[], outcome: Outcome, dryRun: boolean): Promise<Chunk | undefined>;
@@ -62,8 +61,10 @@ export async function inBulk(
   queue: Queue,
   { cursor, dryRun = false, ...criteria }: BulkRequest,
   operation: BulkOperation,
+  { only, effort = new Effort(broker), connection }: Scope = {},
 ): Promise<BulkAnswer> {
-  const filter = compileFilter(criteria) ?? (operation.needsContents ? EVERYTHING : undefined);
+  const filter =
+    narrowed(compileFilter(criteria), only) ?? (operation.needsContents ? EVERYTHING : undefined);
   const partitions = partitionsOn(pointsNamed(queue, criteria));
   const request = digest(JSON.stringify([criteria, dryRun]), 12);
   const resumed = cursor ? openCursor<Cursor>(queue, operation.name, cursor) : undefined;
@@ -78,10 +79,8 @@ export async function inBulk(
   const isInScope = ({ position }: Chunk) => timeOfId(idOf(position)) <= startedAt + SECOND_MS;
 
   const outcome: Outcome = { count: 0, skipped: new Map() };
-  const effort = new Effort(broker);
   let examined = 0;
   let place = resumed?.[0];
-  const { connection } = operation;
   checkConnected(connection);
   const mayGoOn = () => !effort.spent && !connection?.signal.aborted;
   for (let isFirst = true; isFirst || (place && mayGoOn()); isFirst = false) {
@@ -116,7 +115,7 @@ export async function inBulk(
     const resumeAt = unfinished ?? page.chunks[found.length];
     for (const [index, [chunk, slots]] of found.entries()) {
       if (chunk === resumeAt) break;
-      examined += slotsOf(chunk).length;
+      examined += slotsOf(chunk).filter((slot) => only?.mayMatch?.(chunk, slot) ?? true).length;
       skip(outcome, 'In flight.', slots.length - (chosen[index]?.[1].length ?? 0));
     }
     place = resumeAt ? placeAt(resumeAt) : page.next;

@@ -1,6 +1,9 @@
 import { type Caller, principalOf } from '../access/callers.ts';
-import { demandToSend } from '../access/demands.ts';
+import { demandToSend, forbidden } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
+import { PAST_EXPIRED } from '../capacity/past-expired.ts';
+import { maySendToOrigin } from '../delivery/origins.ts';
 import { openLocal } from '../destinations/open.ts';
 import type { Address, Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
@@ -8,13 +11,13 @@ import { limits } from '../limits.ts';
 import { accept, checkSizes } from '../messages/accept.ts';
 import { enqueue } from '../messages/enqueue.ts';
 import { once } from '../messages/idempotency.ts';
-import type { Message, StoredMessage } from '../messages/message.ts';
+import { copyBy, type Message, type StoredMessage } from '../messages/message.ts';
 import { checkAfter } from '../messages/send.ts';
 import { showMessage } from '../messages/show.ts';
 import { asStored } from '../mq/present.ts';
 import { checkStoredHeader } from '../mq/stored-header.ts';
 import { checkFitsAnswer } from '../mq/unpack.ts';
-import { idAfter } from '../storage/ids.ts';
+import { idAfter, randomToken } from '../storage/ids.ts';
 import { browse } from './browse.ts';
 import { inFileForm, inTransitForm } from './dump-forms.ts';
 import type { DumpedMessage, DumpQuery, LoadAnswer, LoadRequest } from './schemas.ts';
@@ -50,6 +53,18 @@ function restored(queue: Queue, given: DumpedMessage, sender: string, now: numbe
   };
 }
 
+async function demandOrigins(broker: Broker, caller: Caller, { bus }: Queue, messages: Message[]) {
+  const rights = await rightsOf(broker, caller, bus);
+  for (const { content } of rights.onBus('admin') ? [] : messages) {
+    const { exception } = content;
+    if (exception && !(await maySendToOrigin(broker, rights, bus, exception, content)))
+      throw forbidden(
+        rights,
+        `the right to send to ${quoted(exception.destination)}, the origin of a dead letter that it loads`,
+      );
+  }
+}
+
 /** Puts dumped messages back on a queue point. They have been through its mediation and its path already. */
 export async function load(
   broker: Broker,
@@ -72,11 +87,20 @@ export async function load(
     readFirst: true,
   };
   const { firstId, count, discarded } = await once(broker, idempotency, async (change) => {
-    const all = messages.map((one) =>
-      restored(queue, one, principalOf(caller), broker.clock.now()),
-    );
+    const token = randomToken();
+    const all = messages.map((one, index) => ({
+      ...restored(queue, one, principalOf(caller), broker.clock.now()),
+      // The original may still exist, or have been loaded before.
+      copy: one.id && copyBy(token + index, {}),
+    }));
     await demandToSend(broker, caller, queue, all);
-    return enqueue(change, queue, all, { after, producer: caller.user, flowControl: true });
+    await demandOrigins(broker, caller, queue, all);
+    return enqueue(change, queue, all, {
+      ...PAST_EXPIRED,
+      after,
+      producer: caller.user,
+      flowControl: true,
+    });
   });
   return { loaded: count, discarded, position: idAfter(firstId, count - 1) };
 }

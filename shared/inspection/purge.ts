@@ -6,20 +6,13 @@ import type { Connection } from '../ports/connection.ts';
 import type { Change } from '../storage/change.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { editEach } from '../storage/edit-each.ts';
-import { inBulk } from './bulk.ts';
+import { type BulkOperation, inBulk } from './bulk.ts';
 import type { BulkAnswer, BulkRequest } from './schemas.ts';
 
 /** Discards the chosen messages. Those in flight stay with their consumers. */
-export async function purge(
-  broker: Broker,
-  { user }: Caller,
-  address: Address,
-  request: BulkRequest,
-  connection?: Connection,
-): Promise<BulkAnswer> {
-  return inBulk(broker, await openLocal(broker, address), request, {
+export function purging(broker: Broker, { user }: Caller): BulkOperation {
+  return {
     name: 'purge',
-    connection,
     needsContents: false,
     async act(chosen, outcome, dryRun) {
       const wanted = new Map(
@@ -40,5 +33,17 @@ export async function purge(
           );
       return undefined;
     },
+  };
+}
+
+export async function purge(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  request: BulkRequest,
+  connection?: Connection,
+): Promise<BulkAnswer> {
+  return inBulk(broker, await openLocal(broker, address), request, purging(broker, caller), {
+    connection,
   });
 }

@@ -1,44 +1,61 @@
 import { type Caller, principalOf } from '../access/callers.ts';
-import { deniedTopics } from '../access/demands.ts';
 import { type Rights, rightsOf } from '../access/rights.ts';
-import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
+import { PAST_EXPIRED } from '../capacity/past-expired.ts';
+import { maySendToOrigin, originOf } from '../delivery/origins.ts';
 import { Transfers } from '../delivery/transfers.ts';
 import { findNamed, findQueue, openLocal } from '../destinations/open.ts';
 import { type Address, addressOf, type Queue } from '../destinations/queue.ts';
 import { type BrokerError, hasCode, quoted } from '../errors.ts';
 import { checkGates, enqueue, REFUSALS } from '../messages/enqueue.ts';
-import { type Message, type StoredMessage, sizeOf } from '../messages/message.ts';
+import { type Content, edited, type Message, type StoredMessage } from '../messages/message.ts';
 import type { ExceptionDetails } from '../messages/schemas.ts';
 import type { Connection } from '../ports/connection.ts';
-import { admit } from '../routing/route.ts';
+import { admit, asSeenBy } from '../routing/route.ts';
 import { Change } from '../storage/change.ts';
 import { type Chunk, removeSlots } from '../storage/chunk.ts';
+import { checkPublications, enterOutbox } from '../topics/publish.ts';
+import { onTopic, rulesFor } from '../topics/topic-rules.ts';
 import { picked } from '../validation/fields.ts';
-import { type Chosen, inBulk, type Outcome, skip } from './bulk.ts';
+import { type BulkOperation, type Chosen, inBulk, type Outcome, skip } from './bulk.ts';
 import type { BulkAnswer, BulkRequest } from './schemas.ts';
 
-/** The message as it was sent, with a clean record. Its origin's `expirationMs` starts anew. */
-function restored(message: StoredMessage, now: number): Message {
-  const { exception, ...rest } = message.content;
-  const content = { ...rest, forwardRoutingPath: exception?.forwardRoutingPath };
+/** Where a message goes back to, and how. */
+interface Origin {
+  queue: Queue;
+  /** Set once it has refused a single message. */
+  refusal?: string;
+  /** One that never arrived there is routed and mediated anew. Any other is past all that. */
+  inTransit?: boolean;
+  bridged?: boolean;
+}
 
+/** The message as its interrupted delivery had it, with a clean record. It arrives anew. */
+function restored(message: StoredMessage, { queue, bridged }: Origin, now: number): StoredMessage {
+  const { exception, authority } = message.content;
+  const dueAt = exception?.dueAt ? Date.parse(exception.dueAt) : 0;
+  const resumed = edited(message, {
+    exception: undefined,
+    authority: undefined,
+    forwardRoutingPath: exception?.forwardRoutingPath,
+  });
   return {
-    ...message,
-    content,
-    size: sizeOf(content),
+    ...asSeenBy(queue, resumed, { bridge: bridged ? { topic: exception?.topic } : undefined }, now),
+    authority,
+    origins: '',
+    dueAt: dueAt > now ? dueAt : 0,
     expiresAt: 0,
-    arrivedAt: now,
     failures: 0,
     hops: 0,
   };
 }
 
-/** Where a message goes back to. One that never arrived there is routed and mediated anew. */
-interface Origin {
-  key: string;
-  queue: Queue;
-  inTransit?: boolean;
+function stage(change: Change, { queue, inTransit, bridged }: Origin, messages: Message[]) {
+  const options = { ...PAST_EXPIRED, spareOld: true, bridged };
+  if (inTransit) return admit(change, queue, messages, options);
+  if (queue.record.type !== 'topicSpace') return enqueue(change, queue, messages, options);
+  checkPublications(queue, messages);
+  return enterOutbox(change, queue, messages, options);
 }
 
 class Redrive {
@@ -46,8 +63,10 @@ class Redrive {
   readonly #rights: Rights;
   readonly #principal: string;
   readonly #queue: Queue;
-  /** By address: the origin, or why nothing can go there. */
-  readonly #origins = new Map<string, Origin | string>();
+  /** By address and topic: the origin, or why nothing can go there. */
+  readonly #found = new Map<string, Origin | string>();
+  /** Messages that go the same way share an origin, whatever their topics, and so keep their order. */
+  readonly #origins = new Map<string, Origin>();
   /** Halved after a refusal, to fill what room an origin has left, and after a lost race. */
   #batchSize = Number.POSITIVE_INFINITY;
 
@@ -77,10 +96,9 @@ class Redrive {
         else {
           count++;
           removeSlots(change.edit(chunk), [slot]);
-          transfers.add(origin, {
-            ...restored(message, now),
-            authority: this.#principal,
-          });
+          // Another bus checks the origin itself, so it must know who is asking.
+          const asCaller = origin.queue.foreign && { authority: this.#principal };
+          transfers.add(origin, { ...restored(message, origin, now), ...asCaller });
         }
       }
     }
@@ -91,55 +109,43 @@ class Redrive {
     return unfinished;
   }
 
-  async #find(key: string, { bus, destination, subscription, inTransit }: ExceptionDetails) {
+  async #find(exception: ExceptionDetails, content: Content): Promise<Origin | string> {
+    const { bus, destination, subscription, inTransit, bridged, topic } = exception;
     const home = this.#queue.bus;
     if (bus && subscription) return 'It is from a subscription on another bus.';
+    if (!(await maySendToOrigin(this.#broker, this.#rights, home, exception, content)))
+      return 'You may not send to its origin, or on its topic.';
     const queue = subscription
       ? await findQueue(this.#broker, { bus: home.name, destination, subscription })
-      : await findNamed(this.#broker, home, { bus: bus ?? home.name, destination });
-    const named = { bus: bus ?? home.name, destination };
-    // Nobody sends to a subscription, so there it takes the right to administer.
-    if (
-      !(await mayAt(
-        this.#broker,
-        this.#rights,
-        subscription ? 'admin' : 'sender',
-        home,
-        named,
-        subscription,
-      ))
-    ) {
-      return 'You may not send to its origin.';
-    }
+      : await findNamed(this.#broker, home, originOf(exception));
     if (!queue) return `${quoted(subscription ?? destination)} no longer exists.`;
-    const isPublished = queue.record.type === 'topicSpace' && !inTransit;
-    return isPublished
-      ? `${quoted(destination)} is a topic space. Publish it again.`
-      : { key, queue, inTransit };
+    if (queue.record.type === 'topicSpace' && !inTransit && topic === undefined)
+      return `${quoted(destination)} is a topic space. Publish it again.`;
+    const rules = queue.space && rulesFor(queue.space, content.topic).settings;
+    const way = JSON.stringify([bus, destination, subscription, inTransit, bridged, rules]);
+    const origin = this.#origins.get(way) ?? {
+      queue: onTopic(queue, content.topic),
+      inTransit,
+      bridged,
+    };
+    this.#origins.set(way, origin);
+    return origin;
   }
 
   async #originOf(message: StoredMessage): Promise<Origin | string> {
-    const { exception } = message.content;
+    const { content } = message;
+    const { exception } = content;
     if (!exception) return 'Sent here directly, so there is no origin.';
-    const key = JSON.stringify(
-      picked(exception, ['bus', 'destination', 'subscription', 'inTransit']),
-    );
-    const origin = this.#origins.get(key) ?? (await this.#find(key, exception));
-    this.#origins.set(key, origin);
-    const isPublication = typeof origin !== 'string' && origin.queue.record.type === 'topicSpace';
-    if (
-      isPublication &&
-      (
-        await deniedTopics(this.#broker, this.#rights, 'sender', origin.queue, [
-          message.content.topic,
-        ])
-      ).size > 0
-    ) {
-      return 'You may not publish on its topic.';
-    }
+    const key = JSON.stringify([
+      picked(exception, ['bus', 'destination', 'subscription', 'inTransit', 'bridged', 'topic']),
+      content.topic,
+    ]);
+    const origin = this.#found.get(key) ?? (await this.#find(exception, content));
+    this.#found.set(key, origin);
+    if (typeof origin === 'string') return origin;
     try {
-      if (typeof origin !== 'string') checkGates(origin.queue, [message]);
-      return origin;
+      checkGates(origin.queue, [message]);
+      return origin.refusal ?? origin;
     } catch (error) {
       return (error as BrokerError).message;
     }
@@ -159,9 +165,7 @@ class Redrive {
           user,
         });
         change.tracer.note(origin.queue, messages, { event: 'arrived', user });
-        await (origin.inTransit ? admit : enqueue)(change, origin.queue, messages, {
-          spareOld: true,
-        });
+        await stage(change, origin, messages);
       }
       const won = await change.commit();
       // A smaller batch is less likely to meet a consumer of the same messages.
@@ -174,14 +178,23 @@ class Redrive {
         error.code === 'TooLarge' ? count : (transfers.byTarget.get(last)?.length ?? 0);
       const reason =
         error.code === 'DestinationFull' ? `${quoted(last.queue.name)} is full.` : error.message;
-      if (refused === 1) this.#origins.set(last.key, reason);
+      if (refused === 1) last.refusal = reason;
       this.#batchSize = refused === 1 ? Number.POSITIVE_INFINITY : Math.floor(refused / 2);
       return false;
     }
   }
 }
 
-/** Returns the chosen messages of an exception destination to where they came from. */
+/** Returns dead letters to where they came from. */
+export async function redriving(
+  broker: Broker,
+  caller: Caller,
+  queue: Queue,
+): Promise<BulkOperation> {
+  const work = new Redrive(broker, caller, await rightsOf(broker, caller, queue.bus), queue);
+  return { name: 'redrive', needsContents: true, act: work.act.bind(work) };
+}
+
 export async function redrive(
   broker: Broker,
   caller: Caller,
@@ -190,11 +203,5 @@ export async function redrive(
   connection?: Connection,
 ): Promise<BulkAnswer> {
   const queue = await openLocal(broker, address);
-  const work = new Redrive(broker, caller, await rightsOf(broker, caller, queue.bus), queue);
-  return inBulk(broker, queue, request, {
-    name: 'redrive',
-    connection,
-    needsContents: true,
-    act: work.act.bind(work),
-  });
+  return inBulk(broker, queue, request, await redriving(broker, caller, queue), { connection });
 }

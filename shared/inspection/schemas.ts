@@ -62,18 +62,19 @@ export const statsAnswer = z.object({
   ),
 });
 
-export const bulkRequest = fields({
+const bulkFields = {
   ...filter,
   // Elsewhere a blank selector matches everything. Here it would let an unset variable empty a queue.
   selector: optional(
     'A JMS selector, not blank. Only messages that match it count.',
     z.string().check(z.regex(/\S/, { error: 'It is blank. To take every message, leave it out.' })),
   ),
-  ...point,
   ids: optional('Only these messages.', batch(messageId, 'ids', 0)),
   dryRun: optional('Counts, and changes nothing.', z.boolean()),
   cursor: paging.cursor,
-});
+};
+
+export const bulkRequest = fields({ ...bulkFields, ...point });
 
 export const bulkAnswer = z.object({
   count: described('How many this request dealt with.', z.int()),
@@ -91,6 +92,33 @@ export type BrowseAnswer = z.output<typeof browseAnswer>;
 export type Stats = z.output<typeof statsAnswer>;
 export type BulkRequest = z.output<typeof bulkRequest>;
 export type BulkAnswer = z.output<typeof bulkAnswer>;
+
+export const exceptionsQuery = fields({ ...filter, ...presentationQuery, ...paging });
+
+export const exceptionsAnswer = z.object({
+  messages: z.array(
+    z.object({
+      ...browsedMessage.shape,
+      queue: described('The exception destination that it is on.', z.string()),
+    }),
+  ),
+  cursor: nextPage,
+});
+
+export const exceptionsCountQuery = fields({ ...filter, cursor: paging.cursor });
+
+export const exceptionsCount = z.object({
+  count: described('How many this request found.', z.int()),
+  cursor: optional('There may be more. Repeat the request with this, and add up.', z.string()),
+});
+
+export const exceptionsRequest = fields(bulkFields);
+
+export type ExceptionsQuery = z.output<typeof exceptionsQuery>;
+export type DeadLetter = z.output<typeof exceptionsAnswer>['messages'][number];
+export type ExceptionsCountQuery = z.output<typeof exceptionsCountQuery>;
+export type ExceptionsCount = z.output<typeof exceptionsCount>;
+export type ExceptionsRequest = z.output<typeof exceptionsRequest>;
 
 export const dumpQuery = fields({ ...filter, ...point, ...paging });
 

@@ -4,8 +4,7 @@ import { mayAt } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
-import { divert } from '../delivery/departures.ts';
-import type { ExceptionCode } from '../delivery/exceptions.ts';
+import { maySendToOrigin } from '../delivery/origins.ts';
 import { linkQueueName, systemQueueName } from '../destinations/catalog.ts';
 import { findOwn, openNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
@@ -16,7 +15,7 @@ import { levelOf } from '../messages/reliability.ts';
 import { checkStoredHeader } from '../mq/stored-header.ts';
 import { inHalves } from '../relay/passage.ts';
 import { reversePathOf } from '../routing/paths.ts';
-import { forward } from '../routing/route.ts';
+import { forward, interrupt } from '../routing/route.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
@@ -37,19 +36,30 @@ async function gatewayOf(broker: Broker, bus: BusRecord, from: string): Promise<
   );
 }
 
+const rightsFor = (broker: Broker, bus: BusRecord, { sender, authority }: StoredMessage) =>
+  rightsOf(broker, callerFrom(authority ?? sender), bus);
+
 /** A reply address beyond the bus that it came from takes the sender role here, as on any send. */
 async function mayAskForReply(
   broker: Broker,
   bus: BusRecord,
   from: string,
-  { content, sender, authority }: StoredMessage,
+  message: StoredMessage,
 ) {
-  for (const hop of reversePathOf(content) ?? []) {
+  for (const hop of reversePathOf(message.content) ?? []) {
     if (typeof hop !== 'string' && hop.bus === from) continue;
-    const rights = await rightsOf(broker, callerFrom(authority ?? sender), bus);
-    if (!(await mayAt(broker, rights, 'sender', bus, hop))) return false;
+    if (!(await mayAt(broker, await rightsFor(broker, bus, message), 'sender', bus, hop)))
+      return false;
   }
   return true;
+}
+
+/** So does a dead letter's origin. */
+async function mayNameOrigin(broker: Broker, bus: BusRecord, from: string, message: StoredMessage) {
+  const { content } = message;
+  if (!content.exception || content.exception.bus === from) return true;
+  const rights = await rightsFor(broker, bus, message);
+  return maySendToOrigin(broker, rights, bus, content.exception, content);
 }
 
 /** Stages what has come from another bus. It has been accepted there, so nothing is refused. */
@@ -63,28 +73,21 @@ export async function stageCrossings(
   }: { bus: BusRecord; from: string; firstId: string; isStuck?: boolean },
   crossings: Crossing[],
 ): Promise<void> {
-  const origin = await gatewayOf(change.broker, bus, from);
-  for (const [destination, some] of grouped(crossings, (one) => one.destination)) {
-    const refuse = (refused: StoredMessage[], code: ExceptionCode) =>
-      divert(
-        change,
-        origin,
-        refused.map((one) => edited(one, { transit: { destination } })),
-        { code },
-      );
+  const { broker } = change;
+  const origin = await gatewayOf(broker, bus, from);
+  for (const [to, some] of grouped(crossings, (one) => one.destination)) {
     const messages: StoredMessage[] = [];
     const forbidden: StoredMessage[] = [];
-    for (const { message } of some)
-      ((await mayAskForReply(change.broker, bus, from, message)) ? messages : forbidden).push(
-        message,
-      );
-    await refuse(forbidden, 'Forbidden');
-    if (isStuck) {
-      await refuse(messages, 'TooLarge');
-      continue;
+    for (const { message } of some) {
+      if (!(await mayNameOrigin(broker, bus, from, message)))
+        forbidden.push(edited(message, { exception: undefined }));
+      else if (await mayAskForReply(broker, bus, from, message)) messages.push(message);
+      else forbidden.push(message);
     }
-    const placing = { firstId: derivedId(firstId, destination), producer: from };
-    await forward(change, messages, { origin, to: destination, hasCrossed: true }, placing);
+    const hop = { origin, to, hasCrossed: true };
+    await interrupt(change, forbidden, hop, { code: 'Forbidden' });
+    if (isStuck) await interrupt(change, messages, hop, { code: 'TooLarge' });
+    else await forward(change, messages, hop, { firstId: derivedId(firstId, to), producer: from });
   }
 }
 
@@ -150,6 +153,7 @@ export async function receiveTransmission(
           trace,
           sender: principalOf(caller),
           publisher: '',
+          copy: sequence.split('.')[1],
           failures: 0,
         },
       };

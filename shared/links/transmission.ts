@@ -17,7 +17,10 @@ import { batch, described, fields, integer, name, text } from '../validation/fie
 const time = integer(0);
 
 const transmitted = fields({
-  sequence: described('Rises from each message of a link to the next.', text(64)),
+  sequence: described(
+    'Rises from each message of a link to the next. What follows a dot tells copies with one id apart.',
+    text(64),
+  ),
   destination: name,
   message: fields({
     ...contentFields,

@@ -1,6 +1,7 @@
 import { ANONYMOUS, busGroup, callerFrom, principalOf, THE_BROKER } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { findBus } from '../buses/catalog.ts';
+import { originOf } from '../delivery/origins.ts';
 import { isSystemName } from '../destinations/catalog.ts';
 import type { Point, Queue } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
@@ -29,9 +30,10 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
       ? destination
       : { bus: bus === link.bus.name ? knownAsOf(link) : bus, destination };
   }
-  const origin =
-    exception &&
-    across({ bus: exception.bus ?? link.bus.name, destination: exception.destination });
+  function busAcross(place: Parameters<typeof originOf>[0]): string | undefined {
+    const named = across(originOf(place));
+    return typeof named === 'object' ? named.bus : undefined;
+  }
   const { properties } = message.content;
   const renamed = edited(released(message, now), {
     ...(properties &&
@@ -39,9 +41,11 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
     forwardRoutingPath: forwardRoutingPath?.map(across),
     reverseRoutingPath: reverseRoutingPath?.map(across),
     replyTo: replyTo && across(replyTo),
+    authority: undefined,
     exception: exception && {
       ...exception,
-      bus: typeof origin === 'object' ? origin.bus : undefined,
+      bus: busAcross(exception),
+      latest: exception.latest && { ...exception.latest, bus: busAcross(exception.latest) },
       forwardRoutingPath: exception.forwardRoutingPath?.map(across),
     },
   });
@@ -60,10 +64,10 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
 
 function toWire(link: Queue, item: Waiting, now: number): Transmission['messages'][number] {
   const { destination, message } = asCrossing(link, item, now);
-  const { body, bodyBase64, bridged, retained, transit, ...content } = message.content;
+  const { body, bodyBase64, bridged, retained, transit, authority, ...content } = message.content;
   return {
     // Under strict order, the order of positions is the order of commits.
-    sequence: item.chunk.position + hex(item.slot, 2),
+    sequence: item.chunk.position + hex(item.slot, 2) + (message.copy ? `.${message.copy}` : ''),
     destination,
     // Escapes could swell a text past what a request holds.
     message: { ...content, bodyBase64: base64OfBody({ body, bodyBase64 }) },

@@ -4,7 +4,13 @@ import type { Point } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { checkSizes } from '../messages/accept.ts';
-import { type Content, edited, type StoredMessage, sizeOf } from '../messages/message.ts';
+import {
+  type Content,
+  edited,
+  type StoredMessage,
+  sizeOf,
+  uniqueIdOf,
+} from '../messages/message.ts';
 import { refuseUnfit } from '../messages/properties.ts';
 import type { Properties } from '../messages/property-values.ts';
 import { contentFields, type ShownMessage } from '../messages/schemas.ts';
@@ -85,7 +91,7 @@ function applyResult(item: Mediated, bus: string, now: number, given: unknown): 
   };
 }
 
-const KEPT = ['id', 'retain', 'retained', 'exception', 'transit', 'header'] as const;
+const KEPT = ['id', 'retain', 'retained', 'exception', 'authority', 'transit', 'header'] as const;
 const CHANGEABLE = Object.keys(contentFields) as (keyof typeof contentFields)[];
 
 function requestFor({ queue }: Point, items: Mediated[]): string {
@@ -127,7 +133,7 @@ async function resultsFrom(
   if (timeoutMs <= 0) throw new TimedOut('The handlers before it have used up the time.');
   const answer = await broker.outbound.call(
     target,
-    digest(point.id + target.address + ids, 32),
+    digest(point.id + target.address + items.map(({ message }) => uniqueIdOf(message)), 32),
     requestFor(point, items),
     timeoutMs,
   );

@@ -18,7 +18,7 @@ import { wakeToPush, wakeToRelay } from '../storage/due-work.ts';
 import { mintId } from '../storage/ids.ts';
 import { cutIntoRuns, insertChunks, pack } from '../storage/place.ts';
 import { picked } from '../validation/fields.ts';
-import { edited, type Message } from './message.ts';
+import { arrivalOf, edited, identified, type Message } from './message.ts';
 import { levelOf, reliabilities } from './reliability.ts';
 
 /** The ids of a request run on from `firstId`, so this is all that an idempotency key must keep. */
@@ -90,9 +90,13 @@ export async function place(
   if (isRelayed(partition.point)) await wakeToRelay(change, queue);
   else if (queue.record.settings.push) await wakeToPush(change, queue);
   const runs = cutIntoRuns(partition, messages, dropped);
-  if (partition.order !== 'priority') return packInSequence(change, partition, runs, after);
-  const firstId = given ?? mintId(broker, after);
-  await insertChunks(change, await pack(broker, partition, runs, firstId));
+  const isStrict = partition.order !== 'priority';
+  const firstId = isStrict
+    ? await packInSequence(change, partition, runs, after)
+    : (given ?? mintId(broker, after));
+  if (!isStrict) await insertChunks(change, await pack(broker, partition, runs, firstId));
+  if (dropped)
+    change.drop(partition.point, identified(messages.slice(0, dropped), firstId), 'overflow');
   return firstId;
 }
 
@@ -103,8 +107,12 @@ function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
   const isLasting = isSystemQueue(record);
   if (!lifetimeMs && !isLasting && !messages.some(({ dueAt }) => dueAt)) return messages;
   return messages.map((message) => {
-    const { sentAt, arrivedAt = sentAt, dueAt = 0 } = message;
-    const expiresAt = isLasting ? 0 : lifetimeMs ? arrivedAt + lifetimeMs : message.expiresAt;
+    const { dueAt = 0 } = message;
+    const expiresAt = isLasting
+      ? 0
+      : lifetimeMs
+        ? arrivalOf(message) + lifetimeMs
+        : message.expiresAt;
     // A message that expires while delayed comes due just afterwards, only to leave.
     return {
       ...message,

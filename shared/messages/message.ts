@@ -1,7 +1,7 @@
 import { asPublished } from '../mq/publish-properties.ts';
 import { type Chunk, failuresOf, label } from '../storage/chunk.ts';
 import { idAfter } from '../storage/ids.ts';
-import { idOf } from '../storage/layout.ts';
+import { digest, idOf } from '../storage/layout.ts';
 import type { ExceptionDetails, OutgoingMessage } from './schemas.ts';
 
 /** What the broker can know of a message without fetching its payload. */
@@ -25,6 +25,12 @@ export interface Label {
   published: number;
   /** The digest of an indexed correlation id, or empty. */
   correlation: string;
+  /** In an outbox: when it came to the topic space, if that was not by being sent there. Otherwise empty. */
+  arrivedAt: number | '';
+  /** Tells a copy from the others that have its id. Empty for the original. */
+  copy: string;
+  /** On a dead letter: the uuids of the queues that it belongs to, with a space between. */
+  origins: string;
 }
 
 /** What the payload holds. */
@@ -36,6 +42,8 @@ export type Content = Omit<
   id?: string;
   retained?: boolean;
   exception?: ExceptionDetails;
+  /** On a dead letter: the `authority` that its interrupted delivery had. */
+  authority?: string;
   /** The MQRFH and MQRFH2 headers that were in front of its body, in base64. */
   header?: string;
   /** A bridge has just made this publication. */
@@ -43,13 +51,16 @@ export type Content = Omit<
   transit?: Transit;
 };
 
-/** What a message keeps while it waits on a mediation point or a link. */
-interface Transit {
+/** What a message keeps while it waits on a mediation point or a link, or when a hop refuses it. */
+export interface Transit {
   /** Where it was sent, if that is not where it waits. */
   bus?: string;
   destination?: string;
   /** The scope of the alias that it was sent to. */
   queuePoints?: string[];
+  /** It is the copy of a bridge or of `deliverTo`, and this is the bridge's topic. */
+  bridged?: boolean;
+  topic?: string;
   authority?: string;
   dueAt?: number;
   /** Its own, whatever the place where it waits makes of it. */
@@ -57,9 +68,12 @@ interface Transit {
   arrivedAt?: number;
 }
 
+type OptionalLabel = 'published' | 'copy' | 'origins';
+
 /** A message outside any chunk: arriving, being looked at, or on its way elsewhere. */
-export interface Message extends Omit<Label, 'correlation' | 'published'> {
-  published?: number;
+export interface Message
+  extends Omit<Label, 'correlation' | 'arrivedAt' | OptionalLabel>,
+    Partial<Pick<Label, OptionalLabel>> {
   content: Content;
   dueAt?: number;
   failures?: number;
@@ -99,6 +113,16 @@ export const identified = (messages: Message[], firstId: string) =>
         : { ...message, content: { ...message.content, id: idAfter(firstId, index) }, failures: 0 },
   );
 
+/** The `copy` label of the copy that `maker` makes of a message. */
+export const copyBy = (maker: string, { copy = '' }: Pick<Message, 'copy'>) =>
+  digest(copy + maker, 10);
+
+/** Differs between any two messages that are stored, and stays the same as one of them moves. */
+export const uniqueIdOf = ({ content, copy }: StoredMessage) =>
+  copy ? `${content.id}.${copy}` : content.id;
+
+export const arrivalOf = ({ sentAt, arrivedAt = sentAt }: Message) => arrivedAt;
+
 export const loadOf = (messages: Message[]) => ({
   messages: messages.length,
   bytes: messages.reduce((sum, { size }) => sum + size, 0),
@@ -121,6 +145,9 @@ export function messageAt(chunk: Chunk, contents: Content[], slot: number): Stor
     publisher: label(chunk, 'publisher', slot),
     hops: label(chunk, 'hops', slot),
     trace: label(chunk, 'trace', slot) || 0,
+    arrivedAt: label(chunk, 'arrivedAt', slot) || undefined,
+    copy: label(chunk, 'copy', slot),
+    origins: label(chunk, 'origins', slot),
     failures: failuresOf(chunk, slot),
   };
 }

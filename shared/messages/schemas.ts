@@ -154,17 +154,28 @@ export const sendAnswer = z.object({ messages: z.array(z.object({ id: messageId 
 
 export const rawSendAnswer = z.object({ id: messageId, discarded });
 
-export const exceptionDetails = z.object({
+const failure = z.object({
   reason: described('The number that selectors see as JMS_IBM_ExceptionReason.', z.int()),
   code: described('The name of that reason.', z.string()),
   detail: z.string(),
   bus: optional('The bus of that destination, if it is another.', z.string()),
   destination: described('Where the message was, or was going.', z.string()),
   subscription: optional('Its subscription there.', z.string()),
+  at: time,
+});
+
+export const exceptionDetails = z.object({
+  ...failure.shape,
   inTransit: optional('It had not arrived there, so a redrive sends it anew.', z.boolean()),
   forwardRoutingPath: optional('What was left of its path.', z.array(destinationName)),
+  topic: optional('The topic that it was to be published on.', topicText),
+  bridged: optional('It is the copy that a bridge or `deliverTo` made.', z.boolean()),
+  dueAt: optional('When its delay was to end.', time),
   failedDeliveries: z.int(),
-  at: time,
+  latest: optional(
+    'Why it has moved again since. The other fields tell of the first time.',
+    failure,
+  ),
 });
 
 export const shownMessage = z.object({

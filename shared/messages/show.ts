@@ -64,13 +64,17 @@ export class Allowance {
     return this.#messages === 0;
   }
 
-  /** Makes room for a message of this size. After one refusal, it refuses all. */
-  admit(size: number): boolean {
+  get isEmpty(): boolean {
+    return this.#empty;
+  }
+
+  /** Makes room for a message of this size, or for it alone. After one refusal, it refuses all. */
+  admit(size: number, isAlone = false): boolean {
     // As they are stored, escaping at most doubles the headers, and a body that it would swell is sent as base64.
     this.#bytes -= this.#swell * (size + 300);
-    if (this.#bytes < 0 && !this.#empty) this.#messages = 0;
+    if ((this.#bytes < 0 || isAlone) && !this.#empty) this.#messages = 0;
     if (this.spent) return false;
-    this.#messages--;
+    this.#messages = isAlone ? 0 : this.#messages - 1;
     this.#empty = false;
     return true;
   }

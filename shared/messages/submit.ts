@@ -5,8 +5,7 @@ import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { admit } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
-import { askSubscribers, checkPublications } from '../topics/publish.ts';
-import { checkGates, type Enqueued, type Placing } from './enqueue.ts';
+import type { Enqueued, Placing } from './enqueue.ts';
 import type { Message } from './message.ts';
 
 /** Stages what a producer has sent, or refuses it. */
@@ -20,11 +19,6 @@ export async function submit(
   const { bus, name, record, settings, mediationPoints } = destination;
   await demandToSend(change.broker, caller, destination, messages);
   if (placing.engine !== undefined) requireEngine(bus, placing.engine);
-  if (record.type === 'topicSpace') {
-    checkPublications(destination, messages);
-    checkGates(destination, messages);
-    await askSubscribers(change.broker, destination, messages);
-  }
   const isEnd =
     record.type === 'queue' &&
     mediationPoints.length + settings.defaultForwardRoutingPath.length === 0;

@@ -13,7 +13,8 @@ import { offerTurn } from './turns.ts';
 
 // Each group remembers the id of its last chunk. A new chunk commits only with a later id, and names
 // the one that it follows, so the order of keys is the order of commits, whatever the clocks say.
-// A group that has been quiet for a week may forget: the clock alone then gives a later id.
+// A group that has been quiet for a week may forget: the clock alone then gives a later id. A link never
+// forgets, because the other broker remembers for good, and takes an earlier id for a repeat.
 
 const MEMORY_MS = 7 * DAY_MS;
 
@@ -55,7 +56,8 @@ export async function packInSequence(
     return undefined;
   });
 
-  const ttl = Math.ceil((broker.clock.now() + MEMORY_MS) / SECOND_MS);
+  const isLink = partition.point.queue.record.type === 'link';
+  const ttl = isLink ? undefined : Math.ceil((broker.clock.now() + MEMORY_MS) / SECOND_MS);
   const heads = lanes.map((lane, index) => {
     const own = chunks.filter(({ position }) => laneOf(position) === lane) as [Chunk, ...Chunk[]];
     const tail = tails[index];

@@ -48,7 +48,7 @@ export async function claimInOrder(
     return [];
 
   const change = new Change(broker);
-  const terms = termsFor(broker, wish);
+  const terms = termsFor(broker, wish, picks);
   const claims = stageClaims(change, picks.slice(0, CHUNKS_PER_COMMIT), terms);
   const { token, until, generation } = terms;
   const positions = claims.map(({ chunk }) => chunk.position);

@@ -1,10 +1,11 @@
 import { callerFrom, THE_BROKER } from '../access/callers.ts';
 import { denialsAt, forbidden } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
+import { PAST_EXPIRED } from '../capacity/past-expired.ts';
 import { DestinationFull, type RoomOptions } from '../capacity/reserve-room.ts';
 import { grouped } from '../collections.ts';
 import { divert } from '../delivery/departures.ts';
-import type { ExceptionCode } from '../delivery/exceptions.ts';
+import type { ExceptionCode, Fault } from '../delivery/exceptions.ts';
 import { type DeadEnd, follow } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
@@ -16,14 +17,20 @@ import {
   type Placing,
   REFUSALS,
 } from '../messages/enqueue.ts';
-import { edited, identified, type Message, type StoredMessage } from '../messages/message.ts';
+import {
+  copyBy,
+  edited,
+  identified,
+  type Message,
+  type StoredMessage,
+} from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
 import { inUse } from '../points/choose.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { type Change, tooManyWrites } from '../storage/change.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
-import { checkPublications, enterOutbox } from '../topics/publish.ts';
+import { askSubscribers, checkPublications, enterOutbox } from '../topics/publish.ts';
 import { isTopic } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import { type Named, qualified, relativeTo, reversePathOf } from './paths.ts';
@@ -77,7 +84,13 @@ export async function admit(
   if (inUse(destination.point.queue.mediationPoints, change.broker.clock.now()).length === 0) {
     return proceed(change, destination, messages, options);
   }
-  return enqueueOn(change, destination, destination.mediationPoints, messages, options);
+  // They are asked again after the mediation, but by then the publisher has gone.
+  if (destination.record.type === 'topicSpace' && options.flowControl)
+    await askSubscribers(change.broker, destination, messages, options);
+  return enqueueOn(change, destination, destination.mediationPoints, messages, {
+    ...options,
+    ...PAST_EXPIRED,
+  });
 }
 
 /** Stages messages that are past a destination's mediation: there, or on the next hop of their path. */
@@ -118,13 +131,16 @@ export async function proceed(
 async function store(change: Change, destination: Queue, messages: Message[], options: Arriving) {
   const { bus, record, points } = destination;
   if (record.type === 'topicSpace') return enterOutbox(change, destination, messages, options);
-  const enqueued = await enqueueOn(change, destination, points, messages, options);
+  const enqueued = await enqueueOn(change, destination, points, messages, {
+    ...options,
+    ...PAST_EXPIRED,
+  });
   for (const { uuid, settings } of options.bridged ? [] : (bus.bridges ?? [])) {
     if (settings.source !== record.name) continue;
     const filter = compileFilter(settings);
     const copies = identified(messages, enqueued.firstId)
       .filter((one) => filter?.matches(one) ?? true)
-      .map((one) => ({ ...one, authority: THE_BROKER }));
+      .map((one) => ({ ...one, authority: THE_BROKER, copy: copyBy(uuid, one) }));
     const hop = {
       origin: destination,
       to: settings.target,
@@ -149,10 +165,11 @@ export interface Hop {
   hasCrossed?: boolean;
 }
 
-function asSeenBy(
+/** The message as it arrives at the target of a hop. */
+export function asSeenBy(
   { record }: Queue,
   message: StoredMessage,
-  { bridge, isDelivery }: Hop,
+  { bridge, isDelivery }: Pick<Hop, 'bridge' | 'isDelivery'>,
   now: number,
 ) {
   const moved = { ...message, arrivedAt: now, hops: message.hops + (isDelivery ? 0 : 1) };
@@ -237,18 +254,36 @@ export async function forward(
       ? undefined
       : 'InvalidRequest';
   }
-  const { bus, destination } = qualified(to, origin.bus.name);
-  const transit = { bus: bus === origin.bus.name ? undefined : bus, destination };
   for (const [fault, group] of grouped(messages, faultOf)) {
     const outcome = fault
       ? { refused: group, code: fault }
       : await enter(change, target as Queue, group, hop, { ...options, firstId });
-    if (outcome)
-      await divert(
-        change,
-        origin,
-        outcome.refused.map((one) => edited(one, { transit })),
-        { code: outcome.code },
-      );
+    if (!outcome) continue;
+    // What would only have passed through the target, or had no right to be there, is not the target's.
+    const wouldStay = (one: StoredMessage) =>
+      !('missing' in target || denials?.has(one)) &&
+      pathOf(one).length + target.settings.defaultForwardRoutingPath.length === 0;
+    for (const [stays, some] of grouped(outcome.refused, wouldStay)) {
+      const refusedBy = stays ? (target as Queue) : undefined;
+      await interrupt(change, some, hop, { code: outcome.code, refusedBy });
+    }
   }
+}
+
+/** Stages messages on the origin's exception destination, with all that a redrive needs to make the hop. */
+export function interrupt(change: Change, messages: StoredMessage[], hop: Hop, fault: Fault) {
+  const { origin, to, bridge, isDelivery } = hop;
+  const { bus, destination } = qualified(to, origin.bus.name);
+  const transit = {
+    bus: bus === origin.bus.name ? undefined : bus,
+    destination,
+    bridged: Boolean(bridge || isDelivery),
+    topic: bridge?.topic,
+  };
+  return divert(
+    change,
+    origin,
+    messages.map((one) => edited(one, { transit })),
+    fault,
+  );
 }

@@ -1,15 +1,26 @@
 import type { StoredMessage } from '../messages/message.ts';
+import type { Chunk } from '../storage/chunk.ts';
 import { compileSelector } from './evaluate.ts';
 import { lookupIn } from './identifiers.ts';
 import { type Expression, parseSelector } from './parse.ts';
 
 export interface Filter {
   matches(message: StoredMessage): boolean;
+  /** The same for the same criteria. */
+  name?: string;
+  /** Rules a message out by its labels, so that its payload need not be read. */
+  mayMatch?(chunk: Chunk, slot: number): boolean;
   /** Set if only messages with this correlation id can match, so that an index may serve. */
   correlationId?: string;
 }
 
 export const EVERYTHING: Filter = { matches: () => true };
+
+/** What passes both. Of the first, only `matches` counts. */
+export const narrowed = (filter: Filter | undefined, by: Filter | undefined): Filter | undefined =>
+  filter && by
+    ? { ...by, matches: (one) => by.matches(one) && filter.matches(one) }
+    : (filter ?? by);
 
 function requiredCorrelationId(expression: Expression | undefined): string | undefined {
   if (expression?.kind === 'and')
@@ -34,6 +45,7 @@ export function compileFilter(given: {
   const ids = given.ids && new Set(given.ids);
   if (!selects && !ids && correlationId === undefined) return undefined;
   return {
+    name: `${correlationId}\n${given.selector}`,
     correlationId: correlationId ?? requiredCorrelationId(expression),
     matches: (message) =>
       (correlationId === undefined || message.content.correlationId === correlationId) &&

@@ -2,6 +2,7 @@ import type { Broker } from '../broker.ts';
 import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { messageAt } from '../messages/message.ts';
+import type { Connection } from '../ports/connection.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { bytesOf, slotRange } from '../storage/chunk.ts';
 import { loadContents, sliceOf } from '../storage/payloads.ts';
@@ -32,6 +33,13 @@ export class Effort {
   }
 }
 
+/** What bounds a search: part of what a queue holds, an effort that several queues share, and the caller's patience. */
+export interface Scope {
+  only?: Filter;
+  effort?: Effort;
+  connection?: Connection;
+}
+
 const MIB = 1024 * 1024;
 const FETCHED_TOGETHER = 16;
 
@@ -59,7 +67,12 @@ export async function* matchingMessages(
   for (let start = 0; start < chunks.length; ) {
     const group = nextFetch(chunks, start);
     start += group.length;
-    const slots = new Map(group.map((chunk) => [chunk, slotsOf(chunk)]));
+    const slots = new Map(
+      group.map((chunk) => [
+        chunk,
+        slotsOf(chunk).filter((slot) => filter.mayMatch?.(chunk, slot) ?? true),
+      ]),
+    );
     const wanted = group.filter((chunk) => slots.get(chunk)?.length);
     const loaded = await loadContents(broker, wanted);
     const contentsOf = new Map(wanted.map((chunk, index) => [chunk, loaded[index]]));

@@ -70,6 +70,11 @@ export class Change {
     return this.#chunks.size + this.#writes.size + this.#ledgers.size + counted;
   }
 
+  /** Whether committing would first change something in a commit of its own. */
+  get hasPrerequisites(): boolean {
+    return this.#prerequisites.length > 0;
+  }
+
   /** The chunk as this change would leave it. */
   current(chunk: Chunk): Chunk {
     return this.#chunks.get(nameOf(chunk))?.draft ?? chunk;
@@ -116,14 +121,14 @@ export class Change {
       user,
     });
     removeSlots(this.edit(chunk), slots);
-    this.countDiscards(chunk.partition.point, slots.length, reason);
+    this.#countDiscards(chunk.partition.point, slots.length, reason);
   }
 
   /** Discards messages that are in no chunk. */
   drop(point: Point, messages: StoredMessage[], reason: DiscardReason): void {
     if (messages.length === 0) return;
     this.tracer.note(point.queue, messages, { event: 'discarded', detail: reason });
-    this.countDiscards(point, messages.length, reason);
+    this.#countDiscards(point, messages.length, reason);
   }
 
   /** For the metrics, once the change is committed. */
@@ -131,8 +136,8 @@ export class Change {
     this.#counts.push([queue, counter, amount]);
   }
 
-  countDiscards(point: Point, count: number, reason: DiscardReason): void {
-    if (count === 0) return;
+  /** Every discard comes through here, and so is counted in the commit that makes it. */
+  #countDiscards(point: Point, count: number, reason: DiscardReason): void {
     this.count(point.queue, `discarded:${reason}`, count);
     const { discarded } = this.#ledger(point);
     const counter = discardCounter(reason);
@@ -189,7 +194,7 @@ export class Change {
       await this.abandon();
       throw tooManyWrites();
     }
-    const isReady = this.#prerequisites.length === 0;
+    const isReady = !this.hasPrerequisites;
     const writeTrace =
       isReady && this.tracer.place > 0
         ? await tolerate(this.broker, 'prepare a trace', this.tracer.prepare())

@@ -23,7 +23,7 @@ const encoder = new Encoder();
 const decoder = new Decoder();
 const decode = <T>(bytes: unknown) => decoder.decode(bytes as Uint8Array) as T;
 
-/** The order of the stored columns. Only ever append to it. */
+/** The order of the stored columns. Only ever append to it. Empty ones at the end are left out. */
 const COLUMNS = [
   'priority',
   'reliability',
@@ -36,6 +36,9 @@ const COLUMNS = [
   'publisher',
   'trace',
   'published',
+  'arrivedAt',
+  'copy',
+  'origins',
 ] as const satisfies (keyof Manifest['labels'])[];
 
 type StoredManifest = [
@@ -60,6 +63,7 @@ function encodeManifest({
   payload,
   labels,
 }: Manifest): Uint8Array {
+  const columns = COLUMNS.map((name) => labels[name]);
   return encoder.encode([
     FORMAT,
     slots,
@@ -69,7 +73,7 @@ function encodeManifest({
     payload instanceof Uint8Array
       ? payload
       : [payload.id, payload.start, payload.end, payload.inBlob, payload.owners],
-    COLUMNS.map((name) => labels[name]),
+    columns.slice(0, columns.findLastIndex((column) => column !== '') + 1),
     firstId,
   ] satisfies StoredManifest);
 }

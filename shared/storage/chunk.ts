@@ -1,6 +1,7 @@
 import type { Partition } from '../destinations/queue.ts';
 import type { Label } from '../messages/message.ts';
 import { isPersistent } from '../messages/reliability.ts';
+import { randomToken } from './ids.ts';
 import type { RangeName } from './layout.ts';
 
 export const CHUNK_SLOTS = 100;
@@ -135,6 +136,13 @@ export function releaseSlots(draft: Chunk, slots: number[]): void {
   detach(draft, slots);
   draft.waiting = [...draft.waiting, ...slots].sort((a, b) => a - b);
 }
+
+const IN_BATCH = 's';
+
+/** A lease's token also says whether its consumer was given other messages with it. */
+export const leaseToken = (isBatch: boolean) => randomToken() + (isBatch ? IN_BATCH : '');
+
+export const isBatchLease = ({ token }: Pick<Lease, 'token'>) => token.endsWith(IN_BATCH);
 
 export interface LeaseTerms {
   token: string;

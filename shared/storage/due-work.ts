@@ -1,5 +1,4 @@
-import { LRUCache } from 'lru-cache';
-import { type Broker, remembered, tolerate } from '../broker.ts';
+import { type Broker, tolerate } from '../broker.ts';
 import { addressOf, type Queue, type QueueReference } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
 import type { WakeUp } from '../ports/events.ts';
@@ -10,6 +9,7 @@ import { documentItem } from './documents.ts';
 import { idPrefixAt, timeOfId } from './ids.ts';
 import { digest, idOf, laneOf } from './layout.ts';
 import type { Window } from './walk.ts';
+import { writeOnce } from './write-once.ts';
 
 // The due-work list is all that the sweep reads, so an idle queue costs nothing. Work enters the
 // list before the write that makes it necessary.
@@ -80,18 +80,9 @@ export async function wakeSweep(broker: Broker): Promise<void> {
   await tolerate(broker, 'wake the sweep', broker.events.publish({ type: 'WorkDue' }));
 }
 
-const scheduled = remembered(() => new LRUCache<string, Promise<unknown>>({ max: 2000 }));
-
 /** Puts a job in the list for a time to come, unless this handler has done so already. */
-export async function scheduleOnce(broker: Broker, job: Job, at: number): Promise<void> {
-  const name = at + JSON.stringify(job);
-  const written = scheduled(broker);
-  if (!written.has(name)) written.set(name, broker.store.write(jobWrite(job, at), { lazy: true }));
-  await written.get(name)?.catch((error) => {
-    written.delete(name);
-    throw error;
-  });
-}
+export const scheduleOnce = (broker: Broker, job: Job, at: number) =>
+  writeOnce(broker, at + JSON.stringify(job), () => jobWrite(job, at));
 
 /** Changes this close together share the entry that covers a lost event. */
 const BACKSTOP_MS = 5 * SECOND_MS;

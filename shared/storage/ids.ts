@@ -19,8 +19,11 @@ export const idPrefixAt = (time: number) => hex(Math.max(0, Math.ceil(time)), TI
 
 export const timeOfId = (id: string) => Number.parseInt(id.slice(0, TIME_DIGITS), 16);
 
+/** The part that orders requests. */
+export const tickOf = (id: string) => id.slice(0, TICK_DIGITS);
+
 function tickAfter(tick: string, earlier: string): string {
-  const floor = earlier.slice(0, TICK_DIGITS).padEnd(TICK_DIGITS, '0');
+  const floor = tickOf(earlier).padEnd(TICK_DIGITS, '0');
   return tick > floor ? tick : (BigInt(`0x${floor}`) + 1n).toString(16).padStart(TICK_DIGITS, '0');
 }
 
@@ -42,5 +45,5 @@ export function idAfter(id: string, offset: number): string {
 export function derivedId(id: string, salt: string): string {
   const random = id.slice(TICK_DIGITS, -INDEX_DIGITS);
   const derived = hash('sha256', random + salt).slice(0, random.length);
-  return id.slice(0, TICK_DIGITS) + derived + id.slice(-INDEX_DIGITS);
+  return tickOf(id) + derived + id.slice(-INDEX_DIGITS);
 }

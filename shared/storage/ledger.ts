@@ -13,6 +13,7 @@ export const discardReasons = [
   'failed',
   'mediation',
   'forbidden',
+  'noSubscribers',
   'engineStopped',
   'destinationDeleted',
   'payloadMissing',

@@ -96,7 +96,7 @@ function column<T>(messages: Message[], read: (message: Message) => T): T | T[] 
   return values.every((value) => value === values[0]) ? (values[0] as T) : values;
 }
 
-function labelsOf({ point }: Partition, messages: Message[]): Manifest['labels'] {
+function labelsOf(partition: Partition, messages: Message[]): Manifest['labels'] {
   const of = <Name extends keyof Label & keyof Message>(name: Name) =>
     column(messages, (message) => message[name]);
   return {
@@ -110,7 +110,10 @@ function labelsOf({ point }: Partition, messages: Message[]): Manifest['labels']
     trace: of('trace'),
     published: column(messages, ({ published = 0 }) => published),
     publisher: of('publisher'),
-    correlation: point.queue.settings.indexCorrelationId
+    arrivedAt: isOutbox(partition) ? column(messages, ({ arrivedAt }) => arrivedAt ?? '') : '',
+    copy: column(messages, ({ copy = '' }) => copy),
+    origins: column(messages, ({ origins = '' }) => origins),
+    correlation: partition.point.queue.settings.indexCorrelationId
       ? column(messages, ({ content: { correlationId: id } }) => (id ? correlationDigest(id) : ''))
       : '',
   };

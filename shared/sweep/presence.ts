@@ -1,8 +1,9 @@
 import type { Broker } from '../broker.ts';
-import { lapsesAt } from '../delivery/presence.ts';
+import { lapsesAt, reportAt } from '../delivery/presence.ts';
 import { findReferenced } from '../destinations/open.ts';
 import { deleteRecord } from '../destinations/remove.ts';
 import { hasCode } from '../errors.ts';
+import { pointsInService } from '../points/choose.ts';
 import type { JobOf } from '../storage/due-work.ts';
 import type { Sequel } from './job.ts';
 
@@ -10,6 +11,14 @@ import type { Sequel } from './job.ts';
 export async function checkPresence(broker: Broker, job: JobOf<'presence'>): Promise<Sequel> {
   const queue = await findReferenced(broker, job.queue);
   if (!queue) return undefined;
+  // Its consumers are being turned away, so their silence says nothing. They get a whole timeout afterwards.
+  const isPaused =
+    !queue.settings.receiveAllowed || pointsInService(queue, queue.points).length === 0;
+  if (isPaused) {
+    const at = broker.clock.now() + queue.settings.consumerTimeoutMs;
+    await reportAt(broker, queue, at);
+    return { job, at };
+  }
   const at = await lapsesAt(broker, queue);
   if (at > broker.clock.now()) return { job, at };
   try {

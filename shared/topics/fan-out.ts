@@ -1,7 +1,7 @@
-import type { Broker } from '../broker.ts';
+import { LRUCache } from 'lru-cache';
+import { type Broker, remembered } from '../broker.ts';
 import { append, byChannel } from '../channels/log.ts';
 import { unbrokenChunks } from '../delivery/claim.ts';
-import { divert } from '../delivery/departures.ts';
 import { readHead } from '../delivery/head.ts';
 import { wakeWaiters } from '../delivery/waiting-room.ts';
 import { findReferenced } from '../destinations/open.ts';
@@ -14,15 +14,17 @@ import {
   resolveSubscription,
 } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
-import { edited, messageAt } from '../messages/message.ts';
+import { messageAt } from '../messages/message.ts';
+import { interrupt } from '../routing/route.ts';
 import { atomically, type Change } from '../storage/change.ts';
-import { bytesOf, type Chunk, removeSlots } from '../storage/chunk.ts';
+import { bytesOf, type Chunk, nameOf, removeSlots } from '../storage/chunk.ts';
 import { underLease } from '../storage/drain-lease.ts';
 import { idOf, queueKey } from '../storage/layout.ts';
 import { addOwners, loadContents } from '../storage/payloads.ts';
 import { receiverOf, stageCopies } from './copies.ts';
-import { retain } from './retained.ts';
-import { bridgesFrom, distribute, type Subscribers, subscribersOf } from './subscribers.ts';
+import { type InOutbox, markSuperseded, retain } from './retained.ts';
+import { type Candidate, candidatesFor, isRetained, shareOf, wants } from './shares.ts';
+import { bridgesFrom, type Subscribers, subscribersOf } from './subscribers.ts';
 
 // An event only names an outbox. The drain copies its oldest chunk to the subscriptions in order of
 // name, and each commit also records on that chunk how far it has got; the last deletes it. So events
@@ -39,6 +41,56 @@ const BEFORE_EVERY_NAME = ' ';
 /** A route from a subscription may need more writes than were left for it, or than any commit has. */
 type Caution = 'none' | 'one subscription' | 'divert';
 
+interface Remaining {
+  trees: Subscribers[];
+  /** The next one last. */
+  candidates: Candidate[];
+}
+
+const unfinished = remembered(() => new LRUCache<string, Remaining>({ max: 64 }));
+
+/** The subscriptions that a chunk has yet to reach. Finding them anew for each commit would take quadratic time. */
+function remainingFor(broker: Broker, chunk: Chunk, trees: Subscribers[], find: () => Candidate[]) {
+  const known = unfinished(broker).get(nameOf(chunk));
+  const isCurrent =
+    chunk.progress !== '' && known?.trees.every((tree, index) => tree === trees[index]);
+  const candidates = known && isCurrent ? known.candidates : find().reverse();
+  while (candidates.length > 0 && (candidates.at(-1) as Candidate).record.name <= chunk.progress)
+    candidates.pop();
+  unfinished(broker).set(nameOf(chunk), { trees, candidates });
+  return candidates;
+}
+
+/** Stages what is done once for a chunk, before any copy. False if that must wait for the next commit. */
+async function stageFirst(
+  change: Change,
+  chunk: Chunk,
+  publications: InOutbox[],
+  candidates: Candidate[],
+): Promise<boolean> {
+  const { point } = chunk.partition;
+  const space = homeOf(point.queue);
+  const retained = publications.filter(isRetained);
+  const channels = byChannel(space, publications);
+  // What a topic retains, and where a channel ends, are read from the store: once in a commit.
+  if (channels.size + retained.length > 0 && change.chunkCount > 1) return false;
+  await retain(change, space, retained);
+  for (const [channel, share] of channels) {
+    await append(change, space, channel, share);
+    change.afterwards(async () => wakeWaiters(change.broker, channel));
+  }
+  const kept = new Set([retained, ...channels.values()].flat());
+  const isWanted = (one: InOutbox) =>
+    kept.has(one) || candidates.some((candidate) => wants(space, candidate, one));
+  change.drop(
+    point,
+    publications.filter((one) => !isWanted(one)),
+    'noSubscribers',
+  );
+  change.edit(chunk).progress = BEFORE_EVERY_NAME;
+  return true;
+}
+
 /** Returns whether the chunk has now reached all of its subscribers. */
 async function stageChunk(
   change: Change,
@@ -54,31 +106,25 @@ async function stageChunk(
     change.discard(chunk, chunk.waiting, 'payloadMissing');
     return true;
   }
-  const publications = chunk.waiting.map((slot) =>
+  const publications: InOutbox[] = chunk.waiting.map((slot) =>
     Object.assign(messageAt(chunk, contents, slot), { source: { chunk, slot } }),
+  );
+  await markSuperseded(broker, space, publications);
+  const trees = [subscribers, bridgesFrom(space)];
+  const candidates = remainingFor(broker, chunk, trees, () =>
+    candidatesFor(space, trees, publications),
   );
   const draft = change.edit(chunk);
   const before = change.inserted.length;
-  if (chunk.progress === '') {
-    const retained = publications.filter(({ content }) => content.retain);
-    const channels = byChannel(space, publications);
-    // What a topic retains, and where a channel ends, are read from the store: once in a commit.
-    if (channels.size + retained.length > 0 && change.chunkCount > 1) return false;
-    await retain(change, space, retained);
-    for (const [channel, share] of channels) {
-      await append(change, space, channel, share);
-      change.afterwards(async () => wakeWaiters(broker, channel));
-    }
-    draft.progress = BEFORE_EVERY_NAME;
-  }
+  if (chunk.progress === '' && !(await stageFirst(change, chunk, publications, candidates)))
+    return false;
   let isWhole = true;
   let served = 0;
-  for (const [record, share] of distribute(
-    space,
-    [subscribers, bridgesFrom(space)],
-    publications,
-  )) {
-    if (record.name <= chunk.progress) continue;
+  for (let index = candidates.length - 1; index >= 0; index--) {
+    const candidate = candidates[index] as Candidate;
+    const { record } = candidate;
+    const share = shareOf(space, candidate, publications);
+    if (share.length === 0) continue;
     const subscription = resolveSubscription(space, record, broker.clock.now());
     const target = await receiverOf(broker, subscription);
     // Room is worked out from what is stored, so a queue with limits comes once in a commit.
@@ -89,19 +135,22 @@ async function stageChunk(
       !(target && touched.has(target.uuid));
     if (!isWhole) break;
     if (target?.limitedSince !== undefined) touched.add(target.uuid);
-    const { deliverTo: destination } = record.settings;
-    if (caution === 'divert' && destination) {
-      await divert(
+    const { deliverTo: to, bridge } = record.settings;
+    if (caution === 'divert' && to)
+      await interrupt(
         change,
-        space,
-        share.map((one) => edited(one, { transit: { destination } })),
+        share,
+        { origin: space, to, bridge, isDelivery: !bridge },
         { code: 'TooLarge' },
       );
-    } else await stageCopies(change, subscription, share, idOf(chunk.position));
+    else await stageCopies(change, subscription, share, idOf(chunk.position));
     draft.progress = record.name;
   }
   addOwners(change, chunk, change.inserted.slice(before));
-  if (isWhole) removeSlots(draft, chunk.waiting);
+  if (isWhole) {
+    removeSlots(draft, chunk.waiting);
+    unfinished(broker).delete(nameOf(chunk));
+  }
   return isWhole;
 }
 

@@ -1,7 +1,14 @@
 import { readableBy } from '../access/demands.ts';
 import type { Broker } from '../broker.ts';
-import { countedLedger } from '../capacity/count-backlog.ts';
-import { checkFlow, destinationFull, MEASURES, roomIn } from '../capacity/reserve-room.ts';
+import { ledgerPastExpired } from '../capacity/past-expired.ts';
+import {
+  checkFlow,
+  type DestinationFull,
+  destinationFull,
+  MEASURES,
+  type RoomOptions,
+  roomIn,
+} from '../capacity/reserve-room.ts';
 import { byChannel, checkRate } from '../channels/log.ts';
 import { type Queue, resolveSubscription } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
@@ -10,54 +17,76 @@ import { type Enqueued, enqueueOn, type Placing } from '../messages/enqueue.ts';
 import type { Message, StoredMessage } from '../messages/message.ts';
 import type { Change } from '../storage/change.ts';
 import { referenceTo, scheduleOnce, wakeAfter } from '../storage/due-work.ts';
-import { distribute, subscribersOf } from './subscribers.ts';
+import { candidatesFor, shareOf } from './shares.ts';
+import { subscribersOf } from './subscribers.ts';
 import { topicLevels } from './syntax.ts';
 import { onTopic, syntaxOf } from './topic-rules.ts';
 
+type Numbered = StoredMessage & { index: number };
+
+/** Returns the refusal of a subscription that is full under `rejectIncoming`. */
 async function askSubscriber(
   broker: Broker,
   subscription: Queue,
-  share: StoredMessage[],
-): Promise<void> {
+  share: Numbered[],
+  flowControl: boolean,
+): Promise<DestinationFull | undefined> {
   const termsOf = ({ content }: Message) => onTopic(subscription, content.topic);
   const hasASay = ({ settings }: Queue) =>
-    settings.flowControlBytes > 0 || settings.overflowPolicy === 'rejectIncoming';
-  if (subscription.limitedSince === undefined || !share.map(termsOf).some(hasASay)) return;
-  const ledger = await countedLedger(broker, subscription.point);
+    (flowControl && settings.flowControlBytes > 0) || settings.overflowPolicy === 'rejectIncoming';
+  if (subscription.limitedSince === undefined || !share.map(termsOf).some(hasASay))
+    return undefined;
+  const readable = new Set(await readableBy(broker, subscription, share));
+  const ledger = await ledgerPastExpired(broker, subscription.point, share);
   const arriving = { messages: 0, bytes: 0 };
-  for (const publication of await readableBy(broker, subscription, share)) {
+  for (const publication of share.filter((one) => readable.has(one))) {
     const terms = termsOf(publication);
-    checkFlow(terms, ledger.bytes);
+    if (flowControl) checkFlow(terms, ledger.bytes);
     arriving.messages++;
     arriving.bytes += publication.size;
     const rejects = terms.settings.overflowPolicy === 'rejectIncoming';
     const passed =
       rejects && MEASURES.find((measure) => arriving[measure] > roomIn(terms, ledger)[measure]);
-    if (passed) throw destinationFull(terms.point, passed, ledger[passed], arriving[passed]);
+    if (passed)
+      return destinationFull(
+        terms.point,
+        passed,
+        ledger[passed],
+        arriving[passed],
+        publication.index,
+      );
   }
+  return undefined;
 }
 
 /**
- * Fan-out never waits and never refuses, so those who would slow or refuse a publisher have their say
- * here. What is still in the outbox is not counted.
+ * Fan-out never waits and never refuses, so those who would slow or refuse a publication have their say
+ * here, however it comes. What is still in the outbox is not counted.
  */
 export async function askSubscribers(
   broker: Broker,
   space: Queue,
   publications: Message[],
+  { flowControl = false }: RoomOptions,
 ): Promise<void> {
-  for (const channel of byChannel(space, publications).keys()) await checkRate(broker, channel);
+  for (const channel of flowControl ? byChannel(space, publications).keys() : [])
+    await checkRate(broker, channel);
   const subscribers = await subscribersOf(broker, space);
   if (!subscribers.haveLimits && !space.limitsSubscribers) return;
-  const asStored = publications.map(
-    (one): StoredMessage => ({ ...one, content: { id: '', ...one.content }, failures: 0 }),
+  const numbered = publications.map(
+    (one, index): Numbered => ({ ...one, content: { id: '', ...one.content }, failures: 0, index }),
   );
-  const shares = distribute(space, [subscribers], asStored);
-  await Promise.all(
-    shares.map(([record, share]) =>
-      askSubscriber(broker, resolveSubscription(space, record, broker.clock.now()), share),
-    ),
+  const refusals = await Promise.all(
+    candidatesFor(space, [subscribers], numbered).map((candidate) => {
+      const subscription = resolveSubscription(space, candidate.record, broker.clock.now());
+      return (
+        subscription.limitedSince !== undefined &&
+        askSubscriber(broker, subscription, shareOf(space, candidate, numbered), flowControl)
+      );
+    }),
   );
+  const [first] = refusals.flatMap((one) => one || []).sort((a, b) => a.fitting - b.fitting);
+  if (first) throw first;
 }
 
 export function checkPublications(space: Queue, publications: Message[]): void {
@@ -76,8 +105,9 @@ export async function enterOutbox(
   change: Change,
   space: Queue,
   publications: Message[],
-  placing: Placing,
+  placing: Placing & RoomOptions,
 ): Promise<Enqueued> {
+  await askSubscribers(change.broker, space, publications, placing);
   const enqueued = await enqueueOn(change, space, space.points, publications, placing);
   const outbox = referenceTo(space);
   const job = { type: 'drain', outbox } as const;

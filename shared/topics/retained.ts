@@ -1,4 +1,5 @@
 import type { Broker } from '../broker.ts';
+import { grouped } from '../collections.ts';
 import { findReferenced, openQueue } from '../destinations/open.ts';
 import {
   type Address,
@@ -8,19 +9,21 @@ import {
   type QueueReference,
   requireTopicSpace,
 } from '../destinations/queue.ts';
-import type { StoredMessage } from '../messages/message.ts';
+import { MINUTE_MS } from '../limits.ts';
+import { arrivalOf } from '../messages/message.ts';
 import { EVERYTHING } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { type Chunk, deliverableSlots, removeSlots } from '../storage/chunk.ts';
 import { readDocument, replaceDocument } from '../storage/documents.ts';
-import { derivedId, idAfter } from '../storage/ids.ts';
+import { derivedId, idAfter, idPrefixAt, tickOf, timeOfId } from '../storage/ids.ts';
 import { END, groupLane, idOf, queueKey } from '../storage/layout.ts';
 import { cutIntoRuns, pack } from '../storage/place.ts';
 import { readReady, wholeLane } from '../storage/walk.ts';
 import { EXPORT_PREFIX } from '../transports/marks.ts';
 import { receiverOf, stageCopies } from './copies.ts';
-import { distribute, subscribersFrom } from './subscribers.ts';
+import { candidatesFor, type Publication, shareOf } from './shares.ts';
+import { subscribersFrom } from './subscribers.ts';
 import { topicLevels } from './syntax.ts';
 import { syntaxOf } from './topic-rules.ts';
 
@@ -40,10 +43,36 @@ export function retainedPartition(space: Queue): Partition {
   };
 }
 
+export type InOutbox = Publication & Required<Pick<Publication, 'source'>>;
+
+const readRetained = async (broker: Broker, space: Queue, topic = '') =>
+  (await readReady(broker, retainedPartition(space), wholeLane(groupLane(topic)), 2)).chunks;
+
+/** The id under which a publication is retained. It sorts by when that arrived, or came due. */
+function retainedId(publication: InOutbox, space: Queue): string {
+  const { chunk, slot } = publication.source;
+  // Not the message's own id: a route can bring it here again, to replace itself.
+  const id = derivedId(idAfter(idOf(chunk.position), slot), retainedPartition(space).id);
+  const time = idPrefixAt(Math.max(timeOfId(id), arrivalOf(publication), chunk.manifest.dueAt));
+  return time + id.slice(time.length);
+}
+
+/** An outbox on an engine that was stopped holds publications that others have overtaken. */
+export async function markSuperseded(broker: Broker, space: Queue, publications: InOutbox[]) {
+  if (space.points.length === 1) return;
+  const asking = publications.filter(({ content }) => content.retain);
+  for (const [topic, some] of grouped(asking, ({ content }) => content.topic)) {
+    const [current] = await readRetained(broker, space, topic);
+    const id = current ? idOf(current.position) : '';
+    // What a clock that was wrong has dated must not hold the topic until that time.
+    if (timeOfId(id) > broker.clock.now() + MINUTE_MS) continue;
+    for (const one of some) one.isSuperseded = tickOf(retainedId(one, space)) < tickOf(id);
+  }
+}
+
 /** Removes what the topic has retained, and returns how many that was. */
-async function clear(change: Change, space: Queue, topic = ''): Promise<number> {
-  const partition = retainedPartition(space);
-  const { chunks } = await readReady(change.broker, partition, wholeLane(groupLane(topic)), 2);
+async function clear(change: Change, space: Queue, topic?: string): Promise<number> {
+  const chunks = await readRetained(change.broker, space, topic);
   for (const chunk of chunks) removeSlots(change.edit(chunk), chunk.waiting);
   return chunks.length;
 }
@@ -52,17 +81,16 @@ async function clear(change: Change, space: Queue, topic = ''): Promise<number> 
 export async function retain(
   change: Change,
   space: Queue,
-  publications: (StoredMessage & Required<Pick<StoredMessage, 'source'>>)[],
+  publications: InOutbox[],
 ): Promise<void> {
   const partition = retainedPartition(space);
   const latest = new Map(
     publications.map((publication) => [publication.content.topic ?? '', publication]),
   );
-  for (const [topic, { source, ...message }] of latest) {
+  for (const [topic, publication] of latest) {
     await clear(change, space, topic);
-    const runs = cutIntoRuns(partition, [message]);
-    // Not the message's own id: a route can bring it here again, to replace itself.
-    const id = derivedId(idAfter(idOf(source.chunk.position), source.slot), partition.id);
+    const runs = cutIntoRuns(partition, [{ ...publication, source: undefined }]);
+    const id = retainedId(publication, space);
     for (const chunk of await pack(change.broker, partition, runs, id)) change.insert(chunk);
   }
 }
@@ -101,13 +129,11 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
     new Effort(broker),
     living,
   )) {
-    const [, share] =
-      distribute(
-        space,
-        [subscribers],
-        matches.map(([, message]) => message),
-      )[0] ?? [];
-    if (!share) continue;
+    const messages = matches.map(([, message]) => message);
+    const share = candidatesFor(space, [subscribers], messages).flatMap((candidate) =>
+      shareOf(space, candidate, messages),
+    );
+    if (share.length === 0) continue;
     if (count++ === most) {
       next = chunk.position;
       break;

@@ -10,14 +10,12 @@ import {
 } from '../destinations/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
-import type { StoredMessage } from '../messages/message.ts';
 import type { Key, Write } from '../ports/store.ts';
 import { compileFilter, type Filter } from '../selectors/filter.ts';
 import { documentItem, readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
-import { EXPORT_PREFIX, IMPORTED } from '../transports/marks.ts';
-import { isPattern, parseTopicPattern, topicLevels } from './syntax.ts';
-import { rulesFor, syntaxOf } from './topic-rules.ts';
+import { isPattern, parseTopicPattern } from './syntax.ts';
+import { syntaxOf } from './topic-rules.ts';
 import { TopicTree } from './topic-tree.ts';
 
 // A handler keeps the subscriptions of a topic space in a tree, and each second reads only a marker
@@ -26,7 +24,7 @@ import { TopicTree } from './topic-tree.ts';
 /** A scan may miss the newest write of a commit, so a tree built this soon after one is not kept. */
 const SETTLING_MS = 3 * SECOND_MS;
 
-interface Subscriber {
+export interface Subscriber {
   record: DestinationRecord;
   filter?: Filter;
   /** Under `noLocal`, the publisher whose publications it does not get. */
@@ -121,46 +119,4 @@ export function bridgesFrom(space: Queue): Subscribers {
   const bridges = subscribersFrom(space, records);
   bridgeTrees.set(space, bridges);
   return bridges;
-}
-
-function wants(
-  space: Queue,
-  { record, filter, ignores }: Subscriber,
-  publication: StoredMessage,
-): boolean {
-  const { content, sentAt, publisher } = publication;
-  // A retained one is due to a new subscription in any case.
-  if (!content.retain && sentAt < (record.createdAt ?? 0)) return false;
-  // Bridges do not chain, so they alone cannot form a loop.
-  if (ignores === publisher || (record.settings.bridge && content.bridged)) return false;
-  if (record.name.startsWith(EXPORT_PREFIX)) {
-    const isExported = rulesFor(space, content.topic).exports.includes(
-      record.name.slice(EXPORT_PREFIX.length),
-    );
-    if (!isExported || content.properties?.[IMPORTED]) return false;
-  }
-  return filter?.matches(publication) ?? true;
-}
-
-/** For each subscription that wants any of the publications, those that it wants; by its name. */
-export function distribute<T extends StoredMessage>(
-  space: Queue,
-  all: Subscribers[],
-  publications: T[],
-): [DestinationRecord, T[]][] {
-  const byTopic = new Map<string | undefined, Subscriber[]>();
-  const shares = new Map<DestinationRecord, T[]>();
-  for (const publication of publications) {
-    const { topic } = publication.content;
-    const matching =
-      byTopic.get(topic) ??
-      all.flatMap(({ tree }) => tree.match(topicLevels(syntaxOf(space), topic)));
-    byTopic.set(topic, matching);
-    for (const subscriber of matching) {
-      const { record } = subscriber;
-      if (!wants(space, subscriber, publication)) continue;
-      if (!shares.get(record)?.push(publication)) shares.set(record, [publication]);
-    }
-  }
-  return [...shares].sort(([a], [b]) => (a.name < b.name ? -1 : 1));
 }

@@ -248,7 +248,8 @@ test('publishProperties adds the topic as properties, in either header, or not a
 test.for([
   ['NONE', BARE],
   ['ALL', HANDLE],
-  [undefined, ['HANDLE colour', 'BARE']],
+  [undefined, HANDLE],
+  ['COMPAT', ['HANDLE colour', 'BARE']],
   ['MQ_COMPAT', ['HANDLE colour+app.x', 'BARE']],
 ])(
   'a link with propertyControl %s lets through what that says',

@@ -19,12 +19,17 @@ const admitted = [
   [USERS, 'showDestination listPoints listSubscriptions'],
   [['sender', ...ADMINS], 'send sendRaw request importEvents mqPost mqPublish'],
   [['receiver', ...ADMINS], 'receive ack nack release extend detach listen mqGet'],
-  [['browser', ...ADMINS], 'browse dump diagnose stats mqBrowse mqList'],
+  [
+    ['browser', ...ADMINS],
+    'browse dump diagnose stats browseExceptions countExceptions mqBrowse mqList',
+  ],
   [['auditAdmin', ...ADMINS], 'putDestination modifyDestination showSubscription'],
   [
     ADMINS,
     'purge redrive load clearRetained deleteDestination putSubscription modifySubscription deleteSubscription',
   ],
+  [ADMINS, 'purgeExceptions redriveExceptions'],
+  [ADMINS, onSubscription('browseExceptions countExceptions purgeExceptions redriveExceptions')],
   [ADMINS, 'modifyQueuePoint modifyMediationPoint startMediationPoint stopMediationPoint'],
   [
     ADMINS,

@@ -1,0 +1,165 @@
+import type { Caller } from '../access/callers.ts';
+import { type Rights, rightsOf } from '../access/rights.ts';
+import { may } from '../access/roles.ts';
+import { openCursor, sealCursor } from '../access/seals.ts';
+import { sumOf } from '../api/bulk.ts';
+import type { Broker } from '../broker.ts';
+import { holdersOf } from '../delivery/exception-index.ts';
+import { openLocal } from '../destinations/open.ts';
+import { type Address, addressOf, type Queue } from '../destinations/queue.ts';
+import { edited } from '../messages/message.ts';
+import { presenterFor } from '../mq/present.ts';
+import type { Connection } from '../ports/connection.ts';
+import type { Filter } from '../selectors/filter.ts';
+import { Effort, type Scope } from '../selectors/scan.ts';
+import { label } from '../storage/chunk.ts';
+import { allowanceFor, browseIn, readableOn } from './browse.ts';
+import { type BulkOperation, inBulk } from './bulk.ts';
+import { purging } from './purge.ts';
+import { redriving } from './redrive.ts';
+import type {
+  BulkAnswer,
+  DeadLetter,
+  ExceptionsCount,
+  ExceptionsCountQuery,
+  ExceptionsQuery,
+  ExceptionsRequest,
+} from './schemas.ts';
+
+// One queue's dead letters, on whichever exception destinations they are. The caller's role on that queue is
+// enough, and shows it nothing else that those hold.
+
+type Role = 'browser' | 'admin';
+
+function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): Filter {
+  const { destination, subscription } = addressOf(origin);
+  const readable = readableOn(rights, origin);
+  // One that was loaded has only a name for its origin, and that name may have been another team's.
+  const goesByName = may(rights, role, holder);
+  return {
+    mayMatch(chunk, slot) {
+      const origins = label(chunk, 'origins', slot);
+      return origins ? origins.includes(origin.uuid) : goesByName;
+    },
+    matches(message) {
+      const { exception } = message.content;
+      const isNamed =
+        exception?.destination === destination &&
+        exception.subscription === subscription &&
+        !exception.bus;
+      if (!exception || !(message.origins || isNamed)) return false;
+      if (!readable) return true;
+      // A bridge's copy has one topic where it was, and another where it was going.
+      const topic = isNamed ? (exception.topic ?? message.content.topic) : message.content.topic;
+      return readable.matches(edited(message, { topic }));
+    },
+  };
+}
+
+/** The uuid of an exception destination, and the place within it. */
+type Cursor = [holder: string, within?: string];
+
+/** Works through the exception destinations in turn, until one of them answers with a cursor. */
+async function onEachHolder<Answer extends { cursor?: string }>(
+  broker: Broker,
+  caller: Caller,
+  origin: Queue,
+  { role, cursor }: { role: Role; cursor?: string },
+  work: (holder: Queue, cursor: string | undefined, scope: Scope) => Promise<Answer>,
+): Promise<{ answers: Answer[]; cursor?: string }> {
+  const rights = await rightsOf(broker, caller, origin.bus);
+  const [from = '', within] = cursor ? openCursor<Cursor>(origin, 'exceptions', cursor) : [];
+  const effort = new Effort(broker);
+  const answers: Answer[] = [];
+  const stopAt = (place: Cursor) => ({ answers, cursor: sealCursor(origin, 'exceptions', place) });
+  for (const holder of (await holdersOf(broker, origin)).filter(({ uuid }) => uuid >= from)) {
+    if (answers.length > 0 && effort.spent) return stopAt([holder.uuid]);
+    const scope = { effort, only: belongingTo(origin, holder, rights, role) };
+    const answer = await work(holder, holder.uuid === from ? within : undefined, scope);
+    answers.push(answer);
+    if (answer.cursor) return stopAt([holder.uuid, answer.cursor]);
+  }
+  return { answers };
+}
+
+export async function browseDeadLetters(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  query: ExceptionsQuery,
+) {
+  const origin = await openLocal(broker, address);
+  const presenter = presenterFor(origin, query);
+  const allowance = allowanceFor(query, presenter);
+  const messages: DeadLetter[] = [];
+  const terms = { role: 'browser', cursor: query.cursor } as const;
+  const { cursor } = await onEachHolder(
+    broker,
+    caller,
+    origin,
+    terms,
+    async (holder, cursor, scope) => {
+      const page = await browseIn(
+        broker,
+        holder,
+        { ...query, cursor },
+        presenter,
+        allowance,
+        scope,
+      );
+      messages.push(...page.messages.map((message) => ({ ...message, queue: holder.name })));
+      return page;
+    },
+  );
+  return { messages, cursor };
+}
+
+type OperationOn = (
+  broker: Broker,
+  caller: Caller,
+  holder: Queue,
+) => BulkOperation | Promise<BulkOperation>;
+
+const inBulkOnEach =
+  (role: Role, operationOn: OperationOn) =>
+  async (
+    broker: Broker,
+    caller: Caller,
+    address: Address,
+    request: ExceptionsRequest,
+    connection?: Connection,
+  ): Promise<BulkAnswer> => {
+    const origin = await openLocal(broker, address);
+    const work = async (holder: Queue, cursor: string | undefined, scope: Scope) =>
+      inBulk(broker, holder, { ...request, cursor }, await operationOn(broker, caller, holder), {
+        ...scope,
+        connection,
+      });
+    const { answers, cursor } = await onEachHolder(
+      broker,
+      caller,
+      origin,
+      { role, cursor: request.cursor },
+      work,
+    );
+    return { ...sumOf(answers), cursor };
+  };
+
+export const purgeDeadLetters = inBulkOnEach('admin', purging);
+
+export const redriveDeadLetters = inBulkOnEach('admin', redriving);
+
+export async function countDeadLetters(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  query: ExceptionsCountQuery,
+): Promise<ExceptionsCount> {
+  const found = await inBulkOnEach('browser', purging)(broker, caller, address, {
+    ...query,
+    dryRun: true,
+  });
+  // A purge skips only those that are in flight.
+  const count = found.skipped.reduce((sum, skipped) => sum + skipped.count, found.count);
+  return { count, cursor: found.cursor };
+}
