@@ -7,7 +7,7 @@ import { traceContextIn } from '../messages/schemas.ts';
 import { isHeaderFormat } from '../mq/headers.ts';
 import type { OutboundEvent } from '../ports/outbound.ts';
 import { parseProperties, partsOf } from '../validation/json.ts';
-import { scanJson } from '../validation/json-scan.ts';
+import { scanJson, withoutSpaces } from '../validation/json-scan.ts';
 import { nameToPath } from '../validation/path-names.ts';
 
 // Messages as CloudEvents 1.0, in the JSON format. JSON data travels as the text that it is, since
@@ -119,7 +119,7 @@ export function fromCloudEvent(event: Written): Arrival {
       'Expected a CloudEvent: "specversion" 1.0, and the strings "id", "source" and "type".',
     );
   }
-  const json = event.data === undefined || event.data === 'null' ? '' : event.data;
+  const json = event.data === undefined || event.data === 'null' ? '' : withoutSpaces(event.data);
   const contentType = attribute('datacontenttype') ?? (json ? 'application/json' : undefined);
   const text = json.startsWith('"') && !isJsonType(String(contentType)) ? JSON.parse(json) : json;
   const [bodyBase64, priority] = ['data_base64', 'priority'].map(attribute);

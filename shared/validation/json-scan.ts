@@ -100,3 +100,17 @@ export function nameAt(text: string, start = -1): string | undefined {
   const written = text.slice(start, afterString(text, start));
   return written.includes('\\') ? JSON.parse(written) : written.slice(1, -1);
 }
+
+/** JSON without the spaces between its tokens. */
+export function withoutSpaces(json: string): string {
+  const bytes = Buffer.from(json);
+  let length = 0;
+  let isInString = false;
+  for (let at = 0; at < bytes.length; at++) {
+    const code = bytes[at] as number;
+    if (code === QUOTE) isInString = !isInString;
+    if (isInString || code > 0x20) bytes[length++] = code;
+    if (code === BACKSLASH) bytes[length++] = bytes[++at] as number;
+  }
+  return bytes.toString('utf8', 0, length);
+}

@@ -73,10 +73,12 @@ test('a whole double in the settings is shown as one', async ({ bus }) => {
   expect(await queue.show()).toMatchObject({ contextProperties: SHOWN, maxFailedDeliveries: 3 });
 });
 
-test('imported data is kept as it was written', async ({ api, bus }) => {
+test('imported data keeps its numbers and its order', async ({ api, bus }) => {
   const queue = await bus.queue();
-  const data = '{"2": 1.50, "1": 9007199254740993,\n "properties": {"a": 1.0}}';
+  const data = '{"2": 1.50, "1": 9007199254740993,\n "properties": {"a \\" é": 1.0}}';
   const body = `[{"specversion": "1.0", "id": "1", "source": "s", "type": "t", "data": ${data}}]`;
   await importEvent({ api, bus, queue }, body);
-  expect(await queue.contents()).toEqual([data]);
+  expect(await queue.contents()).toEqual([
+    '{"2":1.50,"1":9007199254740993,"properties":{"a \\" é":1.0}}',
+  ]);
 });
