@@ -2,7 +2,7 @@ import middy from '@middy/core';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/aws/broker.ts';
 import type { ImportSource } from '../shared/aws/environment.ts';
-import { reporting } from '../shared/aws/telemetry.ts';
+import { emit, reporting } from '../shared/aws/telemetry.ts';
 import { importRecord } from '../shared/transports/import.ts';
 
 const broker = awsBroker();
@@ -26,6 +26,8 @@ const work = middy<SQSEvent, SQSBatchResponse>().handler(async ({ Records }) => 
       });
     }
   }
+  // Lambda counts no error for these.
+  if (batchItemFailures.length > 0) emit({ FailedImports: batchItemFailures.length });
   return { batchItemFailures };
 });
 

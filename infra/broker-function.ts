@@ -141,9 +141,16 @@ export class BrokerFunction extends Construct {
     this.allow('dynamodb', permissions.messagesTable, state.messagesTable.tableArn);
     if (permissions.payloads)
       this.allow('s3', permissions.payloads, state.payloadBucket.arnForObjects('*'));
-    // Without this, S3 answers a read of a missing object with AccessDenied, not NoSuchKey.
-    if (permissions.payloads?.includes('GetObject'))
-      this.allow('s3', ['ListBucket'], state.payloadBucket.bucketArn);
+    if (permissions.payloads?.includes('GetObject')) {
+      const { bucketArn } = state.payloadBucket;
+      // Without this, S3 answers a read of a missing object with AccessDenied, not NoSuchKey.
+      this.allow('s3', ['ListBucket'], bucketArn);
+      // Only a retained bucket keeps the versions that a restored table needs.
+      if (state.retain) {
+        this.allow('s3', ['ListBucketVersions'], bucketArn);
+        this.allow('s3', ['GetObjectVersion'], state.payloadBucket.arnForObjects('*'));
+      }
+    }
     const queues = Stack.of(this).formatArn({ service: 'sqs', resource: `${turnQueuePrefix}*` });
     this.allow('sqs', permissions.turnQueues, queues);
     if (permissions.publishesEvents) this.allow('events', ['PutEvents'], eventBus.eventBusArn);

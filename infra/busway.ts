@@ -120,17 +120,6 @@ export class Busway extends Construct {
       setup: this.#addSetup(deployment, props.administratorKeyVersion ?? '1'),
     };
     this.api = this.#addApi(authorizerFor(props.authentication));
-    if (deployment.metricsName) {
-      const { sweep, 'fan-out': fanOut } = this.functions;
-      this.monitoring = new Monitoring(this, props.monitoring || {}, {
-        name: deployment.metricsName,
-        api: this.api,
-        state: this.state,
-        eventBus: this.eventBus,
-        rules: this.#wakeUps,
-        workers: { 'fan-out': fanOut, push: push.lambda, import: importer.lambda, sweep },
-      });
-    }
     const defined =
       props.definitions === undefined
         ? undefined
@@ -139,12 +128,24 @@ export class Busway extends Construct {
     defined?.run.node.addDependency(
       ...Object.values(this.functions).map(({ node }) => node.scope as Construct),
     );
-    connectTransports(props.transports ?? {}, {
+    const imports = connectTransports(props.transports ?? {}, {
       administrators: [this.functions.admin, ...(defined ? [defined.lambda] : [])],
       push: push.worker,
       importer,
-      encryptionKey: this.state.encryptionKey,
+      state: this.state,
     });
+    if (deployment.metricsName) {
+      const { sweep, 'fan-out': fanOut } = this.functions;
+      this.monitoring = new Monitoring(this, props.monitoring || {}, {
+        name: deployment.metricsName,
+        api: this.api,
+        state: this.state,
+        eventBus: this.eventBus,
+        rules: this.#wakeUps,
+        imports,
+        workers: { 'fan-out': fanOut, push: push.lambda, import: importer.lambda, sweep },
+      });
+    }
   }
 
   #addApi(defaultAuthorizer?: IHttpRouteAuthorizer): HttpApi {

@@ -24,6 +24,7 @@ import {
 } from '../shared/metrics/names.ts';
 import { discardReasons } from '../shared/storage/ledger.ts';
 import type { BuswayState } from './state.ts';
+import type { Import } from './transports.ts';
 
 export interface MonitoringProps {
   /** Is told when an alarm starts, and when it ends. @default nobody */
@@ -44,6 +45,7 @@ interface Watched {
   eventBus: IEventBus;
   /** Those on the broker's own bus. */
   rules: Rule[];
+  imports: Import[];
   workers: Record<'fan-out' | 'push' | 'import' | 'sweep', IFunction>;
 }
 
@@ -58,7 +60,7 @@ export class Monitoring extends Construct {
   constructor(
     scope: Construct,
     props: MonitoringProps,
-    { name, api, state, eventBus, rules, workers }: Watched,
+    { name, api, state, eventBus, rules, imports, workers }: Watched,
   ) {
     super(scope, 'Monitoring');
     this.#topic = props.alarmTopic;
@@ -138,6 +140,21 @@ export class Monitoring extends Construct {
           RuleName,
         }),
         LATE,
+      );
+    }
+
+    if (imports.length > 0)
+      this.#alarm(
+        'FailedImports',
+        own('FailedImports'),
+        "Records from SQS or EventBridge are refused, and stay in their queue for now. The import function's log says why.",
+      );
+    for (const { id, refused } of imports) {
+      if (!refused) continue;
+      this.#alarm(
+        `RefusedImports-${id}`,
+        refused.metricApproximateNumberOfMessagesVisible(),
+        'Events have been set aside, and SQS deletes them when they are 14 days old. Put the cause right, and redrive that queue in SQS.',
       );
     }
 

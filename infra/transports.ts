@@ -1,7 +1,6 @@
-import { Duration, Stack, Validations } from 'aws-cdk-lib';
+import { Duration, RemovalPolicy, Stack, Validations } from 'aws-cdk-lib';
 import { type EventPattern, type IEventBus, Rule } from 'aws-cdk-lib/aws-events';
 import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
-import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
@@ -9,6 +8,7 @@ import type { ImportSource } from '../shared/aws/environment.ts';
 import { DEFAULT_BUS } from '../shared/buses/catalog.ts';
 import { readAllowList } from '../shared/webhooks/allow-list.ts';
 import type { BrokerFunction } from './broker-function.ts';
+import type { BuswayState } from './state.ts';
 
 export interface TransportProps {
   /** Host names, or `*.` and a domain, that HTTP transports may reach. */
@@ -31,9 +31,14 @@ function bufferOf(
   scope: Construct,
   eventBus: IEventBus,
   eventPattern: EventPattern,
-  encryptionMasterKey?: IKey,
-): IQueue {
-  const kept = { encryptionMasterKey, enforceSSL: true, retentionPeriod: Duration.days(14) };
+  { encryptionKey, retain }: BuswayState,
+) {
+  const kept = {
+    encryptionMasterKey: encryptionKey,
+    enforceSSL: true,
+    retentionPeriod: Duration.days(14),
+    removalPolicy: retain ? RemovalPolicy.RETAIN : RemovalPolicy.DESTROY,
+  };
   const refused = new Queue(scope, 'Refused', kept);
   Validations.of(refused).acknowledge({
     id: 'AwsSolutions-SQS3',
@@ -46,7 +51,13 @@ function bufferOf(
     deadLetterQueue,
   });
   new Rule(scope, 'Rule', { eventBus, eventPattern, targets: [new SqsQueue(queue)] });
-  return queue;
+  return { queue, refused };
+}
+
+/** One of the imports, with the queue where it sets events aside if it has its own. */
+export interface Import {
+  id: string;
+  refused?: IQueue;
 }
 
 export function connectTransports(
@@ -55,14 +66,14 @@ export function connectTransports(
     administrators,
     push,
     importer,
-    encryptionKey,
+    state,
   }: {
     administrators: LambdaFunction[];
     push: BrokerFunction;
     importer: BrokerFunction;
-    encryptionKey?: IKey;
+    state: BuswayState;
   },
-): void {
+): Import[] {
   const targets = [
     ...functions.map(({ functionArn }) => ['lambda', 'InvokeFunction', functionArn] as const),
     ...queues.map(({ queueArn }) => ['sqs', 'SendMessage', queueArn] as const),
@@ -76,6 +87,7 @@ export function connectTransports(
     lambda.addEnvironment('BUSWAY_TARGET_ARNS', targets.map(([, , arn]) => arn).join());
   }
 
+  const connected: Import[] = [];
   const sources = imports.map((source, index): ImportSource => {
     const { transport, bus = DEFAULT_BUS } = source;
     // By name, so that reordering the list does not replace a buffer with events in it.
@@ -85,15 +97,11 @@ export function connectTransports(
         (other) => other.transport === transport && (other.bus ?? DEFAULT_BUS) === bus,
       ).length;
     const id = `${bus}-${transport}-${repeats}`;
-    const queue =
+    const { queue, refused } =
       'queue' in source
-        ? source.queue
-        : bufferOf(
-            new Construct(importer, id),
-            source.eventBus,
-            source.eventPattern,
-            encryptionKey,
-          );
+        ? { queue: source.queue, refused: undefined }
+        : bufferOf(new Construct(importer, id), source.eventBus, source.eventPattern, state);
+    connected.push({ id, refused });
     importer.allow(
       'sqs',
       ['ReceiveMessage', 'DeleteMessage', 'GetQueueAttributes'],
@@ -108,4 +116,5 @@ export function connectTransports(
     return { arn: queue.queueArn, bus, transport };
   });
   importer.lambda.addEnvironment('BUSWAY_IMPORTS', Stack.of(importer).toJsonString(sources));
+  return connected;
 }

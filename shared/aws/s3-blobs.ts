@@ -1,12 +1,17 @@
 import {
   DeleteObjectCommand,
   GetObjectCommand,
+  ListObjectVersionsCommand,
   PutObjectCommand,
   S3Client,
   type S3ClientConfig,
+  type S3ServiceException,
 } from '@aws-sdk/client-s3';
 import type { Blobs } from '../ports/blobs.ts';
 import { clientConfig, isNamed, rethrow, withinSocketPool } from './sdk.ts';
+
+const isDeleteMarker = (error: unknown) =>
+  (error as S3ServiceException).$response?.headers['x-amz-delete-marker'] === 'true';
 
 export class S3Blobs implements Blobs {
   readonly #client: Pick<S3Client, 'send'>;
@@ -31,19 +36,33 @@ export class S3Blobs implements Blobs {
   }
 
   async get(id: string, start: number, end: number): Promise<Uint8Array | undefined> {
-    try {
-      const command = new GetObjectCommand({
-        ...this.#object(id),
-        Range: `bytes=${start}-${end - 1}`,
-      });
-      return await (await this.#client.send(command)).Body?.transformToByteArray();
-    } catch (error) {
-      return isNamed(error, 'NoSuchKey') ? undefined : rethrow(error);
-    }
+    const read = async (VersionId?: string) => {
+      const Range = `bytes=${start}-${end - 1}`;
+      const command = new GetObjectCommand({ ...this.#object(id), Range, VersionId });
+      return (await this.#client.send(command)).Body?.transformToByteArray();
+    };
+    return read()
+      .catch(async (error) => {
+        if (!isDeleteMarker(error)) throw error;
+        // A restored table names payloads that have been deleted since.
+        const version = await this.#versionOf(id);
+        return version === undefined ? undefined : read(version);
+      })
+      .catch((error) =>
+        isNamed(error, 'NoSuchKey', 'NoSuchVersion') ? undefined : rethrow(error),
+      );
   }
 
   async delete(id: string): Promise<void> {
     await this.#client.send(new DeleteObjectCommand(this.#object(id))).catch(rethrow);
+  }
+
+  /** A payload never changes, so any of its versions will do. */
+  async #versionOf(id: string): Promise<string | undefined> {
+    const { Bucket, Key } = this.#object(id);
+    const command = new ListObjectVersionsCommand({ Bucket, Prefix: Key });
+    const { Versions = [] } = await this.#client.send(command);
+    return Versions.find((version) => version.Key === Key)?.VersionId;
   }
 
   /** S3 scales by key prefix, and an id starts with the time, so its random part goes first. */

@@ -18,16 +18,31 @@ test('the example consumer books an order, and fails what is none', async ({ bus
   await comesToHold(queue, []);
 });
 
-test('the survey logs the gauges that the alarms watch', async ({ bus }) => {
-  await (await bus.queue()).send('x');
+/** Calls a function with the event that `eventFor` makes of its environment. It must not fail. */
+async function logOf(name, eventFor) {
   const lambda = new LambdaClient(clientOptions(rig.miniStack));
   const { Functions } = await lambda.send(new ListFunctionsCommand({}));
-  const { FunctionName } = Functions.find(({ Description }) => Description === 'Busway: sweep');
+  const { FunctionName, Environment } = Functions.find(
+    ({ Description }) => Description === `Busway: ${name}`,
+  );
+  const Payload = JSON.stringify(eventFor(Environment.Variables));
   const { FunctionError, LogResult } = await lambda.send(
-    new InvokeCommand({ FunctionName, Payload: JSON.stringify(SURVEY), LogType: 'Tail' }),
+    new InvokeCommand({ FunctionName, Payload, LogType: 'Tail' }),
   );
   expect(FunctionError).toBeUndefined();
-  expect(Buffer.from(LogResult, 'base64').toString()).toMatch(
-    /"Namespace":"Busway".*"Depth":[1-9]/,
-  );
+  return Buffer.from(LogResult, 'base64').toString();
+}
+
+test('the survey logs the gauges that the alarms watch', async ({ bus }) => {
+  await (await bus.queue()).send('x');
+  expect(await logOf('sweep', () => SURVEY)).toMatch(/"Namespace":"Busway".*"Depth":[1-9]/);
+});
+
+test('a refused import is logged as the metric that its alarm watches', async () => {
+  const log = await logOf('import', ({ BUSWAY_IMPORTS }) => ({
+    Records: [
+      { messageId: '1', body: 'not an event', eventSourceARN: JSON.parse(BUSWAY_IMPORTS)[1].arn },
+    ],
+  }));
+  expect(log).toMatch(/"Namespace":"Busway".*"FailedImports":1/);
 });

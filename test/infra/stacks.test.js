@@ -6,7 +6,7 @@ import { EventBus } from 'aws-cdk-lib/aws-events';
 import { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
-import { Busway } from 'busway/cdk';
+import { Busway, BuswayState } from 'busway/cdk';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { ALARMS } from '../../cli/cost/estimate.ts';
@@ -299,4 +299,43 @@ test('the alarms tell a topic, watch the metrics that the functions emit, and ca
   expect(sweep.LoggingConfig.SystemLogLevel).toBe('WARN');
   expect(resourcesOf(template, 'CloudWatch::Dashboard')).toHaveLength(1);
   expect(JSON.stringify(templateWith(() => false))).not.toMatch(/AWS::CloudWatch|BUSWAY_METRICS/);
+});
+
+test('whatever reads payloads can read their old versions, where the bucket keeps them', () => {
+  const allowedTo = (env, action) =>
+    resourcesOf(stacks[env].broker, 'IAM::Policy')
+      .filter((policy) => JSON.stringify(policy).includes(`"s3:${action}"`))
+      .map(({ id }) => id);
+  expect(allowedTo('prod', 'GetObject')).toHaveLength(8);
+  for (const action of ['GetObjectVersion', 'ListBucketVersions']) {
+    expect(allowedTo('prod', action)).toEqual(allowedTo('prod', 'GetObject'));
+    expect(allowedTo('dev', action)).toEqual([]);
+  }
+});
+
+test.for([
+  [true, 'Retain'],
+  [false, 'Delete'],
+])("an import's queues raise alarms, and go as the state does (retain: %s)", ([retain, policy]) => {
+  const stack = new Stack(new App({ outdir: join(folder.path, `imports-${retain}`) }));
+  const eventBus = EventBus.fromEventBusName(stack, 'Bus', 'shop');
+  new Busway(stack, 'Broker', {
+    state: new BuswayState(stack, 'State', { retain }),
+    transports: {
+      imports: [{ transport: 'orders', eventBus, eventPattern: { source: ['shop'] } }],
+    },
+  });
+  const template = Template.fromStack(stack);
+  const queues = resourcesOf(template.toJSON(), 'SQS::Queue');
+  expect(queues.map(({ DeletionPolicy }) => DeletionPolicy)).toEqual([policy, policy]);
+  const refused = queues.find(({ Properties }) => !Properties.RedrivePolicy);
+  for (const metric of [
+    { Namespace: 'Busway', MetricName: 'FailedImports', Statistic: 'Sum' },
+    {
+      MetricName: 'ApproximateNumberOfMessagesVisible',
+      Statistic: 'Maximum',
+      Dimensions: [{ Name: 'QueueName', Value: { 'Fn::GetAtt': [refused.id, 'QueueName'] } }],
+    },
+  ])
+    template.hasResourceProperties('AWS::CloudWatch::Alarm', { ...metric, Threshold: 0 });
 });
