@@ -7,10 +7,12 @@ import { runBusway, serve } from '../support/command.js';
 const apiKey = 'bw_a-key-for-the-benchmark';
 
 /** The embedded broker on an empty folder, with a client and a command line for it. */
-export async function startBusway() {
+export async function startBusway(serverEnv) {
   const folder = mkdtempSync(join(tmpdir(), 'busway-bench-'));
   const env = { BUSWAY_API_KEY: apiKey };
-  const { url, pid, stop } = await serve(['--data', folder, '--allow-host', '127.0.0.1'], { env });
+  const { url, pid, stop } = await serve(['--data', folder, '--allow-host', '127.0.0.1'], {
+    env: { ...env, ...serverEnv },
+  });
   const busway = new Busway({ url, apiKey });
   const cleanUps = [stop, () => rmSync(folder, { recursive: true })];
   return {
@@ -39,8 +41,8 @@ export async function startBusway() {
   };
 }
 
-export async function withBusway(work) {
-  const server = await startBusway();
+export async function withBusway(work, serverEnv) {
+  const server = await startBusway(serverEnv);
   try {
     return await work(server);
   } finally {
