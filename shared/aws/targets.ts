@@ -2,8 +2,6 @@ import { createHash } from 'node:crypto';
 import { EventBridgeClient, PutEventsCommand } from '@aws-sdk/client-eventbridge';
 import { InvokeCommand, LambdaClient } from '@aws-sdk/client-lambda';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
-import { SECOND_MS } from '../limits.ts';
-import { sleep, systemClock } from '../ports/clock.ts';
 import {
   NotReached,
   type OutboundEvent,
@@ -17,6 +15,20 @@ import { clientConfig, isNamed } from './sdk.ts';
 
 const hashed = (text: string) => createHash('sha256').update(text).digest('hex');
 
+/** What SQS and EventBridge say of an event itself: that it is too large, or holds what they do not take. */
+const REFUSALS = [
+  'InvalidParameterValue',
+  'InvalidMessageContents',
+  'ValidationException',
+  'MalformedDetail',
+  'InvalidArgument',
+  'RedactionFailure',
+  'NotAuthorizedForDetailType',
+];
+
+const isRefusal = (error: Error & { $metadata?: { httpStatusCode?: number } }) =>
+  error.$metadata?.httpStatusCode === 413 || REFUSALS.some((name) => error.name.startsWith(name));
+
 /** A batch call can fail in the middle and go on, which would reorder. So each event goes by itself. */
 async function oneByOne(
   events: OutboundEvent[],
@@ -25,9 +37,14 @@ async function oneByOne(
   const deadline = Date.now() + TARGET_TIMEOUT_MS / 2;
   const failed = new Map<string, string>();
   for (const [index, event] of events.entries()) {
-    if (failed.size > 0 || Date.now() > deadline)
-      return { failed, untried: events.slice(index).map(({ id }) => id) };
-    await send(event).catch((error) => failed.set(event.id, String(error)));
+    const untried = () => events.slice(index).map(({ id }) => id);
+    if (failed.size > 0 || Date.now() > deadline) return { failed, untried: untried() };
+    try {
+      await send(event);
+    } catch (error) {
+      if (!isRefusal(error as Error)) return { failed, untried: untried(), outage: String(error) };
+      failed.set(event.id, String(error));
+    }
   }
   return { failed };
 }
@@ -42,15 +59,7 @@ export class AwsTargets {
   deliver({ type, address }: Target, events: OutboundEvent[]): Promise<Outcome> {
     if (type === 'lambda') {
       const answer = this.invoke(address, `[${events.map(({ json }) => json).join()}]`);
-      return answer.then(
-        (text) => outcomeIn(text, events),
-        async (error) => {
-          if (!error.cause || !isNamed(error.cause, 'TooManyRequestsException')) throw error;
-          // A throttled function has not seen the messages, so they have not failed.
-          await sleep(systemClock, SECOND_MS);
-          return { failed: new Map(), untried: events.map(({ id }) => id) };
-        },
-      );
+      return answer.then((text) => outcomeIn(text, events));
     }
     return oneByOne(events, (event) =>
       type === 'sqs' ? this.#enqueue(address, event) : this.#put(address, event),
@@ -100,6 +109,8 @@ export class AwsTargets {
       new PutEventsCommand({ Entries: [entry] }),
     );
     if (FailedEntryCount)
-      throw new Error(`EventBridge refused the event: ${Entries?.[0]?.ErrorCode}`);
+      throw Object.assign(new Error('EventBridge refused the event.'), {
+        name: Entries?.[0]?.ErrorCode ?? 'Error',
+      });
   }
 }

@@ -14,7 +14,7 @@ import { SECOND_MS } from '../limits.ts';
 import { turnQueueOf } from '../ordering/turns.ts';
 import { isRelayed } from '../points/choose.ts';
 import { sleep } from '../ports/clock.ts';
-import { clearSetback } from '../relay/passage.ts';
+import { clearSetback } from '../relay/setbacks.ts';
 import { Change } from '../storage/change.ts';
 import { replaceDocument } from '../storage/documents.ts';
 import { jobWrite, referenceTo, wakeToPush, wakeToRelay } from '../storage/due-work.ts';

@@ -1,19 +1,14 @@
 import type { Caller } from '../access/callers.ts';
-import { rightsOf } from '../access/rights.ts';
-import { may } from '../access/roles.ts';
+import { answersTo } from '../api/cursors.ts';
 import type { Broker } from '../broker.ts';
 import { grouped } from '../collections.ts';
 import { readOwner } from '../delivery/exclusive.ts';
-import { findNamed } from '../destinations/open.ts';
-import type { Queue } from '../destinations/queue.ts';
-import { addressOf } from '../destinations/queue.ts';
+import type { Address, Queue } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
-import { browse } from '../inspection/browse.ts';
+import { browseDeadLetters } from '../inspection/dead-letters.ts';
 import type { BrowsedMessage, Stats } from '../inspection/schemas.ts';
 import { SECOND_MS } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
-import { asStored } from '../mq/present.ts';
-import { fromOrigin } from '../selectors/origin.ts';
 import { commandFor } from './commands.ts';
 import type { Diagnosis, Finding } from './schemas.ts';
 import { found } from './schemas.ts';
@@ -22,6 +17,8 @@ import { found } from './schemas.ts';
 
 /** Anything younger may simply be on its way. */
 export const PATIENCE_MS = 10 * SECOND_MS;
+
+const SEARCH_MS = 5 * SECOND_MS;
 
 const MAKE_ROOM = 'Get its consumers going, purge it, or raise the limit.';
 
@@ -111,28 +108,29 @@ export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFligh
   return { findings, consumers };
 }
 
-/** Looks for one of its messages on its exception destination, if the caller may. */
-export async function movedAway(broker: Broker, caller: Caller, queue: Queue): Promise<Finding[]> {
-  const { bus, settings } = queue;
-  const target =
-    settings.exceptionDestination && (await findNamed(broker, bus, settings.exceptionDestination));
-  if (!target || target.foreign || !may(await rightsOf(broker, caller, bus), 'browser', target))
-    return [];
-  const selector = fromOrigin(addressOf(queue));
-  const { messages } = await browse(
-    broker,
-    caller,
-    { bus: bus.name, destination: target.name },
-    { selector, limit: 1 },
-    asStored,
-  );
-  return messages.map(({ exception }) =>
-    found(
-      'failing',
-      `Some of its messages are on ${quoted(target.name)}: ${exception?.detail}`,
-      `Put the cause right, and then: ${commandFor(target, 'redrive', '--selector', selector)}`,
-    ),
-  );
+/** Looks for one of its dead letters, for as long as a diagnosis can wait. */
+export async function movedAway(
+  broker: Broker,
+  caller: Caller,
+  queue: Queue,
+  address: Address,
+): Promise<Finding[]> {
+  const deadline = broker.clock.now() + SEARCH_MS;
+  for await (const { messages } of answersTo((cursor) =>
+    browseDeadLetters(broker, caller, address, { limit: 1, cursor }),
+  )) {
+    const [first] = messages;
+    if (first)
+      return [
+        found(
+          'failing',
+          `Some of its messages are on ${quoted(first.queue)}: ${first.exception?.detail}`,
+          `Put the cause right, and then: ${commandFor(queue, 'redrive', '--exceptions')}`,
+        ),
+      ];
+    if (broker.clock.now() > deadline) break;
+  }
+  return [];
 }
 
 export function* stateOfMessages(

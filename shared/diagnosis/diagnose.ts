@@ -26,7 +26,13 @@ import {
   seconds,
   stateOfMessages,
 } from './backlog.ts';
-import { brokenPath, closedGates, relaySetbacks, unreachableTarget } from './obstacles.ts';
+import {
+  brokenPath,
+  closedGates,
+  pushOutage,
+  relaySetbacks,
+  unreachableTarget,
+} from './obstacles.ts';
 import type { Diagnosis, DiagnosisQuery, Finding } from './schemas.ts';
 import { found, severities } from './schemas.ts';
 
@@ -162,6 +168,7 @@ export async function diagnose(
   ];
   let consumers: Diagnosis['consumers'] = [];
   const figures = await statsOf(broker, queue);
+  if (figures.depth > 0) findings.push(...(await pushOutage(broker, queue, rights.onBus('admin'))));
   if (queue.record.type === 'topicSpace')
     findings.push(...(await subscribers(broker, rights, queue, figures)));
   else findings.push(...fullness(queue, figures));
@@ -176,7 +183,7 @@ export async function diagnose(
     findings.push(
       ...stateOfMessages(queue, figures, front, isExplained),
       ...(await brokenPath(broker, queue)),
-      ...(await movedAway(broker, caller, queue)),
+      ...(await movedAway(broker, caller, queue, address)),
     );
   }
   findings.push(...(await selection(broker, caller, address, query)));

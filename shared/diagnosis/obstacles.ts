@@ -5,7 +5,7 @@ import { allPoints } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
 import { isoTime } from '../messages/show.ts';
 import { isRelayed } from '../points/choose.ts';
-import { isStoppedOnError, readRelayState } from '../relay/passage.ts';
+import { isStoppedOnError, readRelayState } from '../relay/setbacks.ts';
 import { qualified } from '../routing/paths.ts';
 import { reachableTarget } from '../transports/transports.ts';
 import { commandOn } from './commands.ts';
@@ -58,6 +58,24 @@ export function* unreachableTarget(broker: Broker, { bus, record }: Queue): Gene
       `Messages are pushed to the transport ${quoted(push.transport)}, which is missing or not allowed.`,
       'Create the transport, and allow its host or its ARN in the deployment.',
     );
+}
+
+/** The reason may name a host, which is for the bus's administrators. */
+export async function pushOutage(
+  broker: Broker,
+  queue: Queue,
+  isAdministrator: boolean,
+): Promise<Finding[]> {
+  const { push } = queue.record.settings;
+  const setback = push && (await readRelayState(broker, queue.point))?.value.setback;
+  if (!setback) return [];
+  return [
+    found(
+      'pushTargetDown',
+      `The transport ${quoted(push.transport)} has been down since ${isoTime(setback.since)}${isAdministrator ? `: ${setback.reason}` : '.'}`,
+      'Check its target. Messages wait, and lose no attempt. If one of them is what brings the target down, purge the first.',
+    ),
+  ];
 }
 
 /** A link's reason may name a host, which is for the bus's administrators. */

@@ -12,6 +12,7 @@ export const severityOf = {
   linkPaused: 'stopped',
   linkDown: 'stopped',
   pushUnreachable: 'stopped',
+  pushTargetDown: 'stopped',
   blocked: 'stopped',
   full: 'stopped',
   subscriberFull: 'stopped',

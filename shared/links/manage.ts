@@ -23,7 +23,7 @@ import { deleteRecord } from '../destinations/remove.ts';
 import { byEdit, reviseDestination } from '../destinations/save.ts';
 import type { Disposal } from '../destinations/tombstone.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { readRelayState } from '../relay/passage.ts';
+import { readRelayState } from '../relay/setbacks.ts';
 import { picked } from '../validation/fields.ts';
 import { didYouMean } from '../validation/nearest.ts';
 import { type LinkSettings, type LinkView, linkInherits } from './schemas.ts';

@@ -11,14 +11,8 @@ import { identified } from '../messages/message.ts';
 import { BEST_EFFORT } from '../messages/reliability.ts';
 import { inUse, keepsOrder } from '../points/choose.ts';
 import { TARGET_TIMEOUT_MS } from '../ports/outbound.ts';
-import {
-  inHalves,
-  pass,
-  type RelayState,
-  released,
-  Setback,
-  type Waiting,
-} from '../relay/passage.ts';
+import { inHalves, pass, released, type Waiting } from '../relay/passage.ts';
+import { type RelayState, Setback } from '../relay/setbacks.ts';
 import { forward, proceed } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { derivedId, mintId } from '../storage/ids.ts';

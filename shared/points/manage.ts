@@ -8,7 +8,7 @@ import { openLocal } from '../destinations/open.ts';
 import { type Address, allPoints, type Point, pointRecordsOf } from '../destinations/queue.ts';
 import { reviseDestination } from '../destinations/save.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { clearSetback, isStoppedOnError, readRelayState } from '../relay/passage.ts';
+import { clearSetback, isStoppedOnError, readRelayState } from '../relay/setbacks.ts';
 import { setGate } from './plan.ts';
 import type { PointView } from './schemas.ts';
 

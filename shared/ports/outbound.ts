@@ -37,6 +37,8 @@ export interface OutboundEvent {
 export interface Outcome {
   failed: Map<string, string>;
   untried?: string[];
+  /** Why those were not tried, if the target could not be reached. */
+  outage?: string;
 }
 
 /** How long a target has to answer. */

@@ -7,55 +7,25 @@ import {
   type Queue,
   type QueueReference,
 } from '../destinations/queue.ts';
-import { limits, SECOND_MS } from '../limits.ts';
 import { LINK_BATCH, transmit } from '../links/transmit.ts';
 import { mediate, mediationBatchSize } from '../mediations/mediate.ts';
 import { isRelayed, keepsOrder, pointsInService } from '../points/choose.ts';
 import { sleep } from '../ports/clock.ts';
-import { replaceDocument } from '../storage/documents.ts';
 import { underLease } from '../storage/drain-lease.ts';
-import { queueKey, stateKey } from '../storage/layout.ts';
+import { queueKey } from '../storage/layout.ts';
 import { EVERYWHERE, readReady } from '../storage/walk.ts';
+import { readWaiting } from './passage.ts';
 import {
+  FIRST_RETRY_MS,
   isStoppedOnError,
+  LINGER_MS,
+  noteSetback,
   type RelayState,
   readRelayState,
-  readWaiting,
   Setback,
-} from './passage.ts';
-
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 15 * SECOND_MS;
-
-/** A drain stays for a retry that is this near. A later one is the sweep's to wake, since waiting is billed. */
-export const LINGER_MS = 2500;
+} from './setbacks.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
-
-async function noteSetback(broker: Broker, point: Point, { message, kind }: Setback, size: number) {
-  const now = broker.clock.now();
-  const read = await readRelayState(broker, point);
-  const { since = now, count = 0, timeouts = 0 } = read?.value.setback ?? {};
-  const setback = {
-    reason: message.slice(0, limits.headerLength),
-    since,
-    count: count + 1,
-    timeouts: timeouts + Number(kind === 'timeout'),
-    retryAt:
-      kind === 'stop' ? undefined : now + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** count),
-  };
-  const changes = kind === 'shrink' ? { batchLimit: Math.floor(size / 2) } : { setback };
-  await broker.store.write(
-    replaceDocument(stateKey(point, 'relay'), read, { ...read?.value, ...changes }),
-    { lazy: true },
-  );
-  // The reason may quote a handler, and so a message.
-  if (kind === 'stop' || (kind !== 'shrink' && count === 0)) {
-    broker.warn(
-      `Messages wait on ${point.name} of the bus ${point.queue.bus.name}. Its state says why.`,
-    );
-  }
-}
 
 interface Work {
   point: Point;

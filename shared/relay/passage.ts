@@ -8,13 +8,13 @@ import { type Content, edited, messageAt, type StoredMessage } from '../messages
 import { Allowance } from '../messages/show.ts';
 import { atomically, type Change } from '../storage/change.ts';
 import { type Chunk, removeSlots } from '../storage/chunk.ts';
-import { readDocument, replaceDocument } from '../storage/documents.ts';
+import { replaceDocument } from '../storage/documents.ts';
 import { editEach } from '../storage/edit-each.ts';
 import { mintId } from '../storage/ids.ts';
 import { stateKey } from '../storage/layout.ts';
 import { loadContents } from '../storage/payloads.ts';
-import { untilWon } from '../storage/until-won.ts';
 import { locateChunk } from '../storage/walk.ts';
+import { type RelayState, readRelayState, widened } from './setbacks.ts';
 
 // The broker is the only consumer of a mediation point or a link. It takes no lease: it reads the head,
 // and removes messages in the commit that stores them further on. So a drain may die anywhere.
@@ -24,46 +24,6 @@ export interface Waiting {
   chunk: Chunk;
   slot: number;
   message: StoredMessage;
-}
-
-/** What a point's relay remembers. Every passage replaces it, so two drains cannot both commit. */
-export interface RelayState {
-  /** The id under which messages last left. The next sort after them, whatever the clocks say. */
-  lastId?: string;
-  /** Halved when a handler fails a whole batch, to find the cause, and doubled by every passage. */
-  batchLimit?: number;
-  setback?: { reason: string; since: number; count: number; timeouts: number; retryAt?: number };
-}
-
-/** Nothing can pass for now. */
-export class Setback extends Error {
-  /** `stop` lasts until an administrator starts the point. `shrink` is tried again at once, with fewer messages. */
-  readonly kind: 'wait' | 'timeout' | 'shrink' | 'stop';
-
-  constructor(reason: string, kind: Setback['kind'] = 'wait') {
-    super(reason);
-    this.kind = kind;
-  }
-}
-
-export const readRelayState = ({ store }: Broker, point: Point) =>
-  readDocument<RelayState>(store, stateKey(point, 'relay'));
-
-export const isStoppedOnError = ({ setback }: RelayState = {}) =>
-  setback !== undefined && setback.retryAt === undefined;
-
-/** Lets the relay of a point try again at once; after a stop on error, only if told to. */
-export async function clearSetback(
-  broker: Broker,
-  point: Point,
-  { starts = false } = {},
-): Promise<void> {
-  await untilWon(broker, async () => {
-    const state = await readRelayState(broker, point);
-    if (!state?.value.setback || (isStoppedOnError(state.value) && !starts)) return true;
-    const cleared = replaceDocument(state.key, state, { ...state.value, setback: undefined });
-    return (await broker.store.write(cleared)).ok || undefined;
-  });
 }
 
 const CHUNKS_READ = 32;
@@ -133,8 +93,7 @@ export function pass<T extends Waiting>(
     }
     if (left.length === 0) return;
     const lastId = mintId(broker, state?.value.lastId);
-    const doubled = 2 * (state?.value.batchLimit ?? limits.batchMessages);
-    const batchLimit = doubled < limits.batchMessages ? doubled : undefined;
+    const batchLimit = widened(state?.value, limits.batchMessages);
     change.write(
       replaceDocument<RelayState>(stateKey(point, 'relay'), state, { lastId, batchLimit }),
     );

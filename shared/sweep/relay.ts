@@ -1,5 +1,6 @@
 import type { Broker } from '../broker.ts';
-import { LINGER_MS, nextRelayAt } from '../relay/drain.ts';
+import { nextRelayAt } from '../relay/drain.ts';
+import { LINGER_MS } from '../relay/setbacks.ts';
 import { type JobOf, stepAfter } from '../storage/due-work.ts';
 import type { Sequel } from './job.ts';
 

@@ -35,10 +35,11 @@ function dataOf({ body, bodyBase64, contentType }: ReceivedMessage): string {
 
 export function toCloudEvent(
   message: ReceivedMessage,
+  id: string,
   { bus, destination, subscription }: Address,
 ): OutboundEvent {
-  const { id, type = 'busway.message', groupId, properties } = message;
-  // Copies share an id, and receivers take the same source and id for a repeat.
+  const { type = 'busway.message', groupId, properties } = message;
+  // Subscriptions have a publication under one id, and receivers take the same source and id for a repeat.
   const steps = { buses: bus, destinations: destination, subscriptions: subscription };
   const path = Object.entries(steps).flatMap(([kind, name]) =>
     name ? `/${kind}/${nameToPath(name)}` : [],
@@ -50,6 +51,7 @@ export function toCloudEvent(
     id,
     source,
     type,
+    messageid: message.id,
     subject: message.topic || undefined,
     time: message.sentAt,
     mqformat: message.format,

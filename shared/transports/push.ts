@@ -1,67 +1,38 @@
 import { type Broker, tolerate } from '../broker.ts';
-import { receive } from '../delivery/receive.ts';
-import type { ReceivedMessage } from '../delivery/schemas.ts';
-import { settle } from '../delivery/settle.ts';
 import { findReferenced } from '../destinations/open.ts';
-import { addressOf, type Queue, type QueueReference } from '../destinations/queue.ts';
+import type { Queue, QueueReference } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
-import { limits, MINUTE_MS, SECOND_MS } from '../limits.ts';
-import { atMost } from '../ports/clock.ts';
-import { type Outcome, TARGET_TIMEOUT_MS, type Target } from '../ports/outbound.ts';
+import { SECOND_MS } from '../limits.ts';
+import { atMost, sleep } from '../ports/clock.ts';
+import type { Target } from '../ports/outbound.ts';
+import {
+  LINGER_MS,
+  noteSetback,
+  type RelayState,
+  readRelayState,
+  widened,
+} from '../relay/setbacks.ts';
+import { documentItem } from '../storage/documents.ts';
 import { underLease } from '../storage/drain-lease.ts';
-import { queueKey } from '../storage/layout.ts';
-import { toCloudEvent } from './cloud-events.ts';
+import { scheduleOnce } from '../storage/due-work.ts';
+import { queueKey, stateKey } from '../storage/layout.ts';
 import { nextWorkAt } from './next-work.ts';
+import { type Batch, pushBatch, takeBatch } from './push-batch.ts';
 import { reachableTarget } from './transports.ts';
 
 // The broker is the consumer of a queue that has `push`. One drain at a time holds the queue, which
 // is what bounds the concurrency, and it stays alive for work that is due within a minute or so.
 
-const LINGER_MS = 70 * SECOND_MS;
+const IDLE_MS = 70 * SECOND_MS;
 const POLL_MS = 500;
-const PUSHER = { user: '_SYSTEM.push' };
-
-async function pushBatch(
-  broker: Broker,
-  queue: Queue,
-  target: Target,
-  messages: ReceivedMessage[],
-  ordered = false,
-) {
-  const events = messages.map((message) => toCloudEvent(message, addressOf(queue)));
-  const asBatch = (queue.record.settings.push?.batchSize ?? 1) > 1;
-  const { failed, untried = [] }: Outcome = await broker.outbound
-    .deliver(target, events, { asBatch })
-    .catch((error) => {
-      const reason = (error.cause ?? error).message;
-      return { failed: new Map(messages.map(({ id }) => [id, reason])) };
-    });
-  const isDone = ({ id }: ReceivedMessage) => !failed.has(id) && !untried.includes(id);
-  // Under strict order, whatever lies behind a failure comes again after it.
-  const end = ordered ? messages.findIndex((message) => !isDone(message)) : -1;
-  const settled = end < 0 ? messages : messages.slice(0, end + 1);
-  const receipts = (some: ReceivedMessage[]) => some.map(({ receipt = '' }) => receipt);
-  await settle(broker, queue, receipts(settled.filter(isDone)), { kind: 'ack', ...PUSHER });
-  for (const message of settled.filter((one) => !isDone(one))) {
-    const reason = failed.get(message.id)?.slice(0, limits.headerLength).toWellFormed();
-    // With no delay at all, a blink of the target would use up every attempt.
-    const delayMs = queue.settings.redeliveryDelayMs
-      ? undefined
-      : Math.min(MINUTE_MS, SECOND_MS * 2 ** (message.deliveryCount - 1));
-    await settle(
-      broker,
-      queue,
-      receipts([message]),
-      reason === undefined ? { kind: 'release' } : { kind: 'nack', ...PUSHER, reason, delayMs },
-    );
-  }
-}
 
 class Drain {
   readonly #broker: Broker;
   readonly #reference: QueueReference;
   readonly #hasTime: () => boolean;
   readonly #calls = new Set<Promise<unknown>>();
+  /** How the target has been answering. Only this drain changes it, so it is read once. */
+  #state?: RelayState;
   #isIdle = false;
   /** Set when the queue cannot be pushed from now, whatever it holds. */
   isStopped = false;
@@ -78,51 +49,62 @@ class Drain {
     const queue = await findReferenced(broker, this.#reference);
     const target =
       queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
-    const {
-      batchSize: max = 1,
-      concurrency = 1,
-      propertyMode,
-      messageHandle,
-    } = queue?.record.settings.push ?? {};
     this.isStopped ||= !target;
-    if (
-      !queue ||
-      !target ||
-      this.isStopped ||
-      !this.#hasTime() ||
-      this.#calls.size >= concurrency
-    ) {
-      if (this.#calls.size === 0) return false;
-      await atMost(broker.clock, POLL_MS, Promise.race(this.#calls));
-      return true;
-    }
-    const request = {
-      max,
-      leaseMs: TARGET_TIMEOUT_MS + 20 * SECOND_MS,
-      consumer: 'push',
-      propertyMode,
-      messageHandle,
-      waitMs: this.#isIdle ? POLL_MS : 0,
-    };
-    const answer = await receive(broker, PUSHER, addressOf(queue), request).catch((error) => {
+    if (!queue || !target || this.isStopped || !this.#hasTime()) return this.#waitForCalls();
+    const { batchSize = 1, concurrency = 1 } = queue.record.settings.push ?? {};
+    this.#state ??= (await readRelayState(broker, queue.point))?.value ?? {};
+    const { setback, batchLimit = batchSize } = this.#state;
+    // One call at a time is enough to learn whether a target is back, or which message it fails on.
+    if (this.#calls.size >= (setback || batchLimit < batchSize ? 1 : concurrency))
+      return this.#waitForCalls();
+    if (setback?.retryAt && setback.retryAt > broker.clock.now())
+      return this.#waitFor(setback.retryAt);
+
+    const terms = { max: Math.min(batchSize, batchLimit), waitMs: this.#isIdle ? POLL_MS : 0 };
+    const batch = await takeBatch(broker, queue, terms).catch((error) => {
       if (!hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached', 'EngineStopped'))
         throw error;
       this.isStopped = true;
     });
-    const messages = answer?.messages ?? [];
-    this.#isIdle = messages.length === 0;
-    if (this.#isIdle)
+    this.#isIdle = !batch?.messages.length;
+    if (!batch || this.#isIdle)
       return (
-        this.#calls.size > 0 || (await nextWorkAt(broker, queue)) <= broker.clock.now() + LINGER_MS
+        this.#calls.size > 0 || (await nextWorkAt(broker, queue)) <= broker.clock.now() + IDLE_MS
       );
-    const call = tolerate(
-      broker,
-      'settle a push',
-      pushBatch(broker, queue, target, messages, answer?.ordered),
-    );
+    const call = tolerate(broker, 'settle a push', this.#push(queue, target, batch));
     this.#calls.add(call);
     void call.then(() => this.#calls.delete(call));
     return true;
+  }
+
+  async #push(queue: Queue, target: Target, batch: Batch): Promise<void> {
+    const broker = this.#broker;
+    const known = this.#state ?? {};
+    const setback = await pushBatch(broker, queue, target, batch);
+    // Of the calls that were under way together, the first to bring news decides.
+    if (this.#state !== known) return;
+    if (setback) {
+      this.#state = await noteSetback(broker, queue.point, setback, batch.messages.length);
+    } else if (known.setback || known.batchLimit) {
+      this.#state = { batchLimit: widened(known, queue.record.settings.push?.batchSize ?? 1) };
+      const put = documentItem(stateKey(queue.point, 'relay'), this.#state);
+      await broker.store.write({ put }, { lazy: true });
+    }
+  }
+
+  async #waitForCalls(): Promise<boolean> {
+    if (this.#calls.size === 0) return false;
+    await atMost(this.#broker.clock, POLL_MS, Promise.race(this.#calls));
+    return true;
+  }
+
+  async #waitFor(retryAt: number): Promise<boolean> {
+    const { clock } = this.#broker;
+    this.isStopped = retryAt > clock.now() + LINGER_MS;
+    if (this.isStopped)
+      await scheduleOnce(this.#broker, { type: 'push', queue: this.#reference }, retryAt);
+    else await sleep(clock, Math.min(POLL_MS, retryAt - clock.now()));
+    return !this.isStopped;
   }
 
   /** Nothing may run on after the handler has answered. */
@@ -140,7 +122,7 @@ export async function drainByPush(
   for (let isFirst = true; hasTime(); isFirst = false) {
     const queue = await findReferenced(broker, reference);
     // This look also comes after a lease is given up, for what arrived while its event was turned away.
-    if (!queue || (!isFirst && (await nextWorkAt(broker, queue)) > broker.clock.now() + LINGER_MS))
+    if (!queue || (!isFirst && (await nextWorkAt(broker, queue)) > broker.clock.now() + IDLE_MS))
       return false;
     const drain = new Drain(broker, reference, hasTime);
     const held = await underLease(broker, queueKey(queue, 'drain'), () => drain.step()).finally(
