@@ -25,7 +25,12 @@ export type {
 } from '../shared/destinations/schemas.ts';
 export type { Diagnosis } from '../shared/diagnosis/schemas.ts';
 export type { ErrorCode } from '../shared/errors.ts';
-export type { BrowsedMessage, DumpedMessage, Stats } from '../shared/inspection/schemas.ts';
+export type {
+  BrowsedMessage,
+  DeadLetter,
+  DumpedMessage,
+  Stats,
+} from '../shared/inspection/schemas.ts';
 export type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
 export type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
 export type { Properties, Property } from '../shared/messages/property-values.ts';
@@ -47,6 +52,7 @@ export {
 export type { PointView } from '../shared/points/schemas.ts';
 export type { TraceRecord } from '../shared/trace/schemas.ts';
 export type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
+export type { BulkOptions, BulkResult } from './bulk.ts';
 export { Busway, type BuswayOptions } from './busway.ts';
 export type { Channel, ListenOptions } from './channel.ts';
 export { BuswayError } from './connection.ts';
@@ -60,13 +66,14 @@ export type {
   TopicSpace,
   TopicSpaceSettings,
 } from './destination.ts';
+export type { Exceptions } from './exceptions.ts';
 export { type MediatedMessage, type MediationContext, mediationHandler } from './mediation.ts';
 export type { Message, NackOptions, ReplyOptions } from './message.ts';
 export type { MessageInit } from './outgoing.ts';
 export type { ProcessOptions } from './process.ts';
 export type { SendOptions } from './producer.ts';
 export type { Changes, Resource } from './resource.ts';
-export type { BulkOptions, BulkResult, ReceiveOptions } from './source.ts';
+export type { ReceiveOptions } from './source.ts';
 export type { Engine, MediationPoint, QueuePoint } from './topology.ts';
 export type { Transaction } from './transaction.ts';
 export type { User } from './user.ts';

@@ -1,19 +1,18 @@
-import { inBulk } from '../shared/api/bulk.ts';
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
 import type { Diagnosis, DiagnosisQuery } from '../shared/diagnosis/schemas.ts';
 import { inFileForm } from '../shared/inspection/dump-forms.ts';
 import type {
   BrowsedMessage,
   BrowseQuery,
-  BulkAnswer,
-  BulkRequest,
   DumpedMessage,
   DumpQuery,
   Stats,
 } from '../shared/inspection/schemas.ts';
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
+import { type BulkOptions, type BulkResult, postInBulk } from './bulk.ts';
 import { type ConsumeOptions, consume } from './consume.ts';
+import { Exceptions } from './exceptions.ts';
 import type { Batch } from './held.ts';
 import { type LoadOptions, type LoadResult, loadInBatches } from './load.ts';
 import { Loop, type LoopOptions } from './loop.ts';
@@ -25,13 +24,6 @@ import { Settler, type Verb } from './settler.ts';
 
 export type ReceiveOptions = Omit<ReceiveRequest, 'cursor' | 'ack'>;
 
-export type BulkResult = Omit<BulkAnswer, 'cursor'>;
-
-export interface BulkOptions extends Omit<BulkRequest, 'cursor'> {
-  /** Called with the totals so far, after each request. */
-  onProgress?(progress: BulkResult): void;
-}
-
 export function pathOf({ busPath }: Session, { destination, subscription }: Origin): string {
   const path = `${busPath}/destinations/${nameToPath(destination)}`;
   return subscription === undefined ? path : `${path}/subscriptions/${nameToPath(subscription)}`;
@@ -40,6 +32,8 @@ export function pathOf({ busPath }: Session, { destination, subscription }: Orig
 /** Whatever holds messages: a queue or a subscription. */
 export class Source<View, Settings> extends Resource<View, Settings> {
   readonly name: string;
+  /** Its own dead letters. A role here is enough, wherever they are. */
+  readonly exceptions: Exceptions;
   protected readonly session: Session;
   readonly #origin: Origin;
   readonly #settler: Settler;
@@ -51,6 +45,7 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   constructor(session: Session, origin: Origin, implied?: object) {
     super(session.connection, pathOf(session, origin), implied);
     this.name = origin.subscription ?? origin.destination;
+    this.exceptions = new Exceptions(session.connection, this.path);
     this.session = session;
     this.#origin = origin;
     this.#settler = new Settler(session.connection, this.path);
@@ -146,12 +141,12 @@ export class Source<View, Settings> extends Resource<View, Settings> {
 
   /** Discards the chosen messages, or all. */
   purge(options: BulkOptions = {}): Promise<BulkResult> {
-    return this.#inBulk('purge', options);
+    return postInBulk(this.connection, `${this.path}/purge`, options);
   }
 
   /** Returns the chosen messages, or all, from this exception destination to their origins. */
   redrive(options: BulkOptions = {}): Promise<BulkResult> {
-    return this.#inBulk('redrive', options);
+    return postInBulk(this.connection, `${this.path}/redrive`, options);
   }
 
   /** Waits for its loops, sends and settlements. `Busway.close` calls it. */
@@ -213,13 +208,5 @@ export class Source<View, Settings> extends Resource<View, Settings> {
         toMessage(one, this.session, this.#origin, this.#settler),
       ),
     };
-  }
-
-  #inBulk(verb: string, { onProgress, ...request }: BulkOptions): Promise<BulkResult> {
-    const path = `${this.path}/${verb}`;
-    return inBulk(
-      (cursor) => this.connection.call({ method: 'POST', path, body: { ...request, cursor } }),
-      { onProgress },
-    );
   }
 }

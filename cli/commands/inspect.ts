@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { BrowsedMessage, BulkOptions, Stats } from '../../client/index.ts';
 import type { DiagnosisQuery } from '../../shared/diagnosis/schemas.ts';
 import { limits } from '../../shared/limits.ts';
@@ -30,6 +30,20 @@ export const criteriaIn = ({
   mediationPoint,
 });
 
+interface ExceptionsOption {
+  exceptions?: boolean;
+}
+
+const withExceptions = (command: Command) =>
+  command.addOption(
+    new Option('--exceptions', "the queue's own dead letters instead, wherever they are").conflicts(
+      ['queuePoint', 'mediationPoint'],
+    ),
+  );
+
+const subjectOf = ({ source }: Context, name: string, { exceptions }: ExceptionsOption) =>
+  exceptions ? source(name).exceptions : source(name);
+
 function summary({
   id,
   state,
@@ -48,20 +62,20 @@ function summary({
 }
 
 async function browse(
-  { source, json }: Context,
+  context: Context,
   name: string,
-  options: BulkOptions & PropertyOptions & { max?: number },
+  options: BulkOptions & ExceptionsOption & PropertyOptions & { max?: number },
 ) {
   const { max = Number.POSITIVE_INFINITY } = options;
   const limit = Math.min(max, limits.batchMessages);
   let count = 0;
   let text = '';
-  for await (const message of source(name).browse({
+  for await (const message of subjectOf(context, name, options).browse({
     ...criteriaIn(options),
     ...presentationIn(options),
     limit,
   })) {
-    text += json ? jsonLine(message) : summary(message);
+    text += context.json ? jsonLine(message) : summary(message);
     if (++count === max) break;
     if (text.length < 16_384) continue;
     await write(text);
@@ -99,15 +113,16 @@ function addBulk(
   description: string,
   done: string,
 ): void {
-  const command = withCriteria(sourceCommand(program, verb, description))
+  const command = withExceptions(withCriteria(sourceCommand(program, verb, description)))
     .option('--id <id>', 'only this message; may be repeated', collect)
     .option('--dry-run', 'count, and change nothing');
   withBroker(
     command,
-    async ({ source, print }, name: string, options: BulkOptions & { id?: string[] }) => {
+    async (context, name: string, options: BulkOptions & ExceptionsOption & { id?: string[] }) => {
       const { id: ids, dryRun } = options;
-      const queue = source(name);
-      const depth = process.stderr.isTTY ? (await queue.stats()).depth : 0;
+      const queue = subjectOf(context, name, options);
+      const measure = async () => ('count' in queue ? queue.count() : (await queue.stats()).depth);
+      const depth = process.stderr.isTTY ? await measure() : 0;
       const result = await withProgress('examined', (update) =>
         queue[verb]({
           ...criteriaIn(options),
@@ -119,7 +134,7 @@ function addBulk(
       const skipped = result.skipped.map(
         ({ reason, count }) => `Skipped ${count}: ${shown(reason)}\n`,
       );
-      await print(
+      await context.print(
         result,
         () =>
           `${dryRun ? `Would ${verb}` : done} ${result.count} of ${result.examined}.\n${skipped.join('')}`,
@@ -131,7 +146,7 @@ function addBulk(
 export function addInspectCommands(program: Command): void {
   const browsing = sourceCommand(program, 'browse', 'list messages without taking them');
   withBroker(
-    withPropertyOptions(withCriteria(browsing)).option(
+    withPropertyOptions(withExceptions(withCriteria(browsing))).option(
       '--max <count>',
       'stop after this many',
       wholeNumber,
@@ -140,8 +155,12 @@ export function addInspectCommands(program: Command): void {
   );
 
   withBroker(
-    sourceCommand(program, 'stats', 'count what a queue holds'),
-    async ({ source, print }, name: string) => {
+    withExceptions(sourceCommand(program, 'stats', 'count what a queue holds')),
+    async ({ source, print }, name: string, { exceptions }: ExceptionsOption) => {
+      if (exceptions) {
+        const count = await source(name).exceptions.count();
+        return print({ count }, () => table([['dead letters', count]]));
+      }
       const stats = await source(name).stats();
       await print(stats, () => describeStats(stats));
     },

@@ -3,7 +3,7 @@ import { get, type Place, type Query } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { isBrokersOwn } from '../api/places.ts';
 import { Browse } from '../messages/browse.tsx';
-import { ExceptionGroups } from '../messages/exceptions.tsx';
+import { QueueExceptions } from '../messages/exceptions.tsx';
 import { Send } from '../messages/send.tsx';
 import { Create, Delete, EditSettings } from '../settings/manage.tsx';
 import { Topology } from '../topology/picture.tsx';
@@ -41,7 +41,7 @@ export function SourcePage({ place, tab = 'overview', query }: Props) {
       case 'messages':
         return <Browse key={sent} place={place} query={query} />;
       case 'exceptions':
-        return <ExceptionGroups place={place} />;
+        return <QueueExceptions place={place} />;
       case 'subscriptions':
         return <SourceList list={[...place, tab]} />;
       case 'points':

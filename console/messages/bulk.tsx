@@ -11,6 +11,8 @@ interface Props {
   verb: 'purge' | 'redrive';
   label?: string;
   place: Place;
+  /** Acts on its dead letters, wherever they are, and not on what it holds. */
+  isOwn?: boolean;
   which: BulkRequest;
   onDone(outcome: string): void;
 }
@@ -31,8 +33,8 @@ async function carryOut(
   };
 }
 
-function Confirmation({ verb, place, which, onDone, close }: Props & { close(): void }) {
-  const route = [...place, verb];
+function Confirmation({ verb, place, isOwn, which, onDone, close }: Props & { close(): void }) {
+  const route = isOwn ? [...place, 'exceptions', verb] : [...place, verb];
   // Closing the dialog stops the work, after the request that is under way.
   const closed = useMemo(() => new AbortController(), []);
   useEffect(() => () => closed.abort(), []);
@@ -59,8 +61,8 @@ function Confirmation({ verb, place, which, onDone, close }: Props & { close(): 
         {({ count, left }) => (
           <>
             <p>
-              <strong>{counted(count, 'message')}</strong> on {place.at(-1)} will be{' '}
-              {verb === 'purge' ? 'discarded for good.' : 'returned to where they failed.'}
+              <strong>{counted(count, 'message')}</strong> {isOwn ? 'from' : 'on'} {place.at(-1)}{' '}
+              will be {verb === 'purge' ? 'discarded for good.' : 'returned to where they failed.'}
               {!which.ids && ' So will any like them that arrive meanwhile.'}
             </p>
             {which.selector && <pre>{which.selector}</pre>}

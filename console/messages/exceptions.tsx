@@ -12,8 +12,9 @@ import { number, time, words } from '../ui/words.ts';
 import { Bulk } from './bulk.tsx';
 import { type Group, groupsOf } from './groups.ts';
 
-export function ExceptionGroups({ place }: { place: Place }) {
-  const pages = usePages<BrowsedMessage>([...place, 'messages'], {}, 1000);
+/** The dead letters that a queue holds or, with `isOwn`, those that it has given rise to. */
+function ExceptionGroups({ place, isOwn }: { place: Place; isOwn?: boolean }) {
+  const pages = usePages<BrowsedMessage>([...place, isOwn ? 'exceptions' : 'messages'], {}, 1000);
   const [outcome, setOutcome] = useState('');
   function onDone(text: string): void {
     setOutcome(text);
@@ -33,8 +34,8 @@ export function ExceptionGroups({ place }: { place: Place }) {
           const groups = groupsOf(items);
           if (groups.length === 0)
             return (
-              <Empty title="No failed messages">
-                Those that are moved here are grouped by origin and reason.
+              <Empty title={isOwn ? 'None of its messages has failed' : 'No failed messages'}>
+                Those that {isOwn ? 'do' : 'are moved here'} are grouped by origin and reason.
               </Empty>
             );
           return (
@@ -48,17 +49,31 @@ export function ExceptionGroups({ place }: { place: Place }) {
                     <small>{latest.detail}</small>
                   </>
                 ),
-                Messages: ({ count, selector }) => (
-                  <a href={href([...place, 'messages'], { selector })}>
-                    {cursor && 'At least '}
-                    {number(count)}
-                  </a>
-                ),
+                Messages: ({ count, selector }) => {
+                  const figure = `${cursor ? 'At least ' : ''}${number(count)}`;
+                  return isOwn ? (
+                    figure
+                  ) : (
+                    <a href={href([...place, 'messages'], { selector })}>{figure}</a>
+                  );
+                },
                 Latest: ({ latest }) => <time>{time(latest.at)}</time>,
                 Actions: ({ selector }) => (
                   <div class="row" key={selector}>
-                    <Bulk verb="redrive" place={place} which={{ selector }} onDone={onDone} />
-                    <Bulk verb="purge" place={place} which={{ selector }} onDone={onDone} />
+                    <Bulk
+                      verb="redrive"
+                      place={place}
+                      isOwn={isOwn}
+                      which={{ selector }}
+                      onDone={onDone}
+                    />
+                    <Bulk
+                      verb="purge"
+                      place={place}
+                      isOwn={isOwn}
+                      which={{ selector }}
+                      onDone={onDone}
+                    />
                   </div>
                 ),
               }}
@@ -70,6 +85,19 @@ export function ExceptionGroups({ place }: { place: Place }) {
     </>
   );
 }
+
+export const QueueExceptions = ({ place }: { place: Place }) => (
+  <>
+    <section class="stack" aria-label="From this queue">
+      <h2>From this queue</h2>
+      <ExceptionGroups place={place} isOwn />
+    </section>
+    <section class="stack" aria-label="Held for other queues">
+      <h2>Held for other queues</h2>
+      <ExceptionGroups place={place} />
+    </section>
+  </>
+);
 
 /** Reads nothing until it is scrolled to, since every queue may have its own. */
 function ExceptionDestination({ place }: { place: Place }) {

@@ -2,9 +2,17 @@ import type { QueueSettings } from '../destinations/schemas.ts';
 import { DAY_MS } from '../limits.ts';
 import { valueOfProperty } from '../messages/property-values.ts';
 import { BEST_EFFORT } from '../messages/reliability.ts';
-import { type Chunk, deathOf, failuresOf, label, releaseSlots } from '../storage/chunk.ts';
+import {
+  type Chunk,
+  deathOf,
+  failuresOf,
+  isBatchLease,
+  label,
+  releaseSlots,
+} from '../storage/chunk.ts';
 import { blockPartition, type Hold } from './blocks.ts';
 import type { Departures } from './departures.ts';
+import type { Claim } from './receipts.ts';
 
 // What becomes of a message that is not acknowledged.
 //
@@ -33,13 +41,17 @@ export interface Failure {
 const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, maxFailedDeliveries);
 
 /** Whether one more failure brings the message to its limit, or past it. */
-export const reachesLimit = (chunk: Chunk, slot: number) =>
+const reachesLimit = (chunk: Chunk, slot: number) =>
   failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.queue.settings);
 
 /** Whether the message must be the only one of its receive. */
 export const isIsolated = (chunk: Chunk, slot: number) =>
   chunk.failures.size > 0 &&
   failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.queue.settings);
+
+/** Whether a lapse would be held against the claim's only message, and bring it to its limit. */
+export const isLoneLastAttempt = ({ chunk, lease }: Claim) =>
+  !isBatchLease(lease) && [...lease.deadlines.keys()].some((slot) => reachesLimit(chunk, slot));
 
 /** Whether one more failure of its own takes the message off its queue. */
 export function isLastAttempt(chunk: Chunk, slot: number): boolean {

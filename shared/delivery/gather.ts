@@ -2,11 +2,11 @@ import type { Broker } from '../broker.ts';
 import { type Point, partitionsOn } from '../destinations/queue.ts';
 import { Allowance } from '../messages/show.ts';
 import { keepsOrder } from '../points/choose.ts';
-import { isBatchLease, label } from '../storage/chunk.ts';
+import { label } from '../storage/chunk.ts';
 import { mintId, randomToken } from '../storage/ids.ts';
 import { idOf, laneOf, priorityLane } from '../storage/layout.ts';
 import type { Owner } from './exclusive.ts';
-import { reachesLimit } from './failures.ts';
+import { isLoneLastAttempt } from './failures.ts';
 import { isContended, readHead } from './head.ts';
 import type { Claim } from './receipts.ts';
 import { isDraining, type Taking, takeFromPoint } from './take.ts';
@@ -45,13 +45,8 @@ class Harvest {
   }
 
   get isFull(): boolean {
-    // A message that was leased alone may be blamed for a lapse, so at its last attempt it stays alone.
-    const isSealed = this.claims.some(
-      ({ chunk, lease }) =>
-        !isBatchLease(lease) &&
-        [...lease.deadlines.keys()].some((slot) => reachesLimit(chunk, slot)),
-    );
-    return isSealed || this.#sizes.length >= this.#gathering.max;
+    // A message that may be blamed for a lapse must stay alone.
+    return this.#sizes.length >= this.#gathering.max || this.claims.some(isLoneLastAttempt);
   }
 
   async take(point: Point, terms: Pick<Taking, 'place' | 'lastLane'> = {}): Promise<Taken> {

@@ -14,7 +14,7 @@ import { type Connection, checkConnected } from '../ports/connection.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { bytesIn, deliver } from './deliver.ts';
 import { attach, consumerOf } from './exclusive.ts';
-import { isIsolated } from './failures.ts';
+import { isLoneLastAttempt } from './failures.ts';
 import { type GatherPlace, gather } from './gather.ts';
 import { isTransient, showPresence } from './presence.ts';
 import { markAsThrough } from './receipts.ts';
@@ -157,10 +157,7 @@ export async function receive(
     if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
-    const isolated =
-      claims.some(({ chunk, lease }) =>
-        [...lease.deadlines.keys()].some((slot) => isIsolated(chunk, slot)),
-      ) || undefined;
+    const isolated = claims.some(isLoneLastAttempt) || undefined;
     return messages.length > 0 || cursor ? { messages, cursor, ordered, isolated } : undefined;
   }
   const found = await waitFor(broker, queue, wait, take);

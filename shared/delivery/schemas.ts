@@ -68,7 +68,7 @@ export const receiveAnswer = z.object({
     z.boolean(),
   ),
   isolated: optional(
-    'This message has reached its limit of failures. Handle it with no other in hand, since a lapse is held against it.',
+    'This one message is at its last attempt. Handle it with no other in hand, since a crash is held against it.',
     z.boolean(),
   ),
   consumerTimeoutMs: optional(

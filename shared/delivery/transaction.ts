@@ -115,8 +115,7 @@ export async function transact(
 
   const enqueued = await whenThereIsRoom(broker, await openTargets(), async () => {
     const targets = await openTargets();
-    const readFirst = targets.some(({ settings }) => settings.overflowPolicy === 'discardOld');
-    return once(broker, { key, scope, content: request, readFirst }, async (change) => {
+    return once(broker, { key, scope, content: request, targets }, async (change) => {
       await stageAcknowledgements(change, caller, bus, acks);
       const results: Enqueued[] = [];
       for (const [index, queue] of targets.entries()) {

@@ -84,7 +84,7 @@ export async function load(
     key,
     scope: [caller.user, queue.uuid, 'load'],
     content: messages,
-    readFirst: true,
+    targets: [queue],
   };
   const { firstId, count, discarded } = await once(broker, idempotency, async (change) => {
     const token = randomToken();

@@ -1,8 +1,9 @@
 import type { Broker } from '../broker.ts';
+import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, hasCode, quoted } from '../errors.ts';
 import { DAY_MS, SECOND_MS } from '../limits.ts';
 import { atomically, type Change } from '../storage/change.ts';
-import { documentItem, readDocument, unchanged } from '../storage/documents.ts';
+import { type Document, documentItem, readDocument, unchanged } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
 
 export interface Idempotency {
@@ -11,15 +12,28 @@ export interface Idempotency {
   scope: string[];
   /** What a repeat must match. */
   content: unknown;
-  /** Looks for an earlier attempt first, where starting again would itself change something. */
-  readFirst?: boolean;
+  /** Where the names lead now. */
+  targets: Queue[];
 }
 
 interface Marker<T> {
   fingerprint: string;
   result: T;
   until: number;
+  /** The start of each target's uuid, by the digest of its name. */
+  targets?: Record<string, string>;
 }
+
+const uuidsOf = (targets: Queue[]) =>
+  Object.fromEntries(
+    targets.map(({ record }) => [digest(record.name, 8), record.uuid.slice(0, 8)]),
+  );
+
+const conflict = (key: string, cause: string) =>
+  new BrokerError(
+    'IdempotencyConflict',
+    `The idempotency key ${quoted(key)} was used ${cause}. Use a new key.`,
+  );
 
 /**
  * Like `atomically`, but a repeat under the same key gets the first result and changes nothing. The
@@ -27,22 +41,30 @@ interface Marker<T> {
  */
 export async function once<T>(
   broker: Broker,
-  { key, scope, content, readFirst }: Idempotency,
+  { key, scope, content, targets }: Idempotency,
   build: (change: Change) => Promise<T>,
 ): Promise<T> {
   if (key === undefined) return atomically(broker, build);
   const markerKey = { pk: `sent#${digest(JSON.stringify([...scope, key]), 40)}`, sk: '-' };
   const fingerprint = digest(JSON.stringify(content), 32);
+  const uuids = uuidsOf(targets);
+  /** A marker whose messages went with their queues, which have been created again since. */
+  let outdated: Document<Marker<T>> | undefined;
 
   const earlierResult = async (): Promise<T | undefined> => {
     const marker = await readDocument<Marker<T>>(broker.store, markerKey);
+    outdated = undefined;
     if (!marker || marker.value.until <= broker.clock.now()) return undefined;
-    if (marker.value.fingerprint !== fingerprint) {
-      throw new BrokerError(
-        'IdempotencyConflict',
-        `The idempotency key ${quoted(key)} was used for other content. Use a new key.`,
-      );
+    const replaced = Object.entries(uuids).filter(
+      ([name, uuid]) => (marker.value.targets?.[name] ?? uuid) !== uuid,
+    );
+    if (replaced.length > 0) {
+      if (replaced.length < Object.keys(uuids).length)
+        throw conflict(key, 'before some of these destinations were deleted and created again');
+      outdated = marker;
+      return undefined;
     }
+    if (marker.value.fingerprint !== fingerprint) throw conflict(key, 'for other content');
     // A store may show a write before it is on disk. One more write waits until it is.
     const touch = { update: markerKey, add: { repeats: 1 }, if: unchanged(marker) };
     return (await broker.store.write(touch)).ok ? marker.value.result : undefined;
@@ -50,16 +72,20 @@ export async function once<T>(
 
   try {
     return await atomically(broker, async (change, losses) => {
-      const earlier = readFirst || losses > 0 ? await earlierResult() : undefined;
+      const earlier = losses > 0 ? await earlierResult() : undefined;
       if (earlier !== undefined) return earlier;
+      // What is done ahead of the commit, such as an eviction, would not be stopped by the marker.
+      change.mayBeRepeat = losses === 0;
       const result = await build(change);
       const now = broker.clock.now();
       const ttl = Math.ceil((now + DAY_MS) / SECOND_MS);
-      const marker: Marker<T> = { fingerprint, result, until: ttl * SECOND_MS };
+      const marker: Marker<T> = { fingerprint, result, until: ttl * SECOND_MS, targets: uuids };
       change.write({
         put: { ...documentItem(markerKey, marker), ttl },
         // The store deletes an expired item only in its own time.
-        if: [['ttl', 'absentOrAtMost', Math.floor(now / SECOND_MS)]],
+        if: outdated
+          ? unchanged(outdated)
+          : [['ttl', 'absentOrAtMost', Math.floor(now / SECOND_MS)]],
       });
       return result;
     });

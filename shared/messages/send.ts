@@ -61,7 +61,7 @@ export async function send(
         key,
         scope: [caller.user, queue.bus.uuid, address.destination],
         content: targetClient === 'MQ' ? [messages, targetClient] : messages,
-        readFirst: queue.settings.overflowPolicy === 'discardOld',
+        targets: [queue],
       };
       return once(broker, idempotency, async (change) => {
         const accepted = accept(queue, unpacked, principalOf(caller), broker.clock.now(), producer);

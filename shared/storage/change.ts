@@ -42,6 +42,8 @@ export class Change {
   lazy = false;
   /** Set when the commit seems to have lost, but perhaps only to itself. */
   mayBeStored = false;
+  /** Set until it is known that the request is new. Its prerequisites then wait for the next attempt. */
+  mayBeRepeat = false;
   /** By point: what has been discarded for this change in commits of its own, over all attempts. */
   readonly discardedAhead: Map<string, number>;
   readonly inserted: Chunk[] = [];
@@ -68,11 +70,6 @@ export class Change {
   get writeCount(): number {
     const counted = this.inserted.filter(({ counted }) => counted).length;
     return this.#chunks.size + this.#writes.size + this.#ledgers.size + counted;
-  }
-
-  /** Whether committing would first change something in a commit of its own. */
-  get hasPrerequisites(): boolean {
-    return this.#prerequisites.length > 0;
   }
 
   /** The chunk as this change would leave it. */
@@ -194,7 +191,7 @@ export class Change {
       await this.abandon();
       throw tooManyWrites();
     }
-    const isReady = !this.hasPrerequisites;
+    const isReady = this.#prerequisites.length === 0;
     const writeTrace =
       isReady && this.tracer.place > 0
         ? await tolerate(this.broker, 'prepare a trace', this.tracer.prepare())
@@ -202,7 +199,7 @@ export class Change {
     if (writeTrace) this.afterwards(writeTrace);
     if (!(isReady && (await this.#store(writes, entries.length === 1 && !entries[0]?.before)))) {
       await this.abandon();
-      for (const work of this.#prerequisites) await work();
+      for (const work of this.mayBeRepeat ? [] : this.#prerequisites) await work();
       return false;
     }
     for (const counted of this.#counts) count(this.broker, ...counted);

@@ -137,3 +137,31 @@ test('a destination can override that timeout, and purging the poison ends the b
   await queue.post('purge', { ids: [messages[0].id] });
   expect(bodies(await queue.receive())).toEqual(['behind']);
 });
+
+test.for([
+  ['a plain queue', {}, {}],
+  ['a selector', {}, { selector: 'TRUE' }],
+  ['strict order', { maintainStrictMessageOrder: true }, {}],
+])(
+  "a crash on one message ends no batch-mate's attempts, with %s",
+  async ([, settings, terms], { backend, bus }) => {
+    const queue = await bus.queue({ maxFailedDeliveries: 1, ...settings });
+    await queue.send(['good 1', 'corrupt', 'good 2']);
+    const done = [];
+    for (let run = 0; done.length < 2 || (await bus.system.contents()).length === 0; run++) {
+      expect(run).toBeLessThan(10);
+      const { messages, isolated } = await queue.post('receive', {
+        max: 10,
+        leaseMs: A_WHILE / 2,
+        ...terms,
+      });
+      expect(isolated).toBe(messages.length === 1 || undefined);
+      if (bodies(messages).includes('corrupt')) await backend.pass(A_WHILE / 2);
+      else if (messages.length > 0) {
+        await queue.ack(messages);
+        done.push(...bodies(messages));
+      }
+    }
+    expect([done, await bus.system.contents()]).toEqual([['good 1', 'good 2'], ['corrupt']]);
+  },
+);

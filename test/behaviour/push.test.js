@@ -197,3 +197,61 @@ test('a long answer is a success, and a misplaced list of failures is not', asyn
   await emptied(queue);
   expect(await bus.system.contents()).toEqual(['misplaced']);
 });
+
+test.for([429, 503])(
+  'a target that answers %i costs no attempt, and the diagnosis says so',
+  async (status, { api, bus, hook }) => {
+    const target = { status };
+    const { requests } = await hook(() => target);
+    const queue = await bus.queue({
+      push: { transport: 'hook', concurrency: 4 },
+      maxFailedDeliveries: 1,
+    });
+    await queue.send(numbered(5));
+    const codes = async () =>
+      (await api.call('GET', `${queue.path}/diagnosis`)).findings.map(({ code }) => code);
+    await eventually(async () => expect(await codes()).toContain('pushTargetDown'));
+    target.status = 200;
+    await emptied(queue);
+    const events = requests.flatMap(({ events }) => events);
+    expect(new Set(events.map(({ deliverycount }) => deliverycount))).toEqual(new Set([1]));
+    expect(new Set(events.map(({ data }) => data))).toEqual(new Set(numbered(5)));
+    expect([await bus.system.contents(), await codes()]).toEqual([[], []]);
+  },
+);
+
+test.for([false, true])(
+  'a message that breaks its batch fails alone, with strict order %s',
+  async (maintainStrictMessageOrder, { bus, hook }) => {
+    await hook((events) => ({ status: events.some(({ data }) => data === '5') ? 500 : 200 }));
+    const queue = await bus.queue({
+      push: { transport: 'hook', batchSize: 8, concurrency: 2 },
+      maxFailedDeliveries: 1,
+      maintainStrictMessageOrder,
+    });
+    await queue.send(numbered(20));
+    await emptied(queue);
+    expect(await bus.system.contents()).toEqual(['5']);
+  },
+);
+
+test('copies of one message are different events, however they were made', async ({
+  bus,
+  hook,
+}) => {
+  const { requests } = await hook();
+  const out = await bus.queue({ push: { transport: 'hook' } }, 'out');
+  const [orders, space] = [await bus.queue(), await bus.topicSpace()];
+  for (const [name, target] of Object.entries({ a: 'out', b: 'out', c: 'events' }))
+    await bus.part('bridges', name, { source: 'orders', target });
+  for (const name of ['one', 'two']) await space.subscribe(name, { deliverTo: 'out' });
+  const [{ id }] = (await orders.send('x')).messages;
+  await out.post('load', { messages: [0, 1].map(() => ({ id, body: 'x' })) });
+  await eventually(() => expect(requests).toHaveLength(6));
+  const distinct = (read) => new Set(requests.map(read)).size;
+  expect([
+    distinct(({ events }) => events[0].id),
+    distinct(({ headers }) => headers['webhook-id']),
+  ]).toEqual([6, 6]);
+  expect(requests.map(({ events }) => events[0].messageid)).toEqual(Array(6).fill(id));
+});

@@ -97,3 +97,23 @@ test('says why a queue is stuck, and why a message does not match', async () => 
   await press(page, 'Why does it not match?');
   await textOf(page.getByRole('list', { name: 'Findings' })).toContain("region = 'EU'");
 });
+
+test("a queue's Exceptions tab has its own dead letters, and redrives no others", async () => {
+  const bus = await rig.newBus();
+  const queues = [];
+  for (const name of ['orders', 'other']) {
+    queues.push(await bus.queue({ maxFailedDeliveries: 1 }, name));
+    await queues.at(-1).send(name);
+    await queues.at(-1).nack(await queues.at(-1).receive(), { reason: `bad ${name}` });
+  }
+  const page = await rig.open(`${queues[0].path}/exceptions`);
+  const own = page.getByRole('region', { name: 'From this queue' });
+  await textOf(own).toContain('bad orders');
+  await press(own, 'Redrive');
+  await press(page.getByRole('dialog'), 'Redrive 1 message');
+  await textOf(own).toContain('None of its messages has failed');
+  expect([await queues[0].contents(), await bus.system.contents()]).toEqual([
+    ['orders'],
+    ['other'],
+  ]);
+});

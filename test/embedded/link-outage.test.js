@@ -1,8 +1,8 @@
 import { expect, test, vi } from 'vitest';
 import { Busway } from '../../client/index.ts';
-import { numbered } from '../support/api.js';
+import { busApi, httpApi, numbered } from '../support/api.js';
 import { serve } from '../support/command.js';
-import { scratchFolder, TEST_KEY } from '../support/embedded.js';
+import { embeddedBackend, scratchFolder, TEST_KEY } from '../support/embedded.js';
 
 async function startBroker(onTestFinished) {
   const folder = scratchFolder();
@@ -59,3 +59,24 @@ test('10,000 messages cross a link once and in order, while each broker is kille
   for await (const { body } of orders.browse({ limit: 1000 })) arrived.push(body);
   expect(arrived).toEqual(numbered(10_000));
 }, 120_000);
+
+test('a link loses nothing after its clock was fast, and it was quiet for a week', async ({
+  onTestFinished,
+}) => {
+  const backend = await embeddedBackend();
+  onTestFinished(backend.close);
+  const { url, apiKey } = backend;
+  const [london, paris] = ['default', 'paris'].map((bus) => busApi(httpApi(backend), bus));
+  await httpApi(backend).call('PUT', paris.path, {});
+  const far = await paris.queue();
+  await london.part('links', 'paris', { address: url, apiKey });
+  const foreign = await london.queue({ type: 'foreign', targetBus: 'paris' });
+  const sent = [];
+  for (const days of [30, -30, 8, 1]) {
+    await backend.restart(() => backend.pass(days * 86_400_000));
+    await backend.broker.store.deleteExpired(backend.broker.clock.now());
+    sent.push(`after ${days}`);
+    await foreign.send(sent.at(-1));
+    await vi.waitFor(async () => expect(await far.contents()).toEqual(sent), 10_000);
+  }
+});
