@@ -1,13 +1,14 @@
 import { grouped } from '../../shared/collections.ts';
 import type { Outcome } from '../../shared/definitions/apply.ts';
-import type { Item } from '../../shared/definitions/items.ts';
+import type { Name } from '../../shared/definitions/items.ts';
 import { idOf, labelOf, secretFieldOf } from '../../shared/definitions/items.ts';
 import type { Plan, Step } from '../../shared/definitions/plan.ts';
+import { counted } from '../../shared/words.ts';
 import { shown } from '../output.ts';
 
 const SIGNS = { create: '+', modify: '~', replace: '±', delete: '-' };
 
-function titleOf(item: Item): string {
+function titleOf(item: Name): string {
   if (item.kind !== 'grant') return shown(labelOf(item));
   const terms = Object.entries(JSON.parse(item.name)).map(([field, value]) => `${field}=${value}`);
   return shown(labelOf({ ...item, name: terms.join(' ') }));
@@ -16,12 +17,25 @@ function titleOf(item: Item): string {
 const valueText = (value: unknown) =>
   value === undefined ? '(default)' : shown(JSON.stringify(value));
 
-function stepText({ action, item, differences }: Step): string {
+function consequencesOf({ action, item, losses = {}, messages, namedBy = [] }: Step): string[] {
+  const { keys = [], grants = [], retainedPublications: retained } = losses;
+  return [
+    ...keys.map((id) => `deletes its API key ${shown(id)}`),
+    ...grants.map((grant) => `deletes the ${titleOf(grant)}`),
+    retained && `deletes ${counted(retained, 'retained publication')}`,
+    action === 'delete' && item.kind === 'channel' && 'deletes what it holds for listeners',
+    messages && `stays while it holds ${counted(messages, 'message')}`,
+    ...namedBy.map((other) => `stays while the ${titleOf(other)} names it`),
+  ].flatMap((line) => (line ? `    ${line}\n` : []));
+}
+
+function stepText(step: Step): string {
+  const { action, item, differences } = step;
   const lines = (item.kind === 'grant' ? [] : differences).map(
     ({ setting, from, to }) =>
       `    ${setting}: ${action === 'create' || secretFieldOf[item.kind] === setting ? '' : `${valueText(from)} -> `}${valueText(to)}\n`,
   );
-  return `${SIGNS[action]} ${titleOf(item)}\n${lines.join('')}`;
+  return `${SIGNS[action]} ${titleOf(item)}\n${[...lines, ...consequencesOf(step)].join('')}`;
 }
 
 function countsOf(steps: Step[]): string {
@@ -39,20 +53,26 @@ export function planText({ steps, extra }: Plan): string {
   return `${steps.map(stepText).join('')}${others.join('')}${sum}${left}\n`;
 }
 
-export function outcomeText({ steps, extra, failures, skipped, secrets }: Plan & Outcome): string {
+export function outcomeText(result: Plan & Outcome): string {
+  const { steps, extra, failures, skipped, begun, secrets } = result;
+  const partlyDone = new Set(begun);
   const undone = new Set(
     [...failures.map(({ step }) => step), ...skipped].map(({ item }) => idOf(item)),
   );
   const done = steps.filter(({ item }) => !undone.has(idOf(item)));
   const lines = [
     ...secrets.map(
-      ({ item, secret }) => `The secret of ${titleOf(item)}, shown only now: ${secret}`,
+      ({ item }) =>
+        `The broker made a secret for ${titleOf(item)}, which is not shown. To check its signatures, give it one with { secret: NAME }.`,
     ),
     ...failures.map(
       ({ step, detail }) => `Could not ${step.action} ${titleOf(step.item)}: ${shown(detail)}`,
     ),
-    done.length > 0 ? `Done: ${countsOf(done)}.` : 'No changes.',
-    skipped.length > 0 && `Deletions that wait until those are put right: ${skipped.length}.`,
+    ...skipped.map(
+      (step) =>
+        `Therefore ${partlyDone.has(step) ? 'only began to' : 'did not'} ${step.action} ${titleOf(step.item)}.`,
+    ),
+    done.length > 0 ? `Done: ${countsOf(done)}.` : begun.length === 0 && 'No changes.',
     extra.length > 0 && `Not in the file, and left alone: ${extra.length}.`,
   ];
   return `${done.map(stepText).join('')}${lines.filter(Boolean).join('\n')}\n`;

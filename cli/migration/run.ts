@@ -8,6 +8,7 @@ import {
   userItems,
 } from '../../shared/definitions/administration.ts';
 import { apply } from '../../shared/definitions/apply.ts';
+import { withLosses } from '../../shared/definitions/consequences.ts';
 import type { Item } from '../../shared/definitions/items.ts';
 import { idOf, itemsOf, secretFieldOf } from '../../shared/definitions/items.ts';
 import { exported } from '../../shared/definitions/normal-form.ts';
@@ -98,7 +99,10 @@ export async function runScript(
   );
   const { definitions, report, purges, uuidOf } = session;
   const secrets = secretsNewTo(before);
-  const planned = plan(stored, checkedDefinitions(definitions), { deletes: () => true, secrets });
+  const { steps, extra } = plan(stored, checkedDefinitions(definitions), {
+    deletes: () => true,
+    secrets,
+  });
   replaceFiles(reportFile(session, options));
   // As wsadmin ends at an error and saves nothing. What could not be read may have been a guard.
   const dryRun = (conclude(session) && options.from === 'wsadmin') || options.dryRun;
@@ -106,6 +110,7 @@ export async function runScript(
   // First, since a script may empty a queue so as to delete it.
   for (const address of purges.filter(({ bus, destination }) => uuidOf(bus, destination)))
     purged.push({ ...address, count: (await sourceAt(busway, address).purge({ dryRun })).count });
+  const planned = { steps: await withLosses(call, steps), extra };
   const outcome = dryRun ? undefined : await apply(call, planned.steps, stored);
   if (outcome?.failures.length) process.exitCode = 1;
   const { findings } = report;

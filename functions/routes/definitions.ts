@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { kinds } from '../../shared/definitions/items.ts';
-import { listItems } from '../../shared/definitions/stored.ts';
+import { countRetained, listItems } from '../../shared/definitions/stored.ts';
 import {
   described,
   fields,
@@ -36,6 +36,21 @@ export const definitionRoutes = [
     answer: z.object({ items: z.array(item), cursor: nextPage }),
     handle: async ({ broker, params, query }) => ({
       answer: await listItems(broker, params.bus, query),
+    }),
+  }),
+  route({
+    method: 'GET',
+    path: `${BUS}/definitions/retained`,
+    operationId: 'countRetained',
+    access: 'admin',
+    summary: 'Count the retained publications that would go with a topic space',
+    query: fields({ topicSpace: described('Its name.', name), cursor: paging.cursor }),
+    answer: z.object({
+      count: described('Add these up while there is a cursor.', z.int()),
+      cursor: nextPage,
+    }),
+    handle: async ({ broker, params, query }) => ({
+      answer: await countRetained(broker, params.bus, query),
     }),
   }),
 ];

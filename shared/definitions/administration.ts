@@ -20,6 +20,14 @@ export type Administration = (operation: Operation) => Promise<Record<string, un
 
 export const codeOf = (error: unknown) => (error as { code?: string }).code;
 
+/** A handler for a failed call, which gives this in place of what is not there. */
+export const ifMissing =
+  <T>(value: T) =>
+  (error: unknown): T => {
+    if (!codeOf(error)?.endsWith('NotFound')) throw error;
+    return value;
+  };
+
 const listed = <T>(
   call: Administration,
   field: string,
@@ -47,15 +55,15 @@ export async function itemsOnBus(call: Administration, bus: string): Promise<Ite
   if (items.length === 0) return [];
   const spaces = items.filter(({ settings }) => settings.type === 'topicSpace');
   const subscriptions = await pLimit(8).map(spaces, ({ name }) => read(name));
+  return [...items, ...subscriptions.flat(), ...(await grantsOnBus(call, bus))];
+}
+
+export async function grantsOnBus(call: Administration, bus: string): Promise<Item[]> {
   const grants = await listed<GrantView>(call, 'grants', {
     path: `${BUS}/grants`,
     params: { bus },
   });
-  return [
-    ...items,
-    ...subscriptions.flat(),
-    ...grants.map(({ id, ...grant }) => grantItem(bus, grant)),
-  ];
+  return grants.map(({ id, ...grant }) => grantItem(bus, grant));
 }
 
 export async function userItems(call: Administration): Promise<Item[]> {

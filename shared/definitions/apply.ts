@@ -1,13 +1,19 @@
 import pLimit from 'p-limit';
-import { BUS, SUBSCRIPTION } from '../api/paths.ts';
 import { grouped } from '../collections.ts';
+import { BrokerError } from '../errors.ts';
 import { limits } from '../limits.ts';
-import type { Administration, Operation } from './administration.ts';
+import type { Administration } from './administration.ts';
 import { codeOf } from './administration.ts';
-import type { Item, Settings } from './items.ts';
-import { fieldOf, idOf, secretFieldOf } from './items.ts';
-import { inWaves } from './order.ts';
+import { orderOfDeletions } from './deletion-order.ts';
+import { schedule, type Wave } from './graph.ts';
+import type { Item, Name } from './items.ts';
+import { idOf, isExporter, labelOf } from './items.ts';
+import { resourceOf, send } from './operations.ts';
+import type { Task, TaskNode } from './order.ts';
 import type { Step } from './plan.ts';
+import { sourceIdOf } from './references.ts';
+import { checkEmpty, removeDestination } from './removal.ts';
+import { orderOfSaves } from './save-order.ts';
 
 /** On AWS a change answers only once every cache has lapsed, so many wait side by side. */
 const AT_ONCE = 32;
@@ -23,153 +29,133 @@ export interface Failure {
 
 export interface Outcome {
   failures: Failure[];
-  /** Nothing is deleted once a change has failed, since it may be what was to take its place. */
+  /** What depends on a step that failed. Every deletion depends on every change, which may be taking its place. */
   skipped: Step[];
-  /** Secrets that the broker made, and shows only this once. */
+  /** Those of the skipped that are partly done, such as a topic space that is created but still closed. */
+  begun: Step[];
+  /** Those that the broker made. A `secret` is not enumerable, so a result that is printed or logged does not show it. */
   secrets: { item: Item; secret: string }[];
 }
 
-function resourceOf({ kind, bus, topicSpace, name }: Item): Pick<Operation, 'path' | 'params'> {
-  if (kind === 'deployment') return { path: '/v1/deployment' };
-  if (kind === 'user') return { path: '/v1/users/{user}', params: { user: name } };
-  if (kind === 'bus') return { path: BUS, params: { bus } };
-  if (kind === 'grant') return { path: `${BUS}/grants`, params: { bus } };
-  if (kind === 'subscription') {
-    const params = { bus, destination: topicSpace, subscription: name };
-    return { path: SUBSCRIPTION, params };
-  }
-  const parameter = kind === 'engine' || kind === 'destination' ? kind : 'name';
-  return { path: `${BUS}/${fieldOf[kind]}/{${parameter}}`, params: { bus, [parameter]: name } };
-}
+/** What one request takes together: one task, or many grants of one user or group. */
+type Batch = [Wave<Task>[number], ...Wave<Task>];
 
-const pointsOf: Record<string, string> = {
-  closedQueuePoints: 'points',
-  closedMediationPoints: 'mediation-points',
-};
-
-function* operationsOf({ action, item, differences }: Step): Generator<Operation> {
-  const resource = resourceOf(item);
-  // With no word on its messages, the broker refuses to delete what holds any.
-  if (action === 'delete' || action === 'replace') yield { method: 'DELETE', ...resource };
-  if (action === 'delete') return;
-  // Only what differs is sent, so that somebody else's change meanwhile is kept.
-  const changes = differences.map(({ setting, to = null }): [string, unknown] => [setting, to]);
-  const settings = (action === 'modify' ? changes : Object.entries(item.settings)).filter(
-    ([name]) => !pointsOf[name],
-  );
-  if (action !== 'modify' || settings.length > 0)
-    yield {
-      method: action === 'modify' ? 'PATCH' : 'PUT',
-      ...resource,
-      body: {
-        ...Object.fromEntries(settings),
-        ...(item.secret && { [secretFieldOf[item.kind] ?? '']: item.secret }),
-      },
-    };
-  for (const { setting, from = [], to = [] } of differences.filter(
-    ({ setting }) => pointsOf[setting],
-  )) {
-    const [before, after] = [from, to] as [string[], string[]];
-    for (const engine of [...before, ...after].filter(
-      (one) => before.includes(one) !== after.includes(one),
-    )) {
-      const path = `${resource.path}/${pointsOf[setting]}/{engine}`;
-      yield {
-        method: 'PATCH',
-        path,
-        params: { ...resource.params, engine },
-        body: { sendAllowed: !after.includes(engine) },
-      };
-    }
-  }
-}
-
-/** Steps that one request takes together: one, or many grants of one user or group. */
-function batchesOf(wave: Step[]): [Step, ...Step[]][] {
-  const keyOf = ({ item }: Step) =>
-    item.kind === 'grant'
-      ? JSON.stringify([item.bus, item.settings.user, item.settings.group])
-      : item;
+function batchesOf(wave: Wave<Task>): Batch[] {
+  const keyOf = ({ task: { step } }: Batch[0]) =>
+    step.item.kind === 'grant'
+      ? JSON.stringify([step.item.bus, step.item.settings.user, step.item.settings.group])
+      : step;
   return [...grouped(wave, keyOf).values()].flatMap(
-    (steps) =>
-      Array.from({ length: Math.ceil(steps.length / limits.grantsAtOnce) }, (_, index) =>
-        steps.slice(index * limits.grantsAtOnce, (index + 1) * limits.grantsAtOnce),
-      ) as [Step, ...Step[]][],
+    (tasks) =>
+      Array.from({ length: Math.ceil(tasks.length / limits.grantsAtOnce) }, (_, index) =>
+        tasks.slice(index * limits.grantsAtOnce, (index + 1) * limits.grantsAtOnce),
+      ) as Batch[],
   );
 }
 
-/** Takes a plan's steps. One that the broker refuses does not stop the others. */
+const stillNamed = (by: Name, code: 'InUse' | 'DestinationNotEmpty' = 'InUse') =>
+  new BrokerError(code, `The ${labelOf(by)} still names it. Change or delete that first.`);
+
+function scheduleOf(steps: Step[], stored: Item[]) {
+  const deleted = grouped(
+    steps.filter(({ action, item }) => action === 'delete' && item.kind === 'subscription'),
+    ({ item }) => sourceIdOf(item),
+  );
+  const innerOf = ({ action, item }: Step) =>
+    ((action === 'delete' || action === 'replace') && deleted.get(idOf(item))) || [];
+  const saved = orderOfSaves(steps, stored, innerOf);
+  return schedule([saved, ...orderOfDeletions(steps, stored, innerOf, saved)]);
+}
+
+/** Takes a plan's steps, in an order that is safe under traffic. One that is refused stops all that depends on it. */
 export async function apply(
   call: Administration,
   steps: Step[],
   stored: Item[],
   onProgress?: (done: number) => void,
 ): Promise<Outcome> {
-  const outcome: Outcome = { failures: [], skipped: [], secrets: [] };
-  const [done, failed] = [new Set<string>(), new Set<string>()];
+  const { waves, dependents } = scheduleOf(steps, stored);
+  const before = new Map(stored.map((item) => [idOf(item), item]));
+  const subscriptions = grouped(
+    stored.filter(({ kind }) => kind === 'subscription'),
+    sourceIdOf,
+  );
+  const failures: Failure[] = [];
+  const secrets: Outcome['secrets'] = [];
+  const [touched, ended] = [new Set<Step>(), new Set<Step>()];
+  const [done, stopped] = [new Set<TaskNode>(), new Set<TaskNode>()];
 
-  async function take(batch: [Step, ...Step[]]): Promise<void> {
-    const [step] = batch;
-    const { action, item } = step;
+  async function take([{ task }, ...others]: Batch): Promise<void> {
+    const { step, part, inner = [] } = task;
+    const { action, item, namedBy: [by] = [] } = step;
+    if (by) throw stillNamed(by);
+    if (part === 'check') return checkEmpty(call, item);
     if (item.kind === 'grant') {
-      const body = {
-        [action === 'delete' ? 'remove' : 'add']: batch.map((one): Settings => one.item.settings),
-      };
+      const grants = [item.settings, ...others.map(({ task }) => task.step.item.settings)];
+      const body = { [action === 'delete' ? 'remove' : 'add']: grants };
       await call({ method: 'PATCH', ...resourceOf(item), body });
-      return;
-    }
-    for (const operation of operationsOf(step)) {
-      const { secret } = await call(operation).catch(async (error): Promise<Settings> => {
-        // A point goes with its engine, and a deletion that is repeated finds nothing.
-        const code = codeOf(error);
-        if (code === 'PointNotFound' && (operation.body as Settings).sendAllowed) return {};
-        if (operation.method === 'DELETE' && code?.endsWith('NotFound')) return {};
-        // What could not be replaced comes back as it was.
-        const before =
-          action === 'replace' &&
-          operation.method === 'PUT' &&
-          stored.find((one) => idOf(one) === idOf(item));
-        if (before) await take([{ action: 'create', item: before, differences: [] }]);
-        throw error;
-      });
-      if (secret && !item.settings.secret) outcome.secrets.push({ item, secret: String(secret) });
+    } else if (item.kind === 'destination' && ['delete', 'replace'].includes(part.action)) {
+      const all = subscriptions.get(idOf(item)) ?? [];
+      const going = new Set(inner.map((one) => idOf(one.item)));
+      const staying = all.find((one) => !isExporter(one) && !going.has(idOf(one)));
+      if (staying) throw stillNamed(staying, 'DestinationNotEmpty');
+      const replacement = action === 'replace' ? part : undefined;
+      await removeDestination(call, before.get(idOf(item)) as Item, all, replacement);
+    } else {
+      const secret = await send(call, part);
+      if (secret)
+        secrets.push(Object.defineProperty({ item, secret }, 'secret', { enumerable: false }));
     }
   }
 
-  async function attempt(batch: [Step, ...Step[]]): Promise<void> {
-    if (failed.has(idOf(batch[0].item))) return;
+  function stop(failed: TaskNode): void {
+    // This also visits those that it adds. In a loop, one may have gone ahead of what it waits for.
+    const reached = new Set([failed]);
+    for (const node of reached) {
+      stopped.add(node);
+      for (const next of dependents.get(node) ?? [])
+        if (!stopped.has(next) && !done.has(next)) reached.add(next);
+    }
+  }
+
+  async function attempt(batch: Batch): Promise<void> {
     try {
       await take(batch);
+      for (const { node, task } of batch) {
+        if (task === node.task) done.add(node);
+        if (task.part !== 'check') touched.add(task.step);
+        if (!task.isPartial) ended.add(task.step);
+        for (const step of task.inner ?? []) ended.add(step);
+      }
     } catch (error) {
       const code = codeOf(error);
       if (!code || code === 'Unreachable' || code === 'Unauthenticated') throw error;
       // One bad grant must not keep out those beside it.
       if (batch.length > 1 && code === 'InvalidRequest') {
-        for (const step of batch) await attempt([step]);
+        for (const one of batch) await attempt([one]);
         return;
       }
-      for (const step of batch) {
-        failed.add(idOf(step.item));
-        outcome.failures.push({ step, code, detail: (error as Error).message });
+      for (const { node, task } of batch) {
+        stop(node);
+        ended.add(task.step);
+        failures.push({ step: task.step, code, detail: (error as Error).message });
       }
     }
-    for (const { item } of batch) done.add(idOf(item));
-    onProgress?.(done.size);
+    onProgress?.(ended.size);
   }
 
-  async function inTurn(waves: Step[][]): Promise<void> {
-    for (const wave of waves) {
-      const isApart = wave.every(({ item }) =>
-        ['destination', 'link', 'subscription'].includes(item.kind),
-      );
-      const limit = pLimit(isApart ? AT_ONCE : AT_ONCE_ON_ONE_RECORD);
-      await limit.map(batchesOf(wave), attempt).finally(limit.clearQueue);
-    }
+  for (const wave of waves) {
+    const [apart, together] = [pLimit(AT_ONCE), pLimit(AT_ONCE_ON_ONE_RECORD)];
+    const attempts = batchesOf(wave.filter(({ node }) => !stopped.has(node))).map((batch) => {
+      const { kind } = batch[0].task.step.item;
+      const isApart = ['destination', 'link', 'subscription'].includes(kind);
+      return (isApart ? apart : together)(attempt, batch);
+    });
+    await Promise.all(attempts).finally(() => {
+      apart.clearQueue();
+      together.clearQueue();
+    });
   }
-
-  const { saves, deletions } = inWaves(steps, stored);
-  await inTurn(saves);
-  if (outcome.failures.length > 0) outcome.skipped = deletions.flat();
-  else await inTurn(deletions);
-  return outcome;
+  const skipped = steps.filter((step) => !ended.has(step));
+  return { failures, skipped, begun: skipped.filter((step) => touched.has(step)), secrets };
 }

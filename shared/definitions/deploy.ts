@@ -1,21 +1,19 @@
 import type { Broker } from '../broker.ts';
 import { BrokerError } from '../errors.ts';
 import { digest } from '../storage/layout.ts';
-import { picked } from '../validation/fields.ts';
 import type { Administration } from './administration.ts';
 import { itemsGovernedBy } from './administration.ts';
 import type { Failure } from './apply.ts';
 import { apply } from './apply.ts';
-import type { Item } from './items.ts';
-import { definitionsOf, idOf, isBorrowed, itemsOf, labelOf } from './items.ts';
+import { sparingTheNamed } from './consequences.ts';
+import type { Name } from './items.ts';
+import { definitionsOf, idOf, isBorrowed, itemsOf, labelOf, nameOf } from './items.ts';
 import type { Step } from './plan.ts';
 import { plan } from './plan.ts';
 import type { Definitions } from './schema.ts';
 
 const RECORD = 'deployed-definitions';
 const LARGEST_RECORD = 2 ** 30;
-
-type Name = Omit<Item, 'settings'>;
 
 interface Deployed {
   /** What belongs to the code. Nothing else is ever deleted for not being in it. */
@@ -34,9 +32,7 @@ async function readDeployed({ blobs }: Broker): Promise<Deployed> {
 }
 
 function writeDeployed({ blobs }: Broker, { names, ...rest }: Deployed): Promise<void> {
-  const distinct = new Map(
-    names.map((item) => [idOf(item), picked(item, ['kind', 'bus', 'topicSpace', 'name'])]),
-  );
+  const distinct = new Map(names.map((item) => [idOf(item), nameOf(item)]));
   return blobs.put(RECORD, Buffer.from(JSON.stringify({ ...rest, names: [...distinct.values()] })));
 }
 
@@ -80,15 +76,18 @@ export async function deployDefinitions(
   const inUse = new Set(extra.map(({ bus }) => bus));
   const isSpared = ({ action, item }: Step) =>
     action === 'delete' && item.kind === 'bus' && inUse.has(item.bus);
-  const { failures } = await apply(
+  const { failures, skipped } = await apply(
     call,
-    steps.filter((step) => !isSpared(step)),
+    sparingTheNamed(
+      steps.filter((step) => !isSpared(step)),
+      stored,
+    ),
     stored,
   );
   if (failures.some(({ code }) => code === 'Unavailable')) throw new Error(sentences(failures));
   if (failures.some(({ step }) => step.action !== 'delete'))
     throw new BrokerError('InvalidRequest', sentences(failures));
-  const kept = [...failures.map(({ step }) => step), ...steps.filter(isSpared)].map(
+  const kept = [...failures.map(({ step }) => step), ...skipped, ...steps.filter(isSpared)].map(
     ({ item }) => item,
   );
   if (kept.length > 0)

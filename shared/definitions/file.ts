@@ -6,12 +6,23 @@ import { fromYaml } from './yaml.ts';
 
 export const parseDefinitions = (text: string) => checkedDefinitions(fromYaml(text));
 
+/** The start of what is written as a secret, however wrongly. */
+const SECRET_START = /\b(?:apiKey|secret)["']?[ \t:=]+["']?([^\s"',{}]{8})/gi;
+
+/** An error quotes what it cannot read, and that may be a secret. */
+function withoutSecrets(message: string, text: string): string {
+  const starts = Array.from(text.matchAll(SECRET_START), ([, start]) => start as string);
+  return message.replace(/[^\s",]+/g, (word) =>
+    starts.some((start) => word.includes(start)) ? '(secret)' : word,
+  );
+}
+
 export function readDefinitions(file: string): Definitions {
   const text = readText(file);
   try {
     return parseDefinitions(text);
   } catch (error) {
-    throw new Error(`${file}: ${(error as Error).message}`);
+    throw new Error(`${file}: ${withoutSecrets((error as Error).message, text)}`);
   }
 }
 

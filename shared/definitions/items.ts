@@ -1,5 +1,6 @@
 import type { Grant } from '../access/schemas.ts';
 import { DEFAULT_BUS, DEFAULT_ENGINE, DEFAULT_TOPIC_SPACE } from '../buses/catalog.ts';
+import { EXPORT_PREFIX } from '../transports/marks.ts';
 import type { Definitions } from './schema.ts';
 
 // Definitions nest, for people to read. They are compared and applied as a flat list of items.
@@ -49,18 +50,36 @@ export interface Item {
 
 export const secretFieldOf: Partial<Record<Kind, string>> = { transport: 'secret', link: 'apiKey' };
 
-export const idOf = ({ kind, bus, topicSpace, name }: Omit<Item, 'settings'>) =>
+export type Name = Pick<Item, 'kind' | 'bus' | 'topicSpace' | 'name'>;
+
+export const nameOf = ({ kind, bus, topicSpace, name }: Name): Name => ({
+  kind,
+  bus,
+  topicSpace,
+  name,
+});
+
+export const idOf = ({ kind, bus, topicSpace, name }: Name) =>
   JSON.stringify([kind, bus, topicSpace, name]);
 
-export function labelOf({ kind, bus, topicSpace, name }: Omit<Item, 'settings'>): string {
+export function labelOf({ kind, bus, topicSpace, name }: Name): string {
   if (kind === 'deployment') return kind;
   const home = bus === undefined || bus === DEFAULT_BUS || kind === 'bus' ? '' : ` on bus ${bus}`;
   return `${kind} ${name}${topicSpace === undefined ? '' : ` of ${topicSpace}`}${home}`;
 }
 
-/** Always there, so never created or deleted. */
+/** The subscription behind an export, which the broker makes and an administrator may tune. */
+export const isExporter = ({ kind, name }: Pick<Item, 'kind' | 'name'>) =>
+  kind === 'subscription' && name.startsWith(EXPORT_PREFIX);
+
+export const holdsMessages = ({ kind, settings: { type } }: Item) =>
+  ['link', 'subscription'].includes(kind) ||
+  (kind === 'destination' && (type === 'queue' || type === 'topicSpace'));
+
+/** The broker's own, so never created or deleted. */
 export const isBuiltIn = ({ kind, bus, name }: Item) =>
   kind === 'deployment' ||
+  isExporter({ kind, name }) ||
   (kind === 'engine' && name === DEFAULT_ENGINE) ||
   (bus === DEFAULT_BUS &&
     (kind === 'bus' || (kind === 'destination' && name === DEFAULT_TOPIC_SPACE)));

@@ -3,6 +3,7 @@ import type { Administration } from './administration.ts';
 import { busNames, itemsGovernedBy } from './administration.ts';
 import type { Outcome } from './apply.ts';
 import { apply } from './apply.ts';
+import { sparingTheNamed, withLosses } from './consequences.ts';
 import type { Item } from './items.ts';
 import { exported } from './normal-form.ts';
 import type { Plan } from './plan.ts';
@@ -21,13 +22,11 @@ export interface DefinitionsOptions {
 async function planned(call: Administration, given: unknown, options: DefinitionsOptions) {
   const definitions = checkedDefinitions(given);
   const stored = await itemsGovernedBy(call, definitions);
-  return {
-    stored,
-    ...plan(stored, definitions, {
-      deletes: () => options.delete ?? false,
-      secrets: options.secrets ?? process.env,
-    }),
-  };
+  const { steps, extra } = plan(stored, definitions, {
+    deletes: () => options.delete ?? false,
+    secrets: options.secrets ?? process.env,
+  });
+  return { stored, extra, steps: await withLosses(call, sparingTheNamed(steps, stored)) };
 }
 
 export async function planDefinitions(

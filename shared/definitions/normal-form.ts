@@ -2,11 +2,14 @@ import { isDeepStrictEqual } from 'node:util';
 import { deploymentDefaults } from '../access/deployment.ts';
 import { settleScopes } from '../aliases/check.ts';
 import { grouped } from '../collections.ts';
+import { exportsOf } from '../destinations/check-settings.ts';
 import type { Named } from '../routing/paths.ts';
 import { relativeTo } from '../routing/paths.ts';
 import { digest } from '../storage/layout.ts';
+import { EXPORT_PREFIX, exporterSettings } from '../transports/marks.ts';
 import type { Item, Kind, Settings } from './items.ts';
-import { definitionsOf, idOf, isBuiltIn, secretFieldOf } from './items.ts';
+import { definitionsOf, idOf, isBuiltIn, isExporter, secretFieldOf } from './items.ts';
+import { sourceIdOf } from './references.ts';
 import type { Definitions } from './schema.ts';
 
 /** These mean the same as nothing. Elsewhere a default that is written down overrides a policy, so it counts. */
@@ -16,10 +19,29 @@ const silent: Partial<Record<Kind, Settings>> = {
   destination: { closedQueuePoints: [], closedMediationPoints: [] },
 };
 
+const transportOf = ({ name }: Item) => name.slice(EXPORT_PREFIX.length);
+
+/** What the broker gives an export's subscription. A file has only what differs, with null for what is cleared. */
+export const givenSettingsOf = (item: Item): Settings =>
+  isExporter(item) ? exporterSettings(transportOf(item)) : {};
+
+/** Whether the topic space, as `items` has it, has the export that this subscription is behind. */
+export const isExporting = (exporter: Item, items: Map<string, Item>) =>
+  exportsOf(items.get(sourceIdOf(exporter) ?? '')?.settings ?? {}).includes(transportOf(exporter));
+
+function tuningOf(exporter: Item): Settings {
+  const given = givenSettingsOf(exporter);
+  return Object.fromEntries(
+    Object.keys({ ...exporter.settings, ...given })
+      .filter((name) => !isDeepStrictEqual(exporter.settings[name], given[name]))
+      .map((name) => [name, exporter.settings[name] ?? null]),
+  );
+}
+
 /** An item as the broker would store it, so that two ways to say one thing are no difference. */
 export function normalised(item: Item): Item {
   const { kind, bus = '' } = item;
-  const said = Object.entries(item.settings).filter(
+  const said = Object.entries({ ...givenSettingsOf(item), ...item.settings }).filter(
     ([name, value]) => value != null && !isDeepStrictEqual(value, silent[kind]?.[name]),
   );
   const settings: Settings = JSON.parse(JSON.stringify(Object.fromEntries(said)));
@@ -43,8 +65,13 @@ const variableFor = ({ bus, kind, name }: Item) =>
 
 /** What the broker has, as a file. */
 export function exported(stored: Item[]): Definitions {
-  const items = stored.map(normalised).filter((item) => {
+  const all = new Map(stored.map((item) => [idOf(item), normalised(item)]));
+  const written = [...all.values()].map((item) =>
+    isExporter(item) ? { ...item, settings: tuningOf(item) } : item,
+  );
+  const items = written.filter((item) => {
     const isBare = Object.keys(item.settings).every((name) => name === 'type');
+    if (isExporter(item)) return !isBare && isExporting(item, all);
     return (
       !item.isOwned &&
       !(isBare && (item.kind === 'deployment' || (item.kind === 'engine' && isBuiltIn(item))))

@@ -1,9 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { fixedDefaults } from '../destinations/edit-record.ts';
-import { BrokerError, quoted } from '../errors.ts';
-import type { Item, Settings } from './items.ts';
-import { idOf, isBorrowed, isBuiltIn, itemsOf, labelOf, secretFieldOf } from './items.ts';
-import { normalised } from './normal-form.ts';
+import { BrokerError, invalid, quoted } from '../errors.ts';
+import type { Item, Name, Settings } from './items.ts';
+import {
+  idOf,
+  isBorrowed,
+  isBuiltIn,
+  isExporter,
+  itemsOf,
+  labelOf,
+  secretFieldOf,
+} from './items.ts';
+import { isExporting, normalised } from './normal-form.ts';
 import type { Definitions } from './schema.ts';
 import { secretDigestOf } from './stored.ts';
 
@@ -19,6 +27,12 @@ export interface Step {
   action: 'create' | 'modify' | 'replace' | 'delete';
   item: Item;
   differences: Difference[];
+  /** What a deletion takes with it, and has no step of its own. */
+  losses?: { grants?: Item[]; keys?: string[]; retainedPublications?: number };
+  /** A deletion is refused while the item holds these. */
+  messages?: number;
+  /** A deletion is refused, since these stay and name the item. */
+  namedBy?: Name[];
 }
 
 export interface Plan {
@@ -59,6 +73,9 @@ function secretToSend(
 function withSecret(item: Item, stored: Item | undefined, options: PlanOptions): Item {
   const field = secretFieldOf[item.kind] ?? '';
   const { [field]: given, ...settings } = item.settings;
+  // The broker would refuse it, but only after the plan had shown it.
+  if (/^[^/]*\/\/[^/]*@/.test(String(settings.address)))
+    throw invalid(`The address of the ${labelOf(item)} cannot hold a user or a password.`);
   const value = given && secretToSend(item, given as string, stored, options);
   if (!value) return { ...item, settings };
   // Not enumerable, so that a plan which is printed or logged does not show it.
@@ -95,7 +112,8 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
   const wanted = new Map(itemsOf(definitions).map((item) => [idOf(item), normalised(item)]));
   const steps: Step[] = [];
   for (const [id, given] of wanted) {
-    const before = left.get(id);
+    const before =
+      left.get(id) ?? (isExporter(given) ? normalised({ ...given, settings: {} }) : undefined);
     left.delete(id);
     if (before && isBorrowed(definitions, given)) continue;
     const item = withSecret(given, before, options);
@@ -106,7 +124,10 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
     if (!before || differences.length > 0) steps.push({ action, item, differences });
   }
   const extra: Item[] = [];
-  for (const item of left.values()) {
+  // A weak secret could be guessed from its digest, so a plan leaves that out too.
+  for (const { secretDigest, ...item } of left.values()) {
+    // An export that is ending drains as it was tuned.
+    if (isExporter(item) && !isExporting(item, wanted)) continue;
     // What is built in cannot be deleted, but can lose its settings.
     const bare = isBuiltIn(item) ? normalised({ ...item, settings: {} }) : undefined;
     const differences = bare ? differencesOf(bare, item.settings) : [];
@@ -117,4 +138,14 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
     else extra.push(item);
   }
   return { steps, extra };
+}
+
+/** What the broker has once the steps are taken, by id. */
+export function itemsAfter(stored: Item[], steps: Step[]): Map<string, Item> {
+  const items = new Map(stored.map((item) => [idOf(item), item]));
+  for (const { action, item } of steps) {
+    if (action === 'delete') items.delete(idOf(item));
+    else items.set(idOf(item), item);
+  }
+  return items;
 }

@@ -9,11 +9,15 @@ import {
   linkQueueName,
   subscriptionsOf,
 } from '../destinations/catalog.ts';
-import { requireDestination } from '../destinations/locate.ts';
-import { digest } from '../storage/layout.ts';
+import { requireDestination, requireSpace } from '../destinations/locate.ts';
+import { deliverableSlots } from '../storage/chunk.ts';
+import { digest, END } from '../storage/layout.ts';
+import { readReady } from '../storage/walk.ts';
+import { retainedPartition } from '../topics/retained.ts';
 import type { Paging } from '../validation/fields.ts';
 import type { Item, Settings } from './items.ts';
-import { fieldOf, secretFieldOf } from './items.ts';
+import { fieldOf, isExporter, secretFieldOf } from './items.ts';
+import { givenSettingsOf } from './normal-form.ts';
 
 /** Lets a plan see that a secret differs, without showing it. */
 export const secretDigestOf = (uuid: string | undefined, secret: string) =>
@@ -49,7 +53,9 @@ function itemOf(
 ): Item {
   if (type === 'subscription') {
     const isOwned = !record.isAdministered || record.settings.durable === false;
-    return { kind: type, bus, topicSpace, name, uuid, settings: record.settings, isOwned };
+    const item: Item = { kind: type, bus, topicSpace, name, uuid, settings: {}, isOwned };
+    const cleared = Object.keys(givenSettingsOf(item)).map((setting) => [setting, null]);
+    return { ...item, settings: { ...Object.fromEntries(cleared), ...record.settings } };
   }
   if (type === 'link') {
     const { maintainStrictMessageOrder, ...settings } = record.settings;
@@ -66,7 +72,9 @@ function itemOf(
 }
 
 const isDefined = ({ name, type, settings }: DestinationRecord) =>
-  type === 'link' || !(isSystemName(name) || settings.temporary);
+  type === 'link' ||
+  (type === 'subscription' && isExporter({ kind: type, name })) ||
+  !(isSystemName(name) || settings.temporary);
 
 /** One page of what has been configured on a bus or, with `topicSpace`, of that one's subscriptions. */
 export async function listItems(
@@ -84,4 +92,17 @@ export async function listItems(
     ...records.map((record) => itemOf(busName, record, topicSpace)),
   ];
   return { items: items.map(concealed), cursor };
+}
+
+/** Counts one page of what a topic space has retained. */
+export async function countRetained(
+  broker: Broker,
+  bus: string,
+  { topicSpace, cursor = '' }: { topicSpace: string; cursor?: string },
+) {
+  const space = await requireSpace(broker, { bus, destination: topicSpace });
+  const window = { from: cursor, to: END };
+  const { chunks, next } = await readReady(broker, retainedPartition(space), window, 1000);
+  const living = chunks.flatMap((chunk) => deliverableSlots(chunk, broker.clock.now()));
+  return { count: living.length, cursor: next };
 }

@@ -11,6 +11,16 @@ export const IMPORT_COUNT = 'JMS_BUSWAY_IMPORTS';
 /** An export is a subscription of the broker's own, which pushes to the transport that it is named for. */
 export const EXPORT_PREFIX = '_SYSTEM.export.';
 
+/** An export keeps its order, and rides out some ten minutes of failures. */
+export const exporterSettings = (transport: string) =>
+  ({
+    shared: true,
+    maintainStrictMessageOrder: true,
+    maxFailedDeliveries: 15,
+    publishProperties: 'NONE',
+    push: { transport },
+  }) as const;
+
 /** Leads from a transport to a destination that imports it, or once did. */
 export const importerKey = ({ uuid }: BusRecord, transport: string, destination: string): Key => ({
   pk: `importers#${uuid}#${digest(transport, 20)}`,

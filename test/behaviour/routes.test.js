@@ -40,7 +40,7 @@ const admitted = [
   [OVERSEERS, 'putBus modifyBus listGrants grant changeGrants revokeGrant readBusAuditTrail'],
   [
     BUS_ADMIN,
-    'putEngine modifyEngine deleteEngine startEngine stopEngine transmit listDefinitions',
+    'putEngine modifyEngine deleteEngine startEngine stopEngine transmit listDefinitions countRetained',
   ],
   [BUS_ADMIN, 'listPolicies listTransports listChannels listBridges listMediations listLinks'],
   [

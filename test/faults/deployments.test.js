@@ -59,3 +59,13 @@ test('what leaves the code stays while it holds messages, or the settings of oth
   await bus.deploy({ other: {} });
   expect(await bus.names()).toEqual(['other']);
 });
+
+test("a queue's exception destination stays as long as it does, and then goes", async ({ bus }) => {
+  await bus.deploy({ orders: { exceptionDestination: 'failed' }, failed: {} });
+  await bus.at('orders').send('kept');
+  await bus.deploy({});
+  expect(await bus.names()).toEqual(['failed', 'orders']);
+  await bus.at('orders').drain();
+  await bus.deploy({ other: {} });
+  expect(await bus.names()).toEqual(['other']);
+});
