@@ -48,7 +48,7 @@ export interface Fault {
 /** What a redrive needs, to go on with the delivery. */
 function interruptionOf({ content, dueAt: ownDueAt }: StoredMessage, origin: Queue, now: number) {
   const { transit, forwardRoutingPath } = content;
-  const dueAt = transit?.dueAt ?? ownDueAt ?? 0;
+  const dueAt = transit?.dueAt ?? content.dueAt ?? ownDueAt ?? 0;
   const wasInOutbox = !transit && origin.record.type === 'topicSpace';
   return {
     inTransit: transit && true,
@@ -70,7 +70,7 @@ export function asException(
   now: number,
 ): Message {
   const [reason, text] = reasons[code];
-  const { transit, forwardRoutingPath, exception: first, ...rest } = message.content;
+  const { transit, forwardRoutingPath, dueAt, exception: first, ...rest } = message.content;
   const { destination, subscription } = addressOf(origin);
   const failure = {
     reason,

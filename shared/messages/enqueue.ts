@@ -113,12 +113,10 @@ function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
       : lifetimeMs
         ? arrivalOf(message) + lifetimeMs
         : message.expiresAt;
+    if (!expiresAt || dueAt <= expiresAt + SECOND_MS) return { ...message, expiresAt };
     // A message that expires while delayed comes due just afterwards, only to leave.
-    return {
-      ...message,
-      expiresAt,
-      dueAt: expiresAt ? Math.min(dueAt, expiresAt + SECOND_MS) : dueAt,
-    };
+    const content = { ...message.content, dueAt };
+    return { ...message, content, source: undefined, expiresAt, dueAt: expiresAt + SECOND_MS };
   });
 }
 

@@ -46,6 +46,8 @@ export type Content = Omit<
   authority?: string;
   /** The MQRFH and MQRFH2 headers that were in front of its body, in base64. */
   header?: string;
+  /** When its delay was to end, if it expires before that. */
+  dueAt?: number;
   /** A bridge has just made this publication. */
   bridged?: boolean;
   transit?: Transit;

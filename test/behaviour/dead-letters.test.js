@@ -53,6 +53,16 @@ test('a redrive keeps what is left of a delay, after a refused hop and after a d
   ]);
 });
 
+test('a delay that outlasted the time to live is kept too', async ({ backend, bus }) => {
+  const queue = await bus.queue({ onExpiry: 'exception' });
+  await queue.send({ body: 'x', timeToLiveMs: 500, delayMs: 3_600_000 });
+  await backend.pass(2100);
+  await afterSweep(backend, async () => expect(await bus.system.contents()).toEqual(['x']));
+  await bus.system.post('redrive', {});
+  const [{ sentAt, dueAt }] = (await queue.browse()).messages;
+  expect(Date.parse(dueAt) - Date.parse(sentAt)).toBe(3_600_000);
+});
+
 test('a second move keeps the first failure, so a redrive goes to the origin', async ({
   api,
   bus,
