@@ -81,7 +81,8 @@ export async function browseIn(
       for (const [slot, message] of matches) {
         if (!allowance.admit(message.size)) return stopAt(chunk, slot);
         const state = stateOf(chunk, slot, now);
-        const dueAt = state === 'delayed' ? isoTime(message.content.dueAt ?? chunk.manifest.dueAt) : undefined;
+        const dueAt =
+          state === 'delayed' ? isoTime(message.content.dueAt ?? chunk.manifest.dueAt) : undefined;
         messages.push(Object.assign(show(message), { state, dueAt }));
       }
       if (effort.spent) return stopAt(chunk, chunk.manifest.slots);

@@ -65,7 +65,8 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
 
 function toWire(link: Queue, item: Waiting, now: number): Transmission['messages'][number] {
   const { destination, message } = asCrossing(link, item, now);
-  const { body, bodyBase64, bridged, retained, transit, authority, dueAt, ...content } = message.content;
+  const { body, bodyBase64, bridged, retained, transit, authority, dueAt, ...content } =
+    message.content;
   return {
     // Under strict order, the order of positions is the order of commits.
     sequence: item.chunk.position + hex(item.slot, 2) + (message.copy ? `.${message.copy}` : ''),

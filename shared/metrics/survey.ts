@@ -4,6 +4,7 @@ import { allBuses } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
 import { destinationsOf, isAlias, recordsIn } from '../destinations/catalog.ts';
 import { exceptionTestFor } from '../destinations/exception-names.ts';
+import { findNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { resolveQueue, resolveSubscription } from '../destinations/queue.ts';
 import type { Stats } from '../inspection/schemas.ts';
@@ -15,6 +16,8 @@ export interface Gauges {
   /** Both count what waits to be mediated. */
   depth: number;
   oldestAgeMs: number;
+  /** The queue on its bus that takes its dead letters, through any alias. */
+  exceptionDestination?: string;
 }
 
 /** With what waits to be mediated, which `depth` leaves out. */
@@ -43,8 +46,11 @@ export async function survey(
   for await (const queue of everyQueue(broker)) if (await isWanted(queue)) queues.push(queue);
   return pLimit(16).map(queues, async (queue) => {
     const stats = await statsOf(broker, queue);
+    const named = queue.settings.exceptionDestination;
+    const target = named ? await findNamed(broker, queue.bus, named) : undefined;
     return {
       queue,
+      exceptionDestination: target?.record.type === 'queue' ? target.record.name : undefined,
       oldestAgeMs: Math.max(stats.oldestAgeMs, stats.mediationAgeMs ?? 0),
       depth: totalDepth(stats),
     };
@@ -53,7 +59,7 @@ export async function survey(
 
 /** Takes the gauges of one bus. */
 function withKinds(onBus: Gauges[]) {
-  const isException = exceptionTestFor(onBus.map(({ queue }) => queue.settings));
+  const isException = exceptionTestFor(onBus);
   function kindOf({ record, space, name }: Queue) {
     if (record.type === 'topicSpace') return 'outbox';
     return !space && isException(name) ? 'exception' : 'queue';

@@ -34,8 +34,9 @@ test('the survey tells exception destinations and outboxes from other queues', a
   const { handler, clock } = await inProcess(onTestFinished);
   const bus = handler();
   const failed = await bus.queue({}, 'failed');
+  await bus.alias('parked', 'failed');
   const [orders, space] = [
-    await bus.queue({ exceptionDestination: 'failed' }),
+    await bus.queue({ exceptionDestination: 'parked' }),
     await bus.topicSpace(),
   ];
   await space.subscribe('all');
