@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { tolerate } from '../../shared/broker.ts';
 import type { EmbeddedBroker } from '../../shared/embedded/broker.ts';
 import { SECOND_MS } from '../../shared/limits.ts';
@@ -50,5 +51,7 @@ export class Background {
     }
     await sweep(broker, SECOND_MS);
     await broker.store.deleteExpired(broker.clock.now());
+    // Until the next sweep is due.
+    while (broker.shrink() && !run.again && !this.#isStopping) await setImmediate();
   }
 }

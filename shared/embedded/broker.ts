@@ -12,6 +12,7 @@ import { SqliteStore } from './sqlite-store.ts';
 
 export interface EmbeddedBroker extends Broker {
   store: SqliteStore;
+  shrink: Database['shrink'];
   close(): Promise<void>;
 }
 
@@ -37,6 +38,7 @@ export function embeddedBroker(
     blobThresholdBytes: DEFAULT_BLOB_THRESHOLD_BYTES,
     graceMs: 5 * MINUTE_MS,
     warn,
+    shrink: () => database.shrink(),
     close: () => database.close(),
   };
 }

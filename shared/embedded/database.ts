@@ -2,7 +2,9 @@ import { closeSync, fdatasync, openSync } from 'node:fs';
 import { promisify } from 'node:util';
 import Sqlite from 'better-sqlite3';
 import { BrokerError } from '../errors.ts';
+import { warn } from '../log.ts';
 import { checkFormat, FORMAT } from '../storage/documents.ts';
+import { FreeSpace } from './free-space.ts';
 
 const syncFile = promisify(fdatasync);
 
@@ -39,6 +41,7 @@ const diskError = (cause: unknown) =>
 export class Database {
   readonly sqlite: Sqlite.Database;
   readonly #log: number;
+  readonly #freeSpace: FreeSpace;
   readonly #begin: Sqlite.Statement;
   readonly #commit: Sqlite.Statement;
   readonly #rollbackListeners: (() => void)[] = [];
@@ -70,6 +73,13 @@ export class Database {
     }
     this.#begin = this.sqlite.prepare('BEGIN');
     this.#commit = this.sqlite.prepare('COMMIT');
+    this.#freeSpace = new FreeSpace(this.sqlite);
+    try {
+      this.#freeSpace.prepare();
+    } catch (error) {
+      // A full disk must not keep consumers from emptying it.
+      warn('Could not prepare the data file for giving space back', error);
+    }
   }
 
   /** Even a failed condition waits, since what made it fail may not be committed yet. */
@@ -89,6 +99,12 @@ export class Database {
         this.#abort(error);
       }
     });
+  }
+
+  /** Gives back some free space. Returns whether it should be called again at once. */
+  shrink(): boolean {
+    this.#endTurn();
+    return this.#freeSpace.shrink();
   }
 
   onRollback(listener: () => void): void {
