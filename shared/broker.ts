@@ -3,6 +3,7 @@ import type { Blobs } from './ports/blobs.ts';
 import type { Clock } from './ports/clock.ts';
 import type { Events } from './ports/events.ts';
 import type { Outbound } from './ports/outbound.ts';
+import type { GiveWay } from './ports/pace.ts';
 import type { Store } from './ports/store.ts';
 import type { Turns } from './ports/turns.ts';
 
@@ -26,6 +27,8 @@ export interface Broker {
   blobThresholdBytes: number;
   /** No request lives this long, so older work in progress has finished or died. */
   graceMs: number;
+  /** Only where requests share a process. */
+  giveWay?: GiveWay;
   warn(message: string, cause?: unknown): void;
 }
 

@@ -15,6 +15,7 @@ import { setUp } from '../../shared/setup.ts';
 import { Background } from './background.ts';
 import { HttpServer } from './http-server.ts';
 import { metricsRoute } from './metrics-route.ts';
+import { timeSlices } from './time-slices.ts';
 
 export { generateKey } from '../../shared/access/keys.ts';
 
@@ -59,6 +60,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     options.allowedHosts,
     options.allowAnonymous,
   );
+  broker.giveWay = timeSlices();
 
   const server = new HttpServer(httpHandler(broker, [...allRoutes.map(compiled), metricsRoute]));
   try {

@@ -8,6 +8,7 @@ import type { Broker } from '../../shared/broker.ts';
 import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
 import { sleep } from '../../shared/ports/clock.ts';
 import { type Connection, outOfTime } from '../../shared/ports/connection.ts';
+import { paced } from '../../shared/ports/pace.ts';
 import { mqErrorResponse } from '../mq-rest/errors.ts';
 import { isMqRest, normalisePath } from '../mq-rest/paths.ts';
 import { entryFor } from './audited.ts';
@@ -121,7 +122,9 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
           request.caller = await context.identify();
           await checkAccess(broker, request.caller, route.access, request.params);
         }
-        const reply = await route.handle(Object.assign(request, readInput(route, event)));
+        const reply = await route.handle(
+          Object.assign(request, await paced(broker, readInput(route, event))),
+        );
         return toResponse(reply, route.statuses?.[0]);
       } catch (error) {
         if (!(error instanceof BrokerError) || error.cause || !caller) throw error;

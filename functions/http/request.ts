@@ -1,10 +1,11 @@
 import { isUtf8 } from 'node:buffer';
 import { BrokerError, invalid, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
+import type { Steps } from '../../shared/ports/pace.ts';
 import { fields, name, text } from '../../shared/validation/fields.ts';
-import { parseJson } from '../../shared/validation/json.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { nameFromPath } from '../../shared/validation/path-names.ts';
+import { readJsonBody } from '../../shared/validation/request-body.ts';
 import type { Request, Route } from './route.ts';
 
 /** What the handlers use of API Gateway's payload format 2.0. The embedded server supplies the same. */
@@ -86,15 +87,18 @@ function readText({ body = '', isBase64Encoded, headers }: HttpEvent): string {
   return bytes?.toString() ?? body;
 }
 
-function readBody(route: Route, event: HttpEvent): unknown {
+const LONG_BODY = 64 * 1024;
+
+function* readBody(route: Route, event: HttpEvent): Steps<unknown> {
   if (!route.body && !event.body) return undefined;
   const { body = '', isBase64Encoded } = event;
+  if (body.length > LONG_BODY) yield;
   if (!fitsLambda(body)) throw requestTooLarge();
   if (route.body === 'bytes')
     return isBase64Encoded ? Buffer.from(body, 'base64') : Buffer.from(readText(event));
 
   // Trimming also removes the byte-order mark that Windows tools put in a file.
-  return parse(route.body ?? NO_FIELDS, parseJson(readText(event).trim() || '{}'), 'The body');
+  return yield* readJsonBody(route.body ?? NO_FIELDS, readText(event).trim() || '{}');
 }
 
 export function readParams({ pathParameters }: HttpEvent): Record<string, string> {
@@ -104,6 +108,6 @@ export function readParams({ pathParameters }: HttpEvent): Record<string, string
   return params;
 }
 
-export function readInput(route: Route, event: HttpEvent): Pick<Request, 'query' | 'body'> {
-  return { query: readQuery(route, event), body: readBody(route, event) };
+export function* readInput(route: Route, event: HttpEvent): Steps<Pick<Request, 'query' | 'body'>> {
+  return { query: readQuery(route, event), body: yield* readBody(route, event) };
 }

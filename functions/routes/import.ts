@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecoded } from 'node:querystring';
 import { BrokerError } from '../../shared/errors.ts';
+import { paced, type Steps } from '../../shared/ports/pace.ts';
 import {
   type Arrival,
   bodyFrom,
-  eventsIn,
-  fieldsOf,
   fromCloudEvent,
+  readEvents,
 } from '../../shared/transports/cloud-events.ts';
 import { importArrivals } from '../../shared/transports/import.ts';
 import { importAnswer } from '../../shared/transports/schemas.ts';
@@ -29,10 +29,10 @@ function fromHeaders(headers: Request['headers'], bytes: Buffer): Arrival {
   return { key, message: { ...message, body, bodyBase64 } };
 }
 
-function arrivalsIn(headers: Request['headers'], bytes: Buffer): Arrival[] {
+function* arrivalsIn(headers: Request['headers'], bytes: Buffer): Steps<Arrival[]> {
   if (headers['ce-specversion']) return [fromHeaders(headers, bytes)];
   if (!isUtf8(bytes)) throw new BrokerError('InvalidRequest', 'The body is not UTF-8.');
-  return eventsIn(bytes.toString().trim()).map((event) => fromCloudEvent(fieldsOf(event)));
+  return yield* readEvents(bytes.toString().trim());
 }
 
 export const importRoute = route({
@@ -44,7 +44,7 @@ export const importRoute = route({
   body: 'bytes',
   answer: importAnswer,
   async handle({ broker, caller, params, headers, body }) {
-    const arrivals = arrivalsIn(headers, body);
+    const arrivals = await paced(broker, arrivalsIn(headers, body));
     if (arrivals.length > 0)
       await importArrivals(broker, caller, params.bus, params.transport, arrivals);
     return { answer: { imported: arrivals.length } };

@@ -62,6 +62,7 @@ async function readOn(
     heard.count = Math.max(first, heard.count);
     for (const slot of chunk.waiting.slice(heard.count - first)) {
       const message = messages.get(slot);
+      await broker.giveWay?.();
       if (!message) heard.missed++;
       else if (await isWanted(message)) {
         if (!allowance.admit(message.size)) return;

@@ -61,6 +61,7 @@ export async function deliver(
     const { chunk, lease } = claim;
     const loaded = contents[index];
     if (!loaded) continue;
+    if (index > 0) await broker.giveWay?.();
     const receiptOf = receiptsFor(claim);
     const isWatched = isTraced(chunk);
     for (const slot of lease.deadlines.keys()) {

@@ -15,7 +15,8 @@ import { once } from '../messages/idempotency.ts';
 import type { SendAnswer } from '../messages/schemas.ts';
 import { answerFor, type Envelope, inContext } from '../messages/send.ts';
 import { submit } from '../messages/submit.ts';
-import { unpack } from '../mq/unpack.ts';
+import { type Unpacked, unpack } from '../mq/unpack.ts';
+import { paced } from '../ports/pace.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
 import { type Named, relativeTo } from '../routing/paths.ts';
 import { type Change, tooManyWrites } from '../storage/change.ts';
@@ -120,9 +121,11 @@ export async function transact(
       const results: Enqueued[] = [];
       for (const [index, queue] of targets.entries()) {
         const now = broker.clock.now();
-        const messages =
-          sends[index]?.flatMap((entry) => unpack(entry.messages, bus, now, entry.targetClient)) ??
-          [];
+        const messages: Unpacked[] = [];
+        for (const entry of sends[index] ?? [])
+          messages.push(
+            ...(await paced(broker, unpack(entry.messages, bus, now, entry.targetClient))),
+          );
         const accepted = accept(queue, inContext(messages, traceContext), principalOf(caller), now);
         results.push(await submit(change, caller, queue, accepted, { engine }));
       }

@@ -14,6 +14,7 @@ import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { showMessage } from '../messages/show.ts';
 import { asStored } from '../mq/present.ts';
+import { paced } from '../ports/pace.ts';
 import { failedClauses } from '../selectors/explain.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { subscriptionRecords } from '../topics/subscribers.ts';
@@ -134,7 +135,7 @@ async function selection(
           ),
     ];
   }
-  const failed = failedClauses(selector ?? '', message).slice(0, 20);
+  const failed = (await paced(broker, failedClauses(selector ?? '', message))).slice(0, 20);
   if (failed.length === 0)
     return [
       found(

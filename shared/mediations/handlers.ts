@@ -18,6 +18,7 @@ import { compact, showMessage } from '../messages/show.ts';
 import { withProperties } from '../mq/stored-header.ts';
 import { type Unpacked, unpack } from '../mq/unpack.ts';
 import { NotReached, type Target, TimedOut } from '../ports/outbound.ts';
+import { atOnce, filterInSteps, paced } from '../ports/pace.ts';
 import type { Waiting } from '../relay/passage.ts';
 import { Setback } from '../relay/setbacks.ts';
 import { reversePathOf } from '../routing/paths.ts';
@@ -76,10 +77,12 @@ function applyResult(item: Mediated, bus: string, now: number, given: unknown): 
   if (error !== undefined) item.end = faultIn('MediationFailed', { message: error });
   else if (discard) item.end = 'discarded';
   item.context = context ?? item.context;
-  const messages = unpack(
-    send.map((one) => one.message),
-    bus,
-    now,
+  const messages = atOnce(
+    unpack(
+      send.map((one) => one.message),
+      bus,
+      now,
+    ),
   );
   item.sends.push(...send.map((one, index) => ({ ...one, message: messages[index] as Unpacked })));
   if (!message) return current;
@@ -192,9 +195,16 @@ function changesBy(handler: Handler, { properties }: Content): Partial<Content> 
   };
 }
 
-export function selected(items: Mediated[], selector: string | undefined): Mediated[] {
+export function selected(
+  broker: Broker,
+  items: Mediated[],
+  selector: string | undefined,
+): Promise<Mediated[]> {
   const filter = compileFilter({ selector }) ?? EVERYTHING;
-  return items.filter(({ end, current }) => !end && filter.matches(current));
+  return paced(
+    broker,
+    filterInSteps(items, ({ end, current }) => !end && filter.matches(current)),
+  );
 }
 
 export async function runHandler(
@@ -203,11 +213,15 @@ export async function runHandler(
   handler: Handler,
   all: Mediated[],
 ): Promise<void> {
-  const items = selected(all, handler.when);
+  const items = await selected(broker, all, handler.when);
   if (items.length === 0) return;
   if (handler.type === 'transport') return callTransport(broker, run, handler.transport, items);
-  const kept = handler.type === 'filter' ? new Set(selected(items, handler.selector)) : undefined;
+  const kept =
+    handler.type === 'filter'
+      ? new Set(await selected(broker, items, handler.selector))
+      : undefined;
   for (const item of items) {
+    await broker.giveWay?.();
     if (!kept) revise(item, () => edited(item.current, changesBy(handler, item.current.content)));
     else if (!kept.has(item)) item.end = 'discarded';
   }

@@ -143,7 +143,7 @@ export async function mediate(
   const items = waiting.map(
     (one): Mediated => ({ ...one, current: one.message, context, sends: [] }),
   );
-  const chosen = selected(items, mediation?.selector);
+  const chosen = await selected(broker, items, mediation?.selector);
   const run = {
     point,
     deadline: broker.clock.now() + TARGET_TIMEOUT_MS,

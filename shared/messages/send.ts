@@ -6,6 +6,7 @@ import type { Address } from '../destinations/queue.ts';
 import { BrokerError, Throttled } from '../errors.ts';
 import { DAY_MS } from '../limits.ts';
 import { unpack } from '../mq/unpack.ts';
+import { paced } from '../ports/pace.ts';
 import { idAfter, mintId, timeOfId } from '../storage/ids.ts';
 import { accept, checkSizes } from './accept.ts';
 import type { Enqueued } from './enqueue.ts';
@@ -48,7 +49,7 @@ export async function send(
   const { producer, after } = placing;
   checkSizes(messages);
   const unpacked = inContext(
-    unpack(messages, address.bus, broker.clock.now(), targetClient),
+    await paced(broker, unpack(messages, address.bus, broker.clock.now(), targetClient)),
     traceContext,
   );
   checkAfter(broker, after);

@@ -7,6 +7,7 @@ import type { Content } from '../messages/message.ts';
 import { bodyBytes } from '../messages/message.ts';
 import type { OutgoingMessage } from '../messages/schemas.ts';
 import { outgoingMessage } from '../messages/schemas.ts';
+import type { Steps } from '../ports/pace.ts';
 import { relativeTo } from '../routing/paths.ts';
 import { picked } from '../validation/fields.ts';
 import { parse } from '../validation/parse.ts';
@@ -68,13 +69,15 @@ function asText({ bodyBase64, format, ...message }: OutgoingMessage): OutgoingMe
 export type Unpacked = OutgoingMessage & { header?: string };
 
 /** Takes the properties and fields out of any headers in front of the bodies. */
-export function unpack(
+export function* unpack(
   messages: OutgoingMessage[],
   bus: string,
   now: number,
   targetClient?: 'JMS' | 'MQ',
-): Unpacked[] {
-  return messages.map((message, index) => {
+): Steps<Unpacked[]> {
+  const all: Unpacked[] = [];
+  for (const [index, message] of messages.entries()) {
+    if (message.format !== undefined) yield;
     let unpacked: Unpacked = message;
     try {
       if (message.format !== undefined) {
@@ -89,10 +92,11 @@ export function unpack(
       });
     }
     checkFitsAnswer(unpacked);
-    return targetClient === 'MQ'
-      ? { ...unpacked, properties: undefined, header: undefined }
-      : unpacked;
-  });
+    all.push(
+      targetClient === 'MQ' ? { ...unpacked, properties: undefined, header: undefined } : unpacked,
+    );
+  }
+  return all;
 }
 
 /** Only beside a body this large can the most properties, as a header, fill an answer. */

@@ -16,6 +16,7 @@ import { type Envelope, send } from '../messages/send.ts';
 import { presenterFor } from '../mq/present.ts';
 import { type Unpacked, unpack } from '../mq/unpack.ts';
 import type { Connection } from '../ports/connection.ts';
+import { atOnce } from '../ports/pace.ts';
 import { type Named, relativeTo, reversePathOf } from '../routing/paths.ts';
 import { compileFilter, type Filter } from '../selectors/filter.ts';
 import { Effort, matchingMessages } from '../selectors/scan.ts';
@@ -104,7 +105,7 @@ export async function request(
 ): Promise<ReplyAnswer> {
   const { key } = envelope;
   const bus = await openBus(broker, address.bus);
-  const [sending] = unpack([message], bus.name, broker.clock.now()) as [Unpacked];
+  const [sending] = atOnce(unpack([message], bus.name, broker.clock.now())) as [Unpacked];
   const [named] = reversePathOf(sending) ?? [];
   // Callers without credentials are all one user, and would share their replies.
   if (named === undefined && caller.user === ANONYMOUS) throw noCredentials();

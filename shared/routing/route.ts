@@ -26,8 +26,10 @@ import {
 } from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
 import { inUse } from '../points/choose.ts';
+import { outOfTime } from '../ports/connection.ts';
+import { filterInSteps, paced } from '../ports/pace.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
-import { compileFilter } from '../selectors/filter.ts';
+import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { type Change, tooManyWrites } from '../storage/change.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
 import { askSubscribers, checkPublications, enterOutbox } from '../topics/publish.ts';
@@ -135,12 +137,21 @@ async function store(change: Change, destination: Queue, messages: Message[], op
     ...options,
     ...PAST_EXPIRED,
   });
+  const { broker } = change;
+  const startedAt = broker.clock.now();
+  let all: StoredMessage[] | undefined;
   for (const { uuid, settings } of options.bridged ? [] : (bus.bridges ?? [])) {
     if (settings.source !== record.name) continue;
-    const filter = compileFilter(settings);
-    const copies = identified(messages, enqueued.firstId)
-      .filter((one) => filter?.matches(one) ?? true)
-      .map((one) => ({ ...one, authority: THE_BROKER, copy: copyBy(uuid, one) }));
+    all ??= identified(messages, enqueued.firstId);
+    const { matches } = compileFilter(settings) ?? EVERYTHING;
+    const matching = await paced(broker, filterInSteps(all, matches));
+    // Selectors can be slow, and the collector takes an old payload with no chunk for an orphan.
+    if (broker.clock.now() > startedAt + broker.graceMs / 2) throw outOfTime();
+    const copies = matching.map((one) => ({
+      ...one,
+      authority: THE_BROKER,
+      copy: copyBy(uuid, one),
+    }));
     const hop = {
       origin: destination,
       to: settings.target,

@@ -1,5 +1,6 @@
 import { quoted } from '../errors.ts';
 import type { StoredMessage } from '../messages/message.ts';
+import type { Steps } from '../ports/pace.ts';
 import { compileFilter } from './filter.ts';
 import { lookupIn } from './identifiers.ts';
 import { type Token, tokenize } from './tokens.ts';
@@ -32,29 +33,34 @@ function isBracketed(tokens: Token[]): boolean {
   return closesAt > 0 && closesAt === tokens.length - 1;
 }
 
+interface Failed {
+  clause: string;
+  values: string[];
+}
+
 /** The smallest clauses of a valid selector that keep a message from matching, with what it has for their names. */
-export function failedClauses(
-  selector: string,
-  message: StoredMessage,
-): { clause: string; values: string[] }[] {
+export function* failedClauses(selector: string, message: StoredMessage): Steps<Failed[]> {
   const lookup = lookupIn(message);
   function describe(name: string): string {
     const value = lookup(name);
     if (value === undefined) return `it has no ${name}`;
     return `${name} is ${typeof value === 'string' ? `the text ${quoted(value)}` : String(value)}`;
   }
-  function search(tokens: Token[]): ReturnType<typeof failedClauses> {
+  function* search(tokens: Token[]): Steps<Failed[]> {
+    yield;
     const [first, last] = [tokens[0], tokens.at(-1)];
     if (!first || !last) return [];
     const clause = selector.slice(first.at, last.at + last.text.length);
     if (compileFilter({ selector: clause })?.matches(message)) return [];
-    if (isBracketed(tokens)) return search(tokens.slice(1, -1));
+    if (isBracketed(tokens)) return yield* search(tokens.slice(1, -1));
     const parts = [operandsOf(tokens, 'OR'), operandsOf(tokens, 'AND')].find(
       ({ length }) => length > 1,
     );
-    if (parts) return parts.flatMap(search);
+    const failed: Failed[] = [];
+    for (const part of parts ?? []) failed.push(...(yield* search(part)));
+    if (parts) return failed;
     const names = new Set(tokens.flatMap(({ kind, text }) => (kind === 'identifier' ? text : [])));
     return [{ clause, values: [...names].map(describe) }];
   }
-  return search(tokenize(selector).slice(0, -1));
+  return yield* search(tokenize(selector).slice(0, -1));
 }

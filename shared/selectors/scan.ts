@@ -3,6 +3,7 @@ import { SECOND_MS } from '../limits.ts';
 import type { StoredMessage } from '../messages/message.ts';
 import { messageAt } from '../messages/message.ts';
 import type { Connection } from '../ports/connection.ts';
+import { filterInSteps, paced } from '../ports/pace.ts';
 import type { Chunk } from '../storage/chunk.ts';
 import { bytesOf, slotRange } from '../storage/chunk.ts';
 import { loadContents, sliceOf } from '../storage/payloads.ts';
@@ -56,6 +57,8 @@ function nextFetch(chunks: Chunk[], start: number): Chunk[] {
   return chunks.slice(start, end);
 }
 
+type Match = [slot: number, message: StoredMessage];
+
 /** Yields every chunk, in order, with those of its slots that match. */
 export async function* matchingMessages(
   broker: Broker,
@@ -63,7 +66,7 @@ export async function* matchingMessages(
   filter: Filter,
   effort: Effort,
   slotsOf = (chunk: Chunk) => chunk.waiting,
-): AsyncGenerator<[Chunk, [slot: number, message: StoredMessage][]]> {
+): AsyncGenerator<[Chunk, Match[]]> {
   for (let start = 0; start < chunks.length; ) {
     const group = nextFetch(chunks, start);
     start += group.length;
@@ -79,12 +82,11 @@ export async function* matchingMessages(
     for (const [chunk, candidates] of slots) {
       effort.examine(chunk, candidates);
       const contents = contentsOf.get(chunk);
-      const matches: [number, StoredMessage][] = [];
-      for (const slot of candidates) {
-        const message = contents && messageAt(chunk, contents, slot);
-        if (message && filter.matches(message)) matches.push([slot, message]);
-      }
-      yield [chunk, matches];
+      const all = contents
+        ? candidates.map((slot): Match => [slot, messageAt(chunk, contents, slot)])
+        : [];
+      const matching = filterInSteps(all, ([, message]) => filter.matches(message));
+      yield [chunk, await paced(broker, matching)];
     }
   }
 }

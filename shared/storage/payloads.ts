@@ -86,7 +86,10 @@ export async function deletePayload(
   broker: Broker,
   { id, inBlob }: Pick<PayloadSlice, 'id' | 'inBlob'>,
 ): Promise<void> {
-  if (inBlob) await broker.blobs.delete(id);
+  if (inBlob) {
+    await broker.giveWay?.();
+    await broker.blobs.delete(id);
+  }
   await broker.store.write({ delete: payloadKey(id) }, { lazy: true });
 }
 
@@ -130,20 +133,27 @@ export async function loadContents(
     return slice && cache.get(segmentName(slice));
   });
   const wanted = slicesByPayload(chunks.filter((_, index) => !cached[index]));
+  if (wanted.some((slices) => slices.some(({ inBlob }) => inBlob))) await broker.giveWay?.();
   const fetched = await Promise.all(wanted.map((slices) => fetchSegments(broker, slices)));
   const segments = new Map(fetched.flat());
 
-  return chunks.map((chunk, index) => {
+  const loaded: (Content[] | undefined)[] = [];
+  for (const [index, chunk] of chunks.entries()) {
     const { payload, slots, labels } = chunk.manifest;
-    if (payload instanceof Uint8Array) return decodeSegment(payload);
-    const segment = segments.get(segmentName(payload));
-    if (cached[index] || !segment) return cached[index];
+    const isInline = payload instanceof Uint8Array;
+    const segment = isInline ? payload : segments.get(segmentName(payload));
+    if (cached[index] || !segment) {
+      loaded.push(cached[index]);
+      continue;
+    }
+    if (index > 0) await broker.giveWay?.();
     const contents = decodeSegment(segment);
+    loaded.push(contents);
     // Consumers who take a chunk a few messages at a time would each decode all of it.
-    if (chunk.waiting.length > 0) {
+    if (!isInline && chunk.waiting.length > 0) {
       const size = slots * (200 + Math.max(...[labels.size].flat()));
       cache.set(segmentName(payload), contents, { size });
     }
-    return contents;
-  });
+  }
+  return loaded;
 }

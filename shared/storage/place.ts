@@ -147,7 +147,7 @@ export async function pack(
   firstId: string,
 ): Promise<Chunk[]> {
   const positionOf = ({ lane, offset }: Run) => lane + idAfter(firstId, offset);
-  const chunks = runs.map((run): Chunk => {
+  const chunkOf = (run: Run): Chunk => {
     const { messages, dueAt, previous } = run;
     const failed = messages.flatMap(({ failures }, slot) => (failures ? [[slot, failures]] : []));
     const { waiting, bySlot, shared } = slotsOf(run);
@@ -173,7 +173,12 @@ export async function pack(
       leasedAt: 0,
       progress: '',
     };
-  });
+  };
+  const chunks: Chunk[] = [];
+  for (const run of runs) {
+    if (run.bytes > CHUNK_BYTES / 8) await broker.giveWay?.();
+    chunks.push(chunkOf(run));
+  }
 
   const segmentOf = ({ manifest }: Chunk) => manifest.payload as Uint8Array;
   // Labels take room in the item too.

@@ -23,7 +23,7 @@ import { idOf, queueKey } from '../storage/layout.ts';
 import { addOwners, loadContents } from '../storage/payloads.ts';
 import { receiverOf, stageCopies } from './copies.ts';
 import { type InOutbox, markSuperseded, retain } from './retained.ts';
-import { type Candidate, candidatesFor, isRetained, shareOf, wants } from './shares.ts';
+import { type Candidate, candidatesFor, isRetained, shareOf } from './shares.ts';
 import { bridgesFrom, type Subscribers, subscribersOf } from './subscribers.ts';
 
 // An event only names an outbox. The drain copies its oldest chunk to the subscriptions in order of
@@ -36,6 +36,8 @@ const WRITES_BEFORE_LAST = 50;
 /** Each acknowledgement writes its queue's ledger, and cancels any transaction that holds it. */
 const LEDGERS_PER_COMMIT = 4;
 const BYTES_PER_COMMIT = 2 * 1024 * 1024;
+/** Selectors can be slow, and a commit must come long before the collector looks at its payloads. */
+const MATCHING_MS = 5000;
 const BEFORE_EVERY_NAME = ' ';
 
 /** A route from a subscription may need more writes than were left for it, or than any commit has. */
@@ -74,19 +76,19 @@ async function stageFirst(
   const channels = byChannel(space, publications);
   // What a topic retains, and where a channel ends, are read from the store: once in a commit.
   if (channels.size + retained.length > 0 && change.chunkCount > 1) return false;
+  const without = (some: InOutbox[], others: InOutbox[]) =>
+    some.filter((one) => !others.includes(one));
+  let unwanted = without(publications, [retained, ...channels.values()].flat());
+  for (const candidate of candidates) {
+    if (unwanted.length === 0) break;
+    unwanted = without(unwanted, await shareOf(change.broker, space, candidate, unwanted));
+  }
   await retain(change, space, retained);
   for (const [channel, share] of channels) {
     await append(change, space, channel, share);
     change.afterwards(async () => wakeWaiters(change.broker, channel));
   }
-  const kept = new Set([retained, ...channels.values()].flat());
-  const isWanted = (one: InOutbox) =>
-    kept.has(one) || candidates.some((candidate) => wants(space, candidate, one));
-  change.drop(
-    point,
-    publications.filter((one) => !isWanted(one)),
-    'noSubscribers',
-  );
+  change.drop(point, unwanted, 'noSubscribers');
   change.edit(chunk).progress = BEFORE_EVERY_NAME;
   return true;
 }
@@ -120,11 +122,17 @@ async function stageChunk(
     return false;
   let isWhole = true;
   let served = 0;
+  const deadline = broker.clock.now() + MATCHING_MS;
   for (let index = candidates.length - 1; index >= 0; index--) {
     const candidate = candidates[index] as Candidate;
     const { record } = candidate;
-    const share = shareOf(space, candidate, publications);
-    if (share.length === 0) continue;
+    const share = await shareOf(broker, space, candidate, publications);
+    if (share.length === 0) {
+      draft.progress = record.name;
+      isWhole = broker.clock.now() < deadline;
+      if (isWhole) continue;
+      break;
+    }
     const subscription = resolveSubscription(space, record, broker.clock.now());
     const target = await receiverOf(broker, subscription);
     // Room is worked out from what is stored, so a queue with limits comes once in a commit.

@@ -34,10 +34,11 @@ async function askSubscriber(
   const termsOf = ({ content }: Message) => onTopic(subscription, content.topic);
   const hasASay = ({ settings }: Queue) =>
     (flowControl && settings.flowControlBytes > 0) || settings.overflowPolicy === 'rejectIncoming';
-  if (subscription.limitedSince === undefined || !share.map(termsOf).some(hasASay))
-    return undefined;
+  await broker.giveWay?.();
+  if (!share.map(termsOf).some(hasASay)) return undefined;
   const readable = new Set(await readableBy(broker, subscription, share));
   const ledger = await ledgerPastExpired(broker, subscription.point, share);
+  await broker.giveWay?.();
   const arriving = { messages: 0, bytes: 0 };
   for (const publication of share.filter((one) => readable.has(one))) {
     const terms = termsOf(publication);
@@ -76,14 +77,14 @@ export async function askSubscribers(
   const numbered = publications.map(
     (one, index): Numbered => ({ ...one, content: { id: '', ...one.content }, failures: 0, index }),
   );
+  const shares: [Queue, Numbered[]][] = [];
+  for (const candidate of candidatesFor(space, [subscribers], numbered)) {
+    const subscription = resolveSubscription(space, candidate.record, broker.clock.now());
+    if (subscription.limitedSince !== undefined)
+      shares.push([subscription, await shareOf(broker, space, candidate, numbered)]);
+  }
   const refusals = await Promise.all(
-    candidatesFor(space, [subscribers], numbered).map((candidate) => {
-      const subscription = resolveSubscription(space, candidate.record, broker.clock.now());
-      return (
-        subscription.limitedSince !== undefined &&
-        askSubscriber(broker, subscription, shareOf(space, candidate, numbered), flowControl)
-      );
-    }),
+    shares.map(([subscription, share]) => askSubscriber(broker, subscription, share, flowControl)),
   );
   const [first] = refusals.flatMap((one) => one || []).sort((a, b) => a.fitting - b.fitting);
   if (first) throw first;

@@ -130,9 +130,8 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
     living,
   )) {
     const messages = matches.map(([, message]) => message);
-    const share = candidatesFor(space, [subscribers], messages).flatMap((candidate) =>
-      shareOf(space, candidate, messages),
-    );
+    const [candidate] = candidatesFor(space, [subscribers], messages);
+    const share = candidate ? await shareOf(broker, space, candidate, messages) : [];
     if (share.length === 0) continue;
     if (count++ === most) {
       next = chunk.position;

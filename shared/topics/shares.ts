@@ -1,5 +1,7 @@
+import type { Broker } from '../broker.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { arrivalOf, type StoredMessage } from '../messages/message.ts';
+import { filterInSteps, paced } from '../ports/pace.ts';
 import { EXPORT_PREFIX, IMPORTED } from '../transports/marks.ts';
 import type { Subscriber, Subscribers } from './subscribers.ts';
 import { topicLevels } from './syntax.ts';
@@ -38,7 +40,7 @@ export function candidatesFor(
 export const isRetained = ({ content, isSuperseded }: Publication) =>
   Boolean(content.retain) && !isSuperseded;
 
-export function wants(space: Queue, candidate: Candidate, publication: Publication): boolean {
+function wants(space: Queue, candidate: Candidate, publication: Publication): boolean {
   const { record, filter, ignores, topics } = candidate;
   const { content, publisher } = publication;
   if (!topics.has(content.topic)) return false;
@@ -56,7 +58,12 @@ export function wants(space: Queue, candidate: Candidate, publication: Publicati
 }
 
 export const shareOf = <T extends Publication>(
+  broker: Broker,
   space: Queue,
   candidate: Candidate,
   publications: T[],
-) => publications.filter((publication) => wants(space, candidate, publication));
+) =>
+  paced(
+    broker,
+    filterInSteps(publications, (publication) => wants(space, candidate, publication)),
+  );

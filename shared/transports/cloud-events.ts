@@ -1,11 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import type { ReceivedMessage } from '../delivery/schemas.ts';
 import type { Address } from '../destinations/queue.ts';
-import { invalid } from '../errors.ts';
+import { BrokerError, invalid } from '../errors.ts';
+import { limits } from '../limits.ts';
 import { base64OfBody } from '../messages/body.ts';
 import { traceContextIn } from '../messages/schemas.ts';
 import { isHeaderFormat } from '../mq/headers.ts';
 import type { OutboundEvent } from '../ports/outbound.ts';
+import { atOnce, type Steps } from '../ports/pace.ts';
 import { parseProperties, partsOf } from '../validation/json.ts';
 import { scanJson, withoutSpaces } from '../validation/json-scan.ts';
 import { nameToPath } from '../validation/path-names.ts';
@@ -17,7 +19,7 @@ const isJsonType = (contentType = '') => /[/+]json\s*(;|$)/i.test(contentType);
 
 function isJson(text: string): boolean {
   try {
-    return scanJson(text);
+    return atOnce(scanJson(text));
   } catch {
     // It is too deep, and so it goes as bytes.
     return false;
@@ -81,17 +83,26 @@ export interface Arrival {
 /** An event's fields, each as its own JSON text. The data is never parsed. */
 export type Written = Record<string, string | undefined>;
 
-function partsOfEvent(text: string) {
-  const parts = partsOf(text);
+function* partsOfEvent(text: string) {
+  const parts = yield* partsOf(text);
   if (!parts) throw invalid('The event is not JSON.');
   return parts;
 }
 
-export const fieldsOf = (text: string): Written => Object.fromEntries(partsOfEvent(text));
+export const fieldsOf = (text: string): Written => Object.fromEntries(atOnce(partsOfEvent(text)));
 
-/** The texts of the events in a batch, or of the one event. */
-export const eventsIn = (text: string) =>
-  text.startsWith('[') ? partsOfEvent(text).map(([, event]) => event) : [text];
+/** Reads a batch, or one event. */
+export function* readEvents(text: string): Steps<Arrival[]> {
+  const events = text.startsWith('[') ? (yield* partsOfEvent(text)).map(([, one]) => one) : [text];
+  if (events.length > limits.importedEvents)
+    throw new BrokerError('TooLarge', `The limit is ${limits.importedEvents} events in a request.`);
+  const arrivals: Arrival[] = [];
+  for (const event of events) {
+    arrivals.push(fromCloudEvent(Object.fromEntries(yield* partsOfEvent(event))));
+    yield;
+  }
+  return arrivals;
+}
 
 export function bodyFrom(bytes: Buffer, contentType = '') {
   const isText = (isJsonType(contentType) || /^text\/|[/+]xml/i.test(contentType)) && isUtf8(bytes);

@@ -46,9 +46,6 @@ export async function importArrivals(
   name: string,
   arrivals: Arrival[],
 ): Promise<void> {
-  if (arrivals.length > limits.importedEvents) {
-    throw new BrokerError('TooLarge', `The limit is ${limits.importedEvents} events in a request.`);
-  }
   const bus = await openBus(broker, busName);
   const importers = await importersOf(broker, bus, name);
   const rights = await rightsOf(broker, caller, bus);

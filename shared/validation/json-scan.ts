@@ -1,4 +1,5 @@
 import { invalid } from '../errors.ts';
+import type { Steps } from '../ports/pace.ts';
 
 // Reads JSON without building it. JSON.parse does not say how a number was written, and it takes
 // a second and hundreds of megabytes for a few megabytes of small values.
@@ -7,6 +8,7 @@ import { invalid } from '../errors.ts';
 type Visit = (start: number, end: number, names: readonly number[]) => void;
 
 const DEEPEST = 10_000;
+const VALUES_A_STEP = 10_000;
 const FAULT = -1;
 
 const QUOTE = 0x22;
@@ -52,13 +54,14 @@ function afterName(text: string, start: number): number {
 }
 
 /** Says whether the text is JSON, and refuses what is too deep. It may have visited the values before a fault. */
-export function scanJson(text: string, visit?: Visit): boolean {
+export function* scanJson(text: string, visit?: Visit): Steps<boolean> {
   const starts: number[] = [];
   const names: number[] = [];
   let at = afterSpace(text, 0);
   /** The bracket that opened the list or object around this place. */
   let around = 0;
-  while (starts.length <= DEEPEST) {
+  for (let count = 1; starts.length <= DEEPEST; count++) {
+    if (count % VALUES_A_STEP === 0) yield;
     if (around === OBJECT) {
       names[names.length - 1] = at;
       at = afterName(text, at);

@@ -1,4 +1,5 @@
 import { BrokerError, invalid, quoted } from '../errors.ts';
+import { atOnce, type Steps } from '../ports/pace.ts';
 import { nameAt, scanJson } from './json-scan.ts';
 
 /** The fields that hold typed properties by name. */
@@ -8,8 +9,21 @@ const PROPERTY_FIELDS = ['properties', 'contextProperties', 'context'];
 const MOST_PARTS = 5000;
 const MOST_VALUES = 750_000;
 
-/** A text that is shorter is parsed quickly, whatever it holds. */
-const LONG_TEXT = 512 * 1024;
+const DEEPEST_DENSE = 16;
+
+/** So many values are parsed, validated or refused quickly. No message, and no settings, have as many. */
+export const MOST_AT_ONCE = 25_000;
+
+/** Whether a text may hold more values than that. It counts inside strings too, which is quicker. */
+export function isDense(text: string): boolean {
+  if (text.length < MOST_AT_ONCE) return false;
+  let marks = 0;
+  for (const mark of ',[{') {
+    for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, at + 1))
+      if (++marks > MOST_AT_ONCE) return true;
+  }
+  return false;
+}
 
 /**
  * A field's number that may be whole although it has a fraction or an exponent. JSON inside a body
@@ -31,22 +45,25 @@ export const wholeDouble = (value: number) =>
   ({ type: 'double', value: Object.is(value, -0) ? '-0' : value }) as const;
 
 /** Counts the values before any is built, and writes out the type of each property that is a whole double. */
-function checked(text: string, isProperties: boolean): string {
+function* checked(text: string, isProperties: boolean): Steps<{ typed: string; values: number }> {
   const pieces: string[] = [];
   const parts: number[] = [];
   let copied = 0;
+  let scanned = 0;
   let values = 0;
+  const mostValues = isProperties ? MOST_PARTS : MOST_VALUES;
   const holdsProperties = (names: readonly number[], depth: number) =>
     depth < 0
       ? depth === -1 && isProperties
       : PROPERTY_FIELDS.includes(nameAt(text, names[depth]) ?? '');
 
-  const isJson = scanJson(text, (start, end, names) => {
+  const isJson = yield* scanJson(text, (start, end, names) => {
+    scanned = end;
     const depth = names.length;
     parts[depth + 1] = 0;
     parts[depth] = (parts[depth] ?? 0) + 1;
     if (parts[depth] > MOST_PARTS) throw tooMany(`${MOST_PARTS} items in one list or object`);
-    if (++values > MOST_VALUES) throw tooMany(`${MOST_VALUES} values`);
+    if (++values > mostValues) throw tooMany(`${mostValues} values`);
 
     if (end - start < 3 || !'-0123456789'.includes(text[start] as string)) return;
     const literal = text.slice(start, end);
@@ -58,12 +75,37 @@ function checked(text: string, isProperties: boolean): string {
     pieces.push(text.slice(copied, start), JSON.stringify(wholeDouble(Number(literal))));
     copied = end;
   });
-  return isJson ? pieces.join('') + text.slice(copied) : text;
+  // JSON.parse says where the fault is, but it would first build all that comes before it.
+  if (!isJson && values > MOST_AT_ONCE)
+    throw invalid(`The text is not JSON after character ${scanned}.`);
+  return { typed: isJson ? pieces.join('') + text.slice(copied) : text, values };
 }
 
-function read(text: string, subject: string, isProperties: boolean): unknown {
-  const isPlain = text.length < LONG_TEXT && !MAY_BE_WHOLE.test(text);
-  const typed = isPlain ? text : checked(text, isProperties);
+function* parseInPieces(text: string, depth: number): Steps<unknown> {
+  yield;
+  if (!/^[[{]/.test(text) || !isDense(text)) return JSON.parse(text);
+  if (depth === DEEPEST_DENSE) throw invalid(`The JSON is nested more than ${depth} deep.`);
+  const entries: [string | undefined, unknown][] = [];
+  for (const [name, part] of (yield* partsOf(text)) ?? [])
+    entries.push([name, yield* parseInPieces(part, depth + 1)]);
+  return text.startsWith('[') ? entries.map(([, item]) => item) : Object.fromEntries(entries);
+}
+
+/**
+ * Parses a request. A property that is written with a fraction or an exponent is a double, even if it
+ * is whole. A fraction that would be rounded to a whole number is refused.
+ */
+export function* parseJsonInSteps(
+  text: string,
+  dense: boolean,
+  subject = 'The body',
+  isProperties = false,
+): Steps<unknown> {
+  const { typed, values } =
+    dense || MAY_BE_WHOLE.test(text)
+      ? yield* checked(text, isProperties)
+      : { typed: text, values: 0 };
+  if (values > MOST_AT_ONCE) return yield* parseInPieces(typed.trim(), 0);
   try {
     return JSON.parse(typed);
   } catch (error) {
@@ -71,20 +113,19 @@ function read(text: string, subject: string, isProperties: boolean): unknown {
   }
 }
 
-/**
- * Parses a request. A property that is written with a fraction or an exponent is a double, even if it
- * is whole. A fraction that would be rounded to a whole number is refused.
- */
-export const parseJson = (text: string, subject = 'The body') => read(text, subject, false);
+export const parseJson = (text: string, subject?: string) =>
+  atOnce(parseJsonInSteps(text, isDense(text), subject));
 
-/** The same, for a text that is the properties alone. */
+/** For a text that is the properties alone. */
 export const parseProperties = (text: string, subject = 'properties: This') =>
-  read(text, subject, true);
+  atOnce(parseJsonInSteps(text, isDense(text), subject, true));
+
+type Part = [name: string | undefined, text: string];
 
 /** The texts of a list's items or an object's fields, as they are written. Nothing if it is not JSON. */
-export function partsOf(text: string): [name: string | undefined, text: string][] | undefined {
-  const parts: [string | undefined, string][] = [];
-  const isJson = scanJson(text, (start, end, names) => {
+export function* partsOf(text: string): Steps<Part[] | undefined> {
+  const parts: Part[] = [];
+  const isJson = yield* scanJson(text, (start, end, names) => {
     if (names.length !== 1) return;
     if (parts.push([nameAt(text, names[0]), text.slice(start, end)]) > MOST_PARTS)
       throw tooMany(`${MOST_PARTS} items in one list or object`);

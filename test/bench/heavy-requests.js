@@ -30,6 +30,7 @@ const batches = {
 const longValues = many(64, () => ({ body: '', properties: { a: 'a'.repeat(65_000) } }));
 const selectors = {
   'one long LIKE': `a LIKE '%${'a_'.repeat(4000)}b%'`,
+  'many LIKEs of 33 characters': longest(`a LIKE'%${'a'.repeat(32)}b'`),
   'many short LIKEs': longest("a LIKE'%a_b%'"),
 };
 
@@ -77,9 +78,9 @@ const mediation = (handler) => async (server) => {
 };
 
 const refused = {
-  'a list of 2,000,000 objects': () => `{"messages":[${many(1_900_000, () => '{}')}]}`,
+  'a list of 1,900,000 objects': () => `{"messages":[${many(1_900_000, () => '{}')}]}`,
   '2,000,000 nested lists': () => '['.repeat(2_000_000) + ']'.repeat(2_000_000),
-  '500,000 unknown fields': () => ({ messages: many(1000, (at) => named(450, 1, at)) }),
+  '450,000 unknown fields': () => ({ messages: many(1000, (at) => named(450, 1, at)) }),
   '256,000 bad properties': () => ({
     messages: many(1000, () => ({ body: '', properties: named(256, null) })),
   }),
@@ -161,7 +162,11 @@ export const heavyRequests = {
       ),
     ],
   ]),
-  'Select by 4,000 additions': withBacklog(batches['256,000 properties'], ({ call }) =>
+  'Select by many short LIKEs, beyond ASCII': withBacklog(
+    () => many(8, () => ({ body: '', properties: { a: 'éñ'.repeat(16_000) } })),
+    ({ call }) => call('POST', 'destinations/q/receive', { selector: longest("a LIKE'%éb'") }),
+  ),
+  'Select by 2,700 additions': withBacklog(batches['256,000 properties'], ({ call }) =>
     call('POST', 'destinations/q/receive', { selector: `${'p0+'.repeat(2700)}1=0` }),
   ),
   'Bridge 4 MiB to 40 queues': routedBy(bridges(40), batches['one 4 MiB body']),

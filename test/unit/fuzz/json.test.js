@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { fromYaml } from '../../../shared/definitions/yaml.ts';
+import { atOnce } from '../../../shared/ports/pace.ts';
 import { parseJson, parseProperties, partsOf } from '../../../shared/validation/json.ts';
 import { scanJson } from '../../../shared/validation/json-scan.ts';
 import { fuzz, textLike, unlessRefused } from '../../support/fuzz.js';
@@ -14,9 +15,12 @@ test('the scan accepts what JSON.parse accepts, and finds the same parts', () =>
       (error) => error instanceof SyntaxError,
       () => JSON.parse(text),
     );
-    expect(scanJson(text)).toBe(parsed !== undefined);
+    expect(atOnce(scanJson(text))).toBe(parsed !== undefined);
     if (typeof parsed !== 'object' || !parsed) return;
-    const parts = partsOf(text).map(([name, part], index) => [name ?? index, JSON.parse(part)]);
+    const parts = atOnce(partsOf(text)).map(([name, part], index) => [
+      name ?? index,
+      JSON.parse(part),
+    ]);
     expect(Object.entries(Object.fromEntries(parts))).toEqual(Object.entries(parsed));
   });
 });

@@ -9,6 +9,7 @@ import {
 import { parseDefinitions } from '../../../shared/definitions/file.ts';
 import { definitionsOf, itemsOf } from '../../../shared/definitions/items.ts';
 import { BrokerError } from '../../../shared/errors.ts';
+import { atOnce } from '../../../shared/ports/pace.ts';
 import { failedClauses } from '../../../shared/selectors/explain.ts';
 import { compileFilter } from '../../../shared/selectors/filter.ts';
 import {
@@ -36,7 +37,8 @@ test('a selector is refused at a place in it, or has a failed clause exactly whe
       details.position >= 1 &&
       details.position <= selector.length + 1;
     const filter = unlessRefused(isClear, () => compileFilter({ selector }));
-    if (filter) expect(failedClauses(selector, message).length === 0).toBe(filter.matches(message));
+    if (filter)
+      expect(atOnce(failedClauses(selector, message)).length === 0).toBe(filter.matches(message));
   });
 });
 
