@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 // What a server leaves in its data folder, so that its owner's commands need no settings.
@@ -15,3 +15,6 @@ export function readLocal(folder: string, name: 'admin.key' | 'url'): string | u
 export function writeLocal(folder: string, name: 'admin.key' | 'url', text: string): void {
   writeFileSync(localFile(folder, name), `${text}\n`, { mode: 0o600 });
 }
+
+export const removeLocal = (folder: string, name: 'admin.key') =>
+  rmSync(localFile(folder, name), { force: true });

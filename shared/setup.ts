@@ -1,5 +1,5 @@
+import { installAdministratorKey, type KeySource } from './access/administrator-key.ts';
 import { THE_BROKER } from './access/callers.ts';
-import { installAdministratorKey } from './access/keys.ts';
 import { auditDone } from './audit/trail.ts';
 import type { Broker } from './broker.ts';
 import { DEFAULT_BUS } from './buses/catalog.ts';
@@ -9,10 +9,14 @@ import { replaceDocument } from './storage/documents.ts';
 import { jobWrite } from './storage/due-work.ts';
 
 /** Runs at every deployment and every embedded start, and changes only what is missing or new. */
-export async function setUp(broker: Broker, administratorKey: string): Promise<void> {
+export async function setUp(
+  broker: Broker,
+  administratorKey: string,
+  source: KeySource = 'given',
+): Promise<void> {
   const now = broker.clock.now();
-  const [wasReplaced] = await Promise.all([
-    installAdministratorKey(broker, administratorKey),
+  const wasReplaced = await installAdministratorKey(broker, administratorKey, source);
+  await Promise.all([
     createBus(broker, DEFAULT_BUS, {}),
     // These two jobs put themselves back in the list, so they must enter it only once.
     broker.store.commit([

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { collect, wholeNumber } from '../context.ts';
-import { DEFAULT_FOLDER, localFile, readLocal, writeLocal } from '../local-server.ts';
+import { DEFAULT_FOLDER, localFile, writeLocal } from '../local-server.ts';
 import { jsonLine, write } from '../output.ts';
 import { stopRequested } from '../signals.ts';
 
@@ -35,13 +35,7 @@ async function serve({
   // Messages are as private as the key.
   process.umask(0o077);
   // The other commands start faster without the server's code.
-  const { startEmbedded, generateKey } = await import('../server/embedded.ts');
-  function administratorKey(): string {
-    if (given) return given;
-    const key = readLocal(data, 'admin.key') ?? generateKey();
-    writeLocal(data, 'admin.key', key);
-    return key;
-  }
+  const { startEmbedded } = await import('../server/embedded.ts');
   const stopped = stopRequested();
   const { url, close } = await startEmbedded({
     host,
@@ -49,7 +43,7 @@ async function serve({
     folder: data,
     allowedHosts: allowHost,
     allowAnonymous,
-    administratorKey,
+    administratorKey: given ? () => given : undefined,
   });
   writeLocal(data, 'url', url);
 

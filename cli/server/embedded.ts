@@ -5,6 +5,8 @@ import * as z from 'zod/mini';
 import { httpHandler } from '../../functions/http/handler.ts';
 import type { Route } from '../../functions/http/route.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
+import { isStillInUse } from '../../shared/access/administrator-key.ts';
+import { generateKey } from '../../shared/access/keys.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { restartEngines } from '../../shared/buses/engines.ts';
 import { dismissWaiters } from '../../shared/delivery/waiting-room.ts';
@@ -12,19 +14,18 @@ import { type EmbeddedBroker, embeddedBroker } from '../../shared/embedded/broke
 import { SECOND_MS } from '../../shared/limits.ts';
 import { type Clock, systemClock } from '../../shared/ports/clock.ts';
 import { setUp } from '../../shared/setup.ts';
+import { readLocal, removeLocal, writeLocal } from '../local-server.ts';
 import { Background } from './background.ts';
 import { HttpServer } from './http-server.ts';
 import { metricsRoute } from './metrics-route.ts';
 import { timeSlices } from './time-slices.ts';
 
-export { generateKey } from '../../shared/access/keys.ts';
-
 export interface EmbeddedOptions {
   host: string;
   port: number;
   folder: string;
-  /** Called once the folder is this server's alone. */
-  administratorKey(): string;
+  /** Without one, the folder's `admin.key` is used, and made if need be. */
+  administratorKey?(): string;
   /** The hosts that transports may reach. */
   allowedHosts?: string[];
   /** Lets callers without a key use the destinations that are not `secure`. */
@@ -47,6 +48,19 @@ function compiled(route: Route): Route {
   return typeof body === 'object' ? { ...route, body: z.lazy(() => z.compile(body)) } : route;
 }
 
+/** Leaves a key that works in the folder's `admin.key`, or none. */
+async function setUpIn(folder: string, broker: Broker, given: string | undefined): Promise<void> {
+  const left = readLocal(folder, 'admin.key');
+  if (given) {
+    await setUp(broker, given);
+    if (left !== given) removeLocal(folder, 'admin.key');
+    return;
+  }
+  const key = left && (await isStillInUse(broker, left)) ? left : generateKey();
+  if (key !== left) writeLocal(folder, 'admin.key', key);
+  await setUp(broker, key, 'folder');
+}
+
 export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedServer> {
   const { host, port, folder, clock = systemClock } = options;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
@@ -67,7 +81,7 @@ export async function startEmbedded(options: EmbeddedOptions): Promise<EmbeddedS
     // A port that is taken must not count as a restart, so the socket comes first.
     await once(server.socket.listen(port, host), 'listening');
     await restartEngines(broker);
-    await setUp(broker, options.administratorKey());
+    await setUpIn(folder, broker, options.administratorKey?.());
   } catch (error) {
     server.socket.close();
     await broker.close();

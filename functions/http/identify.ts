@@ -7,6 +7,7 @@ import {
   userOfArn,
 } from '../../shared/access/callers.ts';
 import { noCredentials } from '../../shared/access/demands.ts';
+import { currentUser } from '../../shared/access/incarnations.ts';
 import { authenticate } from '../../shared/access/keys.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { isSystemName } from '../../shared/destinations/catalog.ts';
@@ -75,7 +76,7 @@ export async function identify(
 ): Promise<Caller> {
   const { authentication } = broker;
   const vouched = fromGateway(authentication, event);
-  if (vouched) return vouched;
+  if (vouched) return { ...vouched, ...(await currentUser(broker, vouched.user)) };
   if (authentication.method !== 'apiKey' && !takesKeys)
     throw unauthenticated(
       `This deployment knows its callers by ${authentication.method.toUpperCase()}.`,

@@ -55,6 +55,7 @@ export const subscriptionRoutes = [
     async save({ broker, caller, params, body }, edit) {
       const { queue, created } = await saveDestination(broker, caller, params, edit, {
         uuid: body.uuid,
+        owner: body.owner ?? undefined,
       });
       return { ...versionedSubscription(queue), created };
     },

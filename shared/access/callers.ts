@@ -1,5 +1,7 @@
 export interface Caller {
   user: string;
+  /** Tells it from the earlier and later users of its name. */
+  incarnation?: string;
   /** The groups that its token names. Those of the user's own record are read when they are needed. */
   claimed?: string[];
   /** The key that it came with. */
@@ -27,23 +29,35 @@ export const ADMINISTRATORS = '_SYSTEM.Administrators';
 export const AUDIT_ADMINISTRATORS = '_SYSTEM.AuditAdministrators';
 export const ALL_AUTHENTICATED = '_SYSTEM.AllAuthenticated';
 
+/** Claimed for a subscription's owner, whose rights then outlast its deletion. No token can name it. */
+export const SUBSCRIPTION_OWNER = '_SYSTEM.SubscriptionOwner';
+
 /** On a linked bus, this group stands for what an administrator of the named one has set up. */
 export const busGroup = (bus: string) => `_SYSTEM.Bus.${bus}`;
 
 export const isReservedUser = (user: string) =>
   user === FIRST_ADMINISTRATOR || user.startsWith('_SYSTEM.');
 
-// A message keeps its sender, and a subscription its owner, as a principal: the user, and then any claimed
-// groups, since no token is at hand when they are next needed. No name holds a line break.
+/** What owns things. A later user of the same name has another. No name holds a control character. */
+export const identityOf = ({ user, incarnation }: Caller) =>
+  incarnation ? `${user}\t${incarnation}` : user;
 
-export const principalOf = ({ user, claimed }: Caller) =>
-  claimed?.length ? [user, ...claimed].join('\n') : user;
+// A message keeps its sender, and a subscription its owner, as a principal: the identity, and then any
+// claimed groups, since no token is at hand when they are next needed.
 
-export const userOf = (principal: string) => principal.split('\n', 1)[0] as string;
+export const withClaim = (principal: string, claim: string) => `${principal}\n${claim}`;
+
+export const principalOf = (caller: Caller) =>
+  (caller.claimed ?? []).reduce(withClaim, identityOf(caller));
+
+export const identityIn = (principal: string) => principal.split('\n', 1)[0] as string;
+
+export const userOf = (principal: string) => identityIn(principal).split('\t', 1)[0] as string;
 
 export function callerFrom(principal: string): Caller {
-  const [user = '', ...claimed] = principal.split('\n');
-  return { user, claimed };
+  const [identity = '', ...claimed] = principal.split('\n');
+  const [user = '', incarnation] = identity.split('\t');
+  return { user, incarnation, claimed };
 }
 
 /** A role is one user, whatever its path and its sessions. */

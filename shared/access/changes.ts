@@ -1,3 +1,4 @@
+import { settleScopes } from '../aliases/check.ts';
 import type { Broker } from '../broker.ts';
 import { applyEdit, differences, type Edit } from '../configuration/edits.ts';
 import { type DestinationRecord, isAlias, newDestination } from '../destinations/catalog.ts';
@@ -6,40 +7,20 @@ import type { Location } from '../destinations/locate.ts';
 import { findNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { accessDefaults } from '../destinations/types.ts';
-import { parseTopicPattern, separatorOf } from '../topics/syntax.ts';
+import { soleTopicOf } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
 import { picked } from '../validation/fields.ts';
-import type { Caller } from './callers.ts';
+import { type Caller, userOf } from './callers.ts';
+import { LIMITS, OF_A_DESTINATION, OF_A_SUBSCRIPTION } from './delegated.ts';
 import { demandAt, demandTopics, forbidden, lacksRole } from './demands.ts';
 import { type Rights, rightsOf } from './rights.ts';
 import { isOwner, may } from './roles.ts';
 
 // Who may change which setting. Some would otherwise be a way around a role.
 
-/** These reach outside the destination, or decide who may use it. */
-const OF_THE_BUS = [
-  'push',
-  'export',
-  'import',
-  'channel',
-  'topicPolicies',
-  'mediation',
-  'mediationEngines',
-  'contextProperties',
-  'target',
-  'targetBus',
-  'queuePoints',
-  'mediationPoints',
-  'delegateAuthorizationCheckToTarget',
-  'secure',
-  'inheritDefaultRoles',
-  'topicAccessCheckRequired',
-  'topicRoleCuts',
-  'trace',
-];
-
-/** With these a subscriber could hold up the publishers, or escape its limits. */
-const OF_THE_SPACE = ['maxMessages', 'maxBytes', 'overflowPolicy', 'flowControlBytes'];
+/** Whether a setting takes less than the bus's administrator. The audit's has a rule of its own. */
+const isDelegated = (name: string, list: string[]) =>
+  name === 'auditAllowed' || list.includes(name);
 
 export function mayCreateTemporary(rights: Rights, name: string): boolean {
   return rights.onName('creator', name, { defaults: name.startsWith('_Q.') });
@@ -52,9 +33,19 @@ export async function demandToDelete(
   { bus, record }: Queue,
 ): Promise<void> {
   const rights = await rightsOf(broker, caller, bus);
-  const name = OF_THE_BUS.find((one) => one in record.settings && !isAlias(record));
-  if (name && !rights.onBus('admin'))
+  const name = Object.keys(record.settings).find((one) => !isDelegated(one, OF_A_DESTINATION));
+  if (name && !isAlias(record) && !rights.onBus('admin'))
     throw forbidden(rights, `the role admin on the bus to delete a destination that has ${name}`);
+}
+
+/** Whether the `owner` in a request makes its caller the owner of a subscription. Any other is the one that was shown. */
+export function takesOver(rights: Rights, { space, read }: Location, owner?: string): boolean {
+  if (!space || !read || owner !== rights.user || isOwner(rights, read.value)) return false;
+  const { isAdministered } = read.value;
+  if (isAdministered ? rights.onBus('admin') : may(rights, 'admin', space)) return true;
+  if (owner === userOf(read.value.owner ?? '')) return false;
+  const where = isAdministered ? 'on the bus' : 'for the topic space';
+  throw forbidden(rights, `the role admin ${where} to change owner`);
 }
 
 /**
@@ -71,6 +62,7 @@ export async function demandToChange(
   const rights = await rightsOf(broker, caller, bus);
   const record = read?.value ?? newDestination(key.sk, {}, type);
   const settings = applyEdit(read?.value.settings, edit);
+  if (record.type === 'alias') settleScopes(key.sk, settings, record.settings);
   const [before, after] = [resolve(record), resolve({ ...record, settings })];
   const values = (queue: Queue) => ({
     ...accessDefaults,
@@ -109,11 +101,16 @@ export async function demandToChange(
       'the role admin',
     );
   }
-  refuseAny(OF_THE_BUS, 'the role admin on the bus');
+  const delegated = space ? OF_A_SUBSCRIPTION : OF_A_DESTINATION;
+  const named = [...changed, ...Object.keys({ ...record.settings, ...edit.settings })];
+  refuseAny(
+    named.filter((name) => !isDelegated(name, delegated)),
+    'the role admin on the bus',
+  );
   if (space && !may(rights, 'admin', space)) {
     // What it gets is filtered by its owner's rights, which are not this caller's.
     const terms = read && !isOwner(rights, record) ? ['topic', 'selector'] : [];
-    refuseAny([...OF_THE_SPACE, ...terms], 'the role admin for the topic space');
+    refuseAny([...LIMITS, ...terms], 'the role admin for the topic space');
   }
   const { exceptionDestination, deliverTo, replyDestination, replyDestinationBus } =
     after.record.settings;
@@ -150,13 +147,9 @@ export async function demandToChange(
     await demandAt(broker, caller, 'sender', bus, hop);
   }
   if (space && (!read || changed.includes('topic'))) {
-    const pattern = parseTopicPattern(syntaxOf(space), settings.topic);
+    const topic = soleTopicOf(syntaxOf(space), settings.topic);
     // With wildcards it is accepted, and gets only the topics that its owner may read.
-    if (pattern.every((level) => typeof level === 'string')) {
-      await demandTopics(broker, rights, 'receiver', space, [
-        pattern.join(separatorOf(syntaxOf(space))),
-      ]);
-    }
+    if (topic !== undefined) await demandTopics(broker, rights, 'receiver', space, [topic]);
   }
   return permitted();
 }

@@ -1,9 +1,7 @@
-import { seenThrough } from '../aliases/view.ts';
 import { auditSparingly } from '../audit/trail.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
-import { findNamed } from '../destinations/open.ts';
 import { type Address, addressOf, type Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
@@ -173,37 +171,6 @@ export async function denialsAt(broker: Broker, target: Queue, messages: StoredM
     }
   }
   return denials;
-}
-
-/** The publications that a subscription's owner may read. One that an administrator of the bus made gets all. */
-export async function readableBy(
-  broker: Broker,
-  subscription: Queue,
-  share: StoredMessage[],
-): Promise<StoredMessage[]> {
-  const { owner, isAdministered } = subscription.record;
-  if (owner === undefined || isAdministered) return share;
-  const rights = await rightsOf(broker, callerFrom(owner), subscription.bus);
-  const denied = await deniedTopics(
-    broker,
-    rights,
-    'receiver',
-    subscription,
-    share.map(({ content }) => content.topic),
-  );
-  return denied.size > 0 ? share.filter(({ content }) => !denied.has(content.topic)) : share;
-}
-
-/** Whether a subscription with `deliverTo` may still pass publications on. No receive will ask. */
-export async function mayDeliver(broker: Broker, subscription: Queue): Promise<boolean> {
-  const { bus, record } = subscription;
-  if (record.owner === undefined || record.isAdministered) return true;
-  const rights = await rightsOf(broker, callerFrom(record.owner), bus);
-  const through = record.via === undefined ? undefined : await findNamed(broker, bus, record.via);
-  return (
-    may(rights, 'receiver', subscription) ||
-    may(rights, 'receiver', seenThrough(through?.aliases ?? [], subscription))
-  );
 }
 
 /** For the settings of a bus or the deployment: those of the audit trail are an audit administrator's alone. */

@@ -5,6 +5,7 @@ import type { Preconditions } from '../configuration/edits.ts';
 import { findOwn } from '../destinations/open.ts';
 import { BrokerError, invalid, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
+import type { Write } from '../ports/store.ts';
 import { documentItem, scanDocuments } from '../storage/documents.ts';
 import { randomToken } from '../storage/ids.ts';
 import { digest } from '../storage/layout.ts';
@@ -13,7 +14,8 @@ import { syntaxOf } from '../topics/topic-rules.ts';
 import { DEFAULT_PAGE_SIZE, type Paging } from '../validation/fields.ts';
 import { type Caller, isReservedUser } from './callers.ts';
 import { forbidden } from './demands.ts';
-import { granteeDigest, grantsOf, readGrants, rightsOf } from './rights.ts';
+import { currentUser } from './incarnations.ts';
+import { formerGrantsKey, granteeDigest, grantsOf, readGrants, rightsOf } from './rights.ts';
 import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
 import { removableUser, removeUser, requireUser } from './users.ts';
@@ -68,11 +70,15 @@ function reviseGrants(
   broker: Broker,
   busName: string,
   grantee: string,
-  revise: (grants: GrantView[], bus: BusRecord) => Promise<GrantView[]>,
+  revise: (grants: GrantView[], bus: BusRecord, alongside: Write[]) => Promise<GrantView[]>,
 ) {
   return reviseBus(broker, busName, async (bus, alongside) => {
     const key = { pk: grantsOf(bus), sk: grantee };
-    const grants = await revise((await readGrants(broker, bus, grantee))?.value ?? [], bus);
+    const grants = await revise(
+      (await readGrants(broker, bus, grantee))?.value ?? [],
+      bus,
+      alongside,
+    );
     if (Buffer.byteLength(JSON.stringify(grants)) > limits.recordBytes) {
       throw new BrokerError(
         'TooLarge',
@@ -182,12 +188,16 @@ export async function deleteUser(
   preconditions: Preconditions,
 ) {
   await removableUser(broker, caller, name, preconditions);
+  const user = await currentUser(broker, name);
   const grantee = granteeDigest({ user: name });
   const grants: Record<string, number> = {};
   for await (const bus of allBuses(broker)) {
     const held = await readGrants(broker, bus, grantee);
     if (!held) continue;
-    await reviseGrants(broker, bus.name, grantee, async () => []);
+    await reviseGrants(broker, bus.name, grantee, async (last, home, alongside) => {
+      if (last.length > 0) alongside.push({ put: documentItem(formerGrantsKey(home, user), last) });
+      return [];
+    });
     grants[bus.name] = held.value.length;
   }
   // Last, so that a deletion that is cut short can be repeated.

@@ -5,25 +5,14 @@ import { applyEdit, type Edit } from '../configuration/edits.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { isoTime } from '../messages/show.ts';
-import type { Key } from '../ports/store.ts';
-import { documentItem, readDocument, replaceDocument } from '../storage/documents.ts';
+import { documentItem, readDocument } from '../storage/documents.ts';
 import { randomToken } from '../storage/ids.ts';
-import { digest } from '../storage/layout.ts';
-import { type Caller, FIRST_ADMINISTRATOR } from './callers.ts';
+import type { Caller } from './callers.ts';
 import { deploymentOf, reviseAccess } from './deployment.ts';
+import { currentUser } from './incarnations.ts';
+import { endKey, type KeyRecord, keyAt, recordOf } from './key-records.ts';
 import type { KeySettings, KeyView } from './schemas.ts';
-import { checkAuditorsChange, keyAt, requireUser, type UserRecord, userWrite } from './users.ts';
-
-interface KeyRecord {
-  user: string;
-  id?: string;
-  expiresAt?: string;
-}
-
-// Keys are long and random, so a fast hash protects them as well as a slow one would.
-const recordOf = (key: string) => `key#${digest(key, 64)}`;
-
-const FIRST_KEY: Key = { pk: 'deployment', sk: 'administratorKey' };
+import { checkAuditorsChange, requireUser, type UserRecord, userWrite } from './users.ts';
 
 export const generateKey = () => `bw_${randomBytes(32).toString('base64url')}`;
 
@@ -40,7 +29,7 @@ async function holderOf(broker: Broker, record: string): Promise<Caller> {
       'This API key has expired. An administrator can make another.',
     );
   }
-  return { user, key: { id, record } };
+  return { ...(await currentUser(broker, user)), key: { id, record } };
 }
 
 export const authenticate = (broker: Broker, key: string) => holderOf(broker, recordOf(key));
@@ -48,23 +37,6 @@ export const authenticate = (broker: Broker, key: string) => holderOf(broker, re
 /** For a request that waits: its key may be revoked meanwhile. */
 export async function checkStillKnown(broker: Broker, { key }: Caller): Promise<void> {
   if (key) await holderOf(broker, key.record);
-}
-
-/** Makes this the first administrator's key. The one before it stops working. Returns whether there was one. */
-export async function installAdministratorKey(broker: Broker, key: string): Promise<boolean> {
-  if (!/^[!-~]+$/.test(key)) {
-    throw new Error("The administrator's key must be printable ASCII, without spaces.");
-  }
-  const record = keyAt(recordOf(key));
-  if ((await readDocument<Key>(broker.catalog, FIRST_KEY))?.value.pk === record.pk) return false;
-  return reviseAccess(broker, async (writes) => {
-    const previous = await readDocument<Key>(broker.catalog, FIRST_KEY);
-    writes.push(replaceDocument(FIRST_KEY, previous, record), {
-      put: documentItem(record, { user: FIRST_ADMINISTRATOR } satisfies KeyRecord),
-    });
-    if (previous && previous.value.pk !== record.pk) writes.push({ delete: previous.value });
-    return previous !== undefined;
-  });
 }
 
 type OwnKey = UserRecord['keys'][number];
@@ -97,10 +69,7 @@ function reviseKeys(
     const key = revise(user);
     const { id, expiresAt, record } = key;
     const stored = documentItem(keyAt(record), { user: name, id, expiresAt } satisfies KeyRecord);
-    writes.push(
-      userWrite(user),
-      user.keys.includes(key) ? { put: stored } : { delete: keyAt(record) },
-    );
+    writes.push(userWrite(user), ...(user.keys.includes(key) ? [{ put: stored }] : endKey(record)));
     return viewOf(key);
   });
 }

@@ -4,6 +4,7 @@ import { grouped } from '../collections.ts';
 import { stamped } from '../configuration/cache.ts';
 import { isSystemName } from '../destinations/catalog.ts';
 import { isWildcard, matchesPattern } from '../destinations/policies.ts';
+import type { Key } from '../ports/store.ts';
 import { readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
 import {
@@ -11,13 +12,15 @@ import {
   ANONYMOUS,
   AUDIT_ADMINISTRATORS,
   type Caller,
+  identityOf,
   isReservedUser,
   principalOf,
+  SUBSCRIPTION_OWNER,
 } from './callers.ts';
 import { deploymentOf } from './deployment.ts';
 import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
-import { membershipOf } from './users.ts';
+import { type Membership, membershipOf } from './users.ts';
 
 /** All the grants to one user or group on a bus are one item. */
 export const granteeDigest = ({ user, group }: Pick<Grant, 'user' | 'group'>) =>
@@ -28,6 +31,12 @@ export const grantsOf = ({ uuid }: BusRecord) => `grants#${uuid}`;
 export const readGrants = ({ catalog }: Broker, bus: BusRecord, grantee: string) =>
   readDocument<GrantView[]>(catalog, { pk: grantsOf(bus), sk: grantee });
 
+/** The grants that a user had when it was deleted. Only its subscriptions go on using them. */
+export const formerGrantsKey = ({ uuid }: BusRecord, caller: Caller): Key => ({
+  pk: `formerGrants#${uuid}`,
+  sk: identityOf(caller),
+});
+
 /** What the bus's defaults, and patterns, may cover. */
 interface Reach {
   defaults?: boolean;
@@ -37,17 +46,20 @@ interface Reach {
 /** All that one caller has been granted on one bus. Grants only ever add. */
 export class Rights {
   readonly user: string;
+  readonly identity: string;
   readonly groups: string[];
-  /** When this user came to be. What is older was an earlier user's of the same name. */
+  readonly isDeleted: boolean;
   readonly since: number;
   /** Roles with no destination: on the bus itself, or as its defaults. */
   readonly #onBus = new Set<Role>();
   readonly #byName: Map<string | undefined, Grant[]>;
   readonly #patterns: Grant[];
 
-  constructor(user: string, { groups, since }: Pick<Rights, 'groups' | 'since'>, grants: Grant[]) {
+  constructor(caller: Caller, { groups, isDeleted, since }: Membership, grants: Grant[]) {
     this.since = since;
-    this.user = user;
+    this.user = caller.user;
+    this.identity = identityOf(caller);
+    this.isDeleted = isDeleted;
     this.groups = groups;
     this.#byName = grouped(grants, ({ destination }) => destination);
     this.#patterns = grants.filter(({ destination }) => destination?.split('.').some(isWildcard));
@@ -108,20 +120,26 @@ export async function rightsOf(broker: Broker, caller: Caller, bus?: BusRecord):
   const { stamp } = await deploymentOf(broker);
   const version = `${bus?.uuid}/${bus?.grantsStamp}`;
   return stamped(broker, `${stamp}/${version}/${principalOf(caller)}`, async () => {
-    const { user } = caller;
-    const { groups, since } = await membershipOf(broker, caller);
-    const grantees = [{ user }, ...groups.map((group) => ({ group }))].map(granteeDigest);
-    const read = (home: BusRecord, grantee: string) =>
+    const { user, claimed } = caller;
+    const membership = await membershipOf(broker, caller);
+    const isAskable =
+      bus?.grantsStamp !== undefined && (user === ANONYMOUS || !isReservedUser(user));
+    if (!isAskable) return new Rights(caller, membership, []);
+    const read = (grantee: string) =>
       stamped(
         broker,
         `${version}/${grantee}`,
-        async () => (await readGrants(broker, home, grantee))?.value ?? [],
+        async () => (await readGrants(broker, bus, grantee))?.value ?? [],
       );
-    const isAskable =
-      bus?.grantsStamp !== undefined && (user === ANONYMOUS || !isReservedUser(user));
-    const grants = isAskable
-      ? await Promise.all(grantees.map((grantee) => read(bus, grantee)))
-      : [];
-    return new Rights(user, { groups, since }, grants.flat());
+    const [own = [], ...ofGroups] = await Promise.all([
+      membership.isDeleted ? [] : read(granteeDigest({ user })),
+      ...membership.groups.map((group) => read(granteeDigest({ group }))),
+    ]);
+    // A deletion takes the grants first, and the user afterwards.
+    const former =
+      own.length === 0 && claimed?.includes(SUBSCRIPTION_OWNER)
+        ? await readDocument<Grant[]>(broker.catalog, formerGrantsKey(bus, caller))
+        : undefined;
+    return new Rights(caller, membership, [former?.value ?? own, ...ofGroups].flat());
   });
 }

@@ -6,7 +6,7 @@ import { homeOf, type Queue } from '../destinations/queue.ts';
 import { type Named, qualified } from '../routing/paths.ts';
 import { separatorOf } from '../topics/syntax.ts';
 import { syntaxOf } from '../topics/topic-rules.ts';
-import { ANONYMOUS, userOf } from './callers.ts';
+import { ANONYMOUS, identityIn } from './callers.ts';
 import type { Rights } from './rights.ts';
 import type { Role } from './role-names.ts';
 
@@ -24,9 +24,9 @@ function subjectOf(queue: Queue, role: Role) {
 }
 
 export const isOwner = (
-  { user, since }: Rights,
+  { identity, since }: Rights,
   { owner, isAdministered, createdAt = 0 }: DestinationRecord,
-) => owner !== undefined && userOf(owner) === user && createdAt >= since && !isAdministered;
+) => owner !== undefined && identityIn(owner) === identity && createdAt >= since && !isAdministered;
 
 const isAdmitted = (rights: Rights) => rights.onBus('connector') || rights.user === ANONYMOUS;
 

@@ -21,10 +21,14 @@ import {
   ANONYMOUS,
   AUDIT_ADMINISTRATORS,
   type Caller,
+  identityOf,
   isFixedAdministrator,
   isReservedUser,
+  SUBSCRIPTION_OWNER,
 } from './callers.ts';
 import { reviseAccess } from './deployment.ts';
+import { currentUser, newIncarnation } from './incarnations.ts';
+import { endKey } from './key-records.ts';
 import type { KeyView, UserSettings, UserView } from './schemas.ts';
 
 export interface UserRecord {
@@ -43,9 +47,6 @@ const userKey = (name: string): Key => ({ pk: USERS, sk: name });
 export const readUser = ({ catalog }: Broker, name: string) =>
   readDocument<UserRecord>(catalog, userKey(name));
 
-/** Where an API key's record is. */
-export const keyAt = (record: string): Key => ({ pk: record, sk: '-' });
-
 export const userWrite = (user: UserRecord): Write => ({
   put: documentItem(userKey(user.name), user),
 });
@@ -62,18 +63,38 @@ export async function requireUser(broker: Broker, name: string): Promise<UserRec
   throw new BrokerError('UserNotFound', `No user is named ${quoted(name)}.${remedy}`);
 }
 
-/** Every group that a caller is in, and since when the name has been its own. */
-export async function membershipOf(broker: Broker, { user, claimed = [] }: Caller) {
-  if (user === ANONYMOUS) return { groups: claimed, since: 0 };
+/** With IAM or tokens, a user is there before its record. */
+const startsWithRecord = ({ authentication }: Broker) => authentication.method === 'apiKey';
+
+/** The groups that a user was in when it was deleted. */
+const formerGroupsKey = (caller: Caller): Key => ({ pk: 'formerGroups', sk: identityOf(caller) });
+
+export interface Membership {
+  groups: string[];
+  /** Whether the user has been deleted, so that the record and the grants of its name are not its own. */
+  isDeleted: boolean;
+  /** For a user without an incarnation, when it was created. What is older was an earlier user's. */
+  since: number;
+}
+
+export async function membershipOf(broker: Broker, caller: Caller): Promise<Membership> {
+  const { user, incarnation, claimed = [] } = caller;
+  if (user === ANONYMOUS) return { groups: claimed, isDeleted: false, since: 0 };
+  const isDeleted = (await currentUser(broker, user)).incarnation !== incarnation;
+  const record = isDeleted || isReservedUser(user) ? undefined : await readUser(broker, user);
+  const former =
+    isDeleted && claimed.includes(SUBSCRIPTION_OWNER)
+      ? await readDocument<string[]>(broker.catalog, formerGroupsKey(caller))
+      : undefined;
   const isFixed = isReservedUser(user) || isFixedAdministrator(broker.authentication, user);
-  const { settings, createdAt = 0 } =
-    (isReservedUser(user) ? undefined : (await readUser(broker, user))?.value) ?? {};
-  const builtIn = isFixed ? [ADMINISTRATORS, AUDIT_ADMINISTRATORS] : [];
-  const groups = [
-    ...new Set([...builtIn, ...(settings?.groups ?? []), ...claimed, ALL_AUTHENTICATED]),
-  ];
-  // With IAM or tokens, a user is there before its record.
-  return { groups, since: broker.authentication.method === 'apiKey' ? createdAt : 0 };
+  const groups = new Set([
+    ...(isFixed ? [ADMINISTRATORS, AUDIT_ADMINISTRATORS] : []),
+    ...(record?.value.settings.groups ?? former?.value ?? []),
+    ...claimed.filter((claim) => claim !== SUBSCRIPTION_OWNER),
+    ALL_AUTHENTICATED,
+  ]);
+  const isDated = record && !incarnation && startsWithRecord(broker);
+  return { groups: [...groups], isDeleted, since: isDated ? record.value.createdAt : 0 };
 }
 
 /** Whoever could change an audit administrator, or make its keys, would be one. */
@@ -140,6 +161,7 @@ export function saveUser(broker: Broker, caller: Caller, name: string, edit: Edi
     };
     await checkAuditorsChange(broker, caller, before ?? after, after);
     writes.push(userWrite(after));
+    if (!before && startsWithRecord(broker)) writes.push(newIncarnation(name));
     return { ...versioned(after), created: !before };
   });
 }
@@ -165,9 +187,12 @@ export function removeUser(
 ) {
   return reviseAccess(broker, async (writes) => {
     const user = await removableUser(broker, caller, name, preconditions);
+    const former = formerGroupsKey(await currentUser(broker, name));
     writes.push(
       { delete: userKey(name) },
-      ...user.keys.map(({ record }) => ({ delete: keyAt(record) })),
+      newIncarnation(name),
+      { put: documentItem(former, user.settings.groups ?? []) },
+      ...user.keys.flatMap(({ record }) => endKey(record)),
     );
     return versioned(user).view;
   });

@@ -8,7 +8,7 @@ import type { Broker } from '../broker.ts';
 import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { partsOf } from '../buses/parts.ts';
 import { waitFor } from '../delivery/waiting-room.ts';
-import { systemQueueName } from '../destinations/catalog.ts';
+import { isSourceOf, systemQueueName } from '../destinations/catalog.ts';
 import { findOwn, openQueue } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import type { StoredMessage } from '../messages/message.ts';
@@ -21,7 +21,7 @@ import { randomToken } from '../storage/ids.ts';
 import { idOf } from '../storage/layout.ts';
 import { readReady } from '../storage/walk.ts';
 import { DEFAULT_PAGE_SIZE } from '../validation/fields.ts';
-import { type Channel, channelDefaults, logOf, positionAt, readTail } from './log.ts';
+import { type Channel, channelDefaults, logOf, positionAt, readTail, spaceOf } from './log.ts';
 import type { ChannelSettings, ChannelView, ListenAnswer, ListenQuery } from './schemas.ts';
 
 export const channels = partsOf<ChannelSettings, ChannelView>({
@@ -81,10 +81,14 @@ async function readOn(
 /** A listener hears what it could subscribe to. */
 async function readableTo(broker: Broker, caller: Caller, bus: BusRecord) {
   const rights = await rightsOf(broker, caller, bus);
-  return async ({ publisher: name, content }: StoredMessage): Promise<boolean> => {
+  return async (message: StoredMessage): Promise<boolean> => {
     if (rights.onBus('admin')) return true;
+    const { content, sentAt } = message;
+    const { name, uuid } = spaceOf(message);
     const space = await findOwn(broker, bus, name);
-    if (space?.record.type !== 'topicSpace' || !may(rights, 'receiver', space)) return false;
+    if (space?.record.type !== 'topicSpace' || !isSourceOf(space.record, uuid, sentAt))
+      return false;
+    if (!may(rights, 'receiver', space)) return false;
     return (await deniedTopics(broker, rights, 'receiver', space, [content.topic])).size === 0;
   };
 }

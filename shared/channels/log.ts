@@ -24,12 +24,25 @@ interface Tail {
   count: number;
   /** When all that is in the log would have been sent, at the channel's rate. */
   caughtUpAt: number;
+  /** That rate. Under any other, the channel starts afresh. */
+  rate?: number;
 }
 
 const tailKey = (channel: Channel) => ({ pk: channelLogOf(channel), sk: 'tail' });
 
 export const readTail = ({ store }: Broker, channel: Channel) =>
   readDocument<Tail>(store, tailKey(channel));
+
+const settingsOf = ({ settings }: Channel) => ({ ...channelDefaults, ...settings });
+
+const caughtUpAtOf = (channel: Channel, tail: Tail | undefined) =>
+  tail?.rate === settingsOf(channel).maxBytesPerSecond ? tail.caughtUpAt : 0;
+
+/** In the log, a message's `publisher` says which topic space it is from. */
+export function spaceOf({ publisher }: Message): { name: string; uuid?: string } {
+  const [name = '', uuid] = publisher.split('\n');
+  return { name, uuid };
+}
 
 export const positionAt = (count: number) => `0${hex(count, 32)}`;
 
@@ -50,8 +63,8 @@ export function byChannel<T extends Message>(space: Queue, publications: T[]): M
 
 /** A channel may run a second ahead of its rate. */
 export async function checkRate(broker: Broker, channel: Channel): Promise<void> {
-  if (((await readTail(broker, channel))?.value.caughtUpAt ?? 0) <= broker.clock.now() + SECOND_MS)
-    return;
+  const tail = await readTail(broker, channel);
+  if (caughtUpAtOf(channel, tail?.value) <= broker.clock.now() + SECOND_MS) return;
   throw new BrokerError(
     'FlowControlled',
     `The channel ${quoted(channel.name)} is at its maxBytesPerSecond. Nothing was stored; send again shortly.`,
@@ -66,19 +79,19 @@ export async function append(
   publications: Message[],
 ): Promise<void> {
   const { broker } = change;
-  const { retentionMs, maxBytesPerSecond } = { ...channelDefaults, ...channel.settings };
+  const { retentionMs, maxBytesPerSecond: rate } = settingsOf(channel);
   const now = broker.clock.now();
   const read = await readTail(broker, channel);
   const count = (read?.value.count ?? 0) + publications.length;
   const caughtUpAt =
-    Math.max(now, read?.value.caughtUpAt ?? 0) +
-    (SECOND_MS * loadOf(publications).bytes) / maxBytesPerSecond;
-  change.write(replaceDocument(tailKey(channel), read, { count, caughtUpAt }));
+    Math.max(now, caughtUpAtOf(channel, read?.value)) +
+    (SECOND_MS * loadOf(publications).bytes) / rate;
+  change.write(replaceDocument(tailKey(channel), read, { count, caughtUpAt, rate }));
 
   const keptUntil = now + retentionMs;
   const kept = publications.map((one) => ({
     ...one,
-    publisher: space.name,
+    publisher: `${space.record.name}\n${space.uuid}`,
     expiresAt: Math.min(one.expiresAt || keptUntil, keptUntil),
   }));
   const log = logOf(channel, space);

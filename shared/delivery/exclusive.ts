@@ -1,4 +1,4 @@
-import type { Caller } from '../access/callers.ts';
+import { type Caller, identityOf } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { openQueue } from '../destinations/open.ts';
 import type { Address, Point, Queue } from '../destinations/queue.ts';
@@ -25,7 +25,7 @@ export interface Owner {
 }
 
 /** A consumer id belongs to its user. */
-export const consumerOf = ({ user }: Caller, id: string) => JSON.stringify([user, id]);
+export const consumerOf = (caller: Caller, id: string) => JSON.stringify([identityOf(caller), id]);
 
 export async function readOwner({ store }: Broker, point: Point): Promise<Owner> {
   const item = await store.get(stateKey(point, 'owner'));

@@ -28,7 +28,7 @@ export async function openOrCreateQueue(
     matchingPolicies(bus, name).some(({ settings }) => settings.autoCreate)
   ) {
     // Losing to another first user is as good as winning.
-    const record = newDestination(name, {});
+    const record = { ...newDestination(name, {}), createdAt: broker.clock.now() };
     const { ok } = await broker.catalog.write(
       replaceDocument(destinationKey(bus, name), undefined, record),
     );

@@ -36,8 +36,9 @@ export interface DestinationRecord {
       LinkTerms &
       Connections & { topicSyntax: TopicSyntax; bridge: { topic?: string } }
   >;
-  /** The principal who made a subscription or a temporary queue, and when. */
+  /** The principal who made a subscription or a temporary queue. */
   owner?: string;
+  /** A record without it counts as having always been there. */
   createdAt?: number;
   /** A subscription that an administrator of the bus made. It gets every topic, and only grants say who reads it. */
   isAdministered?: boolean;
@@ -94,6 +95,10 @@ export const linkQueueName = (foreignBus: string) => `_SYSTEM.Link.${foreignBus}
 /** Whether it only stands for another destination. */
 export const isAlias = ({ type }: Pick<DestinationRecord, 'type'>) =>
   type === 'alias' || type === 'foreign';
+
+/** Whether what was stored under this name came from this destination. Without a uuid, the time decides. */
+export const isSourceOf = (record: DestinationRecord, uuid: string | undefined, at: number) =>
+  uuid === undefined ? at >= (record.createdAt ?? 0) : uuid === record.uuid;
 
 export function orderOf(settings: Partial<QueueSettings>): Order {
   return settings.maintainStrictMessageOrder ? (settings.orderScope ?? 'destination') : 'priority';

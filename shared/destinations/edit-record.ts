@@ -1,4 +1,4 @@
-import { userOf } from '../access/callers.ts';
+import { identityIn } from '../access/callers.ts';
 import { checkAlias, settleScopes } from '../aliases/check.ts';
 import type { Broker } from '../broker.ts';
 import { DEFAULT_ENGINE } from '../buses/catalog.ts';
@@ -23,7 +23,11 @@ export type Settings = DestinationRecord['settings'];
 export interface Identity extends Pick<DestinationRecord, 'owner' | 'isAdministered' | 'via'> {
   type?: DestinationRecord['type'] | null;
   uuid?: string | null;
+  /** It also becomes the owner of what exists. */
+  takesOver?: boolean;
 }
+
+const OWNERSHIP = ['owner', 'isAdministered', 'via'] as const;
 
 /** These shape what is stored, so they keep the value that they had at creation. */
 export const fixedDefaults = (type: DestinationRecord['type'], temporary = false) => ({
@@ -89,17 +93,15 @@ export async function editedRecord(
   const askedOrder = orderOf({ ...space?.settings, ...settings });
   // A topic space's order is its subscriptions'. Its outbox has none of its own.
   const order = type === 'topicSpace' ? 'priority' : askedOrder;
-  const origin =
-    space || settings.temporary
-      ? { ...picked(identity, ['owner', 'isAdministered', 'via']), createdAt: now }
-      : {};
+  const owned = space || settings.temporary ? picked(identity, OWNERSHIP) : {};
   const record: DestinationRecord = {
-    ...(before ?? { ...newDestination(key.sk, settings, type, order), ...origin }),
+    ...(before ?? { ...newDestination(key.sk, settings, type, order), ...owned, createdAt: now }),
+    ...(identity.takesOver && owned),
     settings,
     limitedSince: limitedSinceAfter(before, settings, now),
   };
   // The groups of its token may have changed.
-  if (identity.owner && userOf(identity.owner) === userOf(record.owner ?? ''))
+  if (identity.owner && identityIn(identity.owner) === identityIn(record.owner ?? ''))
     Object.assign(record, picked(identity, ['owner', 'via']));
   if (Buffer.byteLength(JSON.stringify(settings)) > limits.recordBytes) {
     throw new BrokerError(

@@ -1,6 +1,6 @@
 import type { Caller } from '../access/callers.ts';
 import { principalOf, THE_BROKER } from '../access/callers.ts';
-import { demandToChange } from '../access/changes.ts';
+import { demandToChange, takesOver } from '../access/changes.ts';
 import { demand } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
 import { seenThrough } from '../aliases/view.ts';
@@ -216,7 +216,7 @@ export function saveDestination(
   caller: Caller,
   address: Address,
   edit: Edit<Settings>,
-  given: Pick<Identity, 'type' | 'uuid'>,
+  { owner, ...given }: Pick<Identity, 'type' | 'uuid' | 'owner'>,
 ) {
   if (address.subscription === undefined) checkName(address.destination);
   else if (isSystemName(address.subscription) && !edit.merge) checkName(address.subscription);
@@ -239,6 +239,7 @@ export function saveDestination(
     const identity = {
       ...given,
       owner: principalOf(caller),
+      takesOver: takesOver(rights, location, owner),
       isAdministered,
       via: space && address.destination,
     };

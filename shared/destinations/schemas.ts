@@ -288,7 +288,10 @@ const terms = {
 export const subscriptionView = z.object({
   name: z.string(),
   uuid: z.string(),
-  owner: described('The user who created it.', z.string()),
+  owner: described(
+    "The user whose rights decide what it gets. The topic space's administrator can put its own name here.",
+    z.string(),
+  ),
   ...z.partial(z.object(optionalTerms)).shape,
   ...terms,
   ...inherited,

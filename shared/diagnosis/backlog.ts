@@ -1,4 +1,4 @@
-import type { Caller } from '../access/callers.ts';
+import { type Caller, userOf } from '../access/callers.ts';
 import { answersTo } from '../api/cursors.ts';
 import type { Broker } from '../broker.ts';
 import { grouped } from '../collections.ts';
@@ -93,7 +93,8 @@ export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFligh
     if (!consumer) continue;
     const heardAt = Math.max(...same.map((owner) => owner.heardAt));
     const [silentMs, until] = [broker.clock.now() - heardAt, isoTime(heardAt + consumerTimeoutMs)];
-    const [user, id] = JSON.parse(consumer) as [string, string];
+    const [identity, id] = JSON.parse(consumer) as [string, string];
+    const user = userOf(identity);
     if (silentMs >= consumerTimeoutMs) continue;
     consumers.push({ name: `${id} (${user})`, role: 'exclusive', inFlight, until });
     if (silentMs < Math.min(PATIENCE_MS, consumerTimeoutMs / 3)) continue;

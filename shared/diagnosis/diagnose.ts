@@ -36,6 +36,7 @@ import {
 } from './obstacles.ts';
 import type { Diagnosis, DiagnosisQuery, Finding } from './schemas.ts';
 import { found, severities } from './schemas.ts';
+import { withheldCopies } from './withheld.ts';
 
 const SEARCH_MS = 15 * SECOND_MS;
 
@@ -185,6 +186,7 @@ export async function diagnose(
       ...stateOfMessages(queue, figures, front, isExplained),
       ...(await brokenPath(broker, queue)),
       ...(await movedAway(broker, caller, queue, address)),
+      ...(await withheldCopies(broker, queue, figures)),
     );
   }
   findings.push(...(await selection(broker, caller, address, query)));

@@ -22,6 +22,7 @@ export const severityOf = {
   failing: 'warning',
   silentConsumer: 'warning',
   discarding: 'warning',
+  copiesWithheld: 'warning',
   noConsumer: 'warning',
   fanOutLate: 'warning',
   exceptions: 'warning',

@@ -52,9 +52,10 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
   });
   // The broker's own authority ends with its bus.
   const isOwnDoing = renamed.authority === THE_BROKER || (exception && !renamed.authority);
-  const { user, claimed = [] } = callerFrom(message.sender);
+  const { user, incarnation, claimed = [] } = callerFrom(message.sender);
   const asBus = principalOf({
     user: isSystemName(user) ? ANONYMOUS : user,
+    incarnation,
     claimed: [...claimed, busGroup(link.bus.name)],
   });
   return {

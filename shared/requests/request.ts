@@ -1,5 +1,7 @@
-import { ANONYMOUS, type Caller } from '../access/callers.ts';
+import { ANONYMOUS, type Caller, identityOf } from '../access/callers.ts';
 import { demand, demandAt, noCredentials } from '../access/demands.ts';
+import { rightsOf } from '../access/rights.ts';
+import { isOwner } from '../access/roles.ts';
 import type { Broker } from '../broker.ts';
 import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { showPresence, watchPresence } from '../delivery/presence.ts';
@@ -38,12 +40,22 @@ const REPLY_QUEUE = {
 };
 
 /** Each user has one. Its name depends on nothing else, so a requester that restarts finds it again. */
-async function openReplyQueue(broker: Broker, bus: BusRecord, user: string): Promise<Queue> {
-  const name = REPLY_QUEUES + digest(user, 24);
+async function openReplyQueue(
+  broker: Broker,
+  bus: BusRecord,
+  caller: Caller,
+  salt = '',
+): Promise<Queue> {
+  const owner = identityOf(caller);
+  const name = REPLY_QUEUES + digest(owner + salt, 24);
   let queue = await findOwn(broker, bus, name);
+  const rights = await rightsOf(broker, caller, bus);
+  // Two users of one name, neither with an incarnation, differ only in their age.
+  if (queue && !salt && !isOwner(rights, queue.record))
+    return openReplyQueue(broker, bus, caller, `\n${rights.since}`);
   if (!queue) {
     const now = broker.clock.now();
-    const record = { ...newDestination(name, REPLY_QUEUE), owner: user, createdAt: now };
+    const record = { ...newDestination(name, REPLY_QUEUE), owner, createdAt: now };
     await watchPresence(broker, resolveQueue(bus, record, now), now + KEPT_MS);
     // Losing to another first request is as good as winning.
     await broker.catalog.write(replaceDocument(destinationKey(bus, name), undefined, record));
@@ -109,7 +121,7 @@ export async function request(
   const [named] = reversePathOf(sending) ?? [];
   // Callers without credentials are all one user, and would share their replies.
   if (named === undefined && caller.user === ANONYMOUS) throw noCredentials();
-  const own = named === undefined ? await openReplyQueue(broker, bus, caller.user) : undefined;
+  const own = named === undefined ? await openReplyQueue(broker, bus, caller) : undefined;
   const destination = own?.name ?? relativeTo(bus.name, named as Named);
   if (typeof destination !== 'string') {
     throw new BrokerError(

@@ -1,5 +1,4 @@
-import { THE_BROKER } from '../access/callers.ts';
-import { mayDeliver, readableBy } from '../access/demands.ts';
+import { authorityOf, mayDeliver, readableBy } from '../access/owners.ts';
 import type { Broker } from '../broker.ts';
 import { findNamed } from '../destinations/open.ts';
 import { type Queue, sendingPartition } from '../destinations/queue.ts';
@@ -54,8 +53,7 @@ export async function stageCopies(
       return change.drop(subscription.point, copies, 'forbidden');
     const origin = bridge ? (subscription.space as Queue) : subscription;
     const hop = { origin, to: deliverTo, bridge, isDelivery: !bridge };
-    const { owner = THE_BROKER, isAdministered } = subscription.record;
-    const authority = isAdministered ? THE_BROKER : owner;
+    const authority = authorityOf(subscription.record);
     return forward(
       change,
       copies.map((one) => ({ ...one, authority, copy: copyBy(subscription.uuid, one) })),

@@ -1,4 +1,4 @@
-import { readableBy } from '../access/demands.ts';
+import { readableBy } from '../access/owners.ts';
 import type { Broker } from '../broker.ts';
 import { ledgerPastExpired } from '../capacity/past-expired.ts';
 import {

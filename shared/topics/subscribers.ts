@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { userOf } from '../access/callers.ts';
+import { identityIn } from '../access/callers.ts';
 import { type Broker, remembered } from '../broker.ts';
 import { cached } from '../configuration/cache.ts';
 import {
@@ -46,7 +46,7 @@ export const markerWrite = ({ clock }: Broker, space: Queue): Write => ({
 
 /** A producer's id belongs to its user. */
 export const publisherOf = (principal: string, id: string) =>
-  digest(JSON.stringify([userOf(principal), id]), 16);
+  digest(JSON.stringify([identityIn(principal), id]), 16);
 
 export const subscriptionRecords = (broker: Broker, spaceUuid: string, after?: string) =>
   recordsIn(broker, subscriptionsOf(spaceUuid), after);

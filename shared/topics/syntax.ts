@@ -111,3 +111,11 @@ export const isPattern = (name: TopicSyntax, text: string | undefined) =>
   (syntaxes[name].pattern(text)?.length ?? Number.POSITIVE_INFINITY) <= limits.topicLevels;
 
 export const separatorOf = (name: TopicSyntax) => (name === 'ems' ? '.' : '/');
+
+/** The one topic that a pattern without wildcards matches. */
+export function soleTopicOf(syntax: TopicSyntax, pattern: string | undefined): string | undefined {
+  const levels = parseTopicPattern(syntax, pattern);
+  return levels.every((level) => typeof level === 'string')
+    ? levels.join(separatorOf(syntax))
+    : undefined;
+}

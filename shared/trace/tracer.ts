@@ -21,6 +21,9 @@ import type { TraceRecord } from './schemas.ts';
 
 export type Happening = Pick<TraceRecord, 'event' | 'to' | 'detail' | 'user'>;
 
+/** The uuid is that of the destination or subscription where it happened. */
+export type StoredTrace = TraceRecord & { uuid?: string };
+
 /** Each record is stored under its message's id, and again under any correlation id. */
 export const traceOf = ({ uuid }: BusRecord, kind: 'id' | 'correlationId', value: string) =>
   `trace#${digest(JSON.stringify([uuid, kind, value]), 40)}`;
@@ -103,11 +106,12 @@ export class Tracer {
             body: body?.slice(0, BODY_LENGTH).toWellFormed(),
             bodyBase64: bodyBase64?.slice(0, BODY_LENGTH),
           };
-        const record: TraceRecord = {
+        const record: StoredTrace = {
           at: isoTime(now),
           id,
           correlationId,
           ...place,
+          uuid: queue.uuid,
           topic,
           ...happening,
           traceparent,

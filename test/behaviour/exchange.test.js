@@ -178,12 +178,17 @@ test('a listener that falls behind is told how many it missed', async ({ api, ba
   });
 });
 
-test("a channel's rate slows its publishers, and no others", async ({ api, bus }) => {
+test("a channel's rate slows its publishers, and no others, until it is raised", async ({
+  api,
+  bus,
+}) => {
   const { space, drained } = await broadcast({ api, bus }, { maxBytesPerSecond: 10 });
   await space.send(on('price', 'x'.repeat(1000)));
   await drained();
   expect(await refusal(space.send(on('price')))).toMatchObject({ code: 'FlowControlled' });
   await space.send(on('news'));
+  await api.call('PATCH', `${bus.path}/channels/prices`, { maxBytesPerSecond: 1_000_000 });
+  await space.send(on('price'));
 });
 
 test('the client and the command line listen, import and bridge', async ({
