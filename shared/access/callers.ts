@@ -29,8 +29,10 @@ export const ADMINISTRATORS = '_SYSTEM.Administrators';
 export const AUDIT_ADMINISTRATORS = '_SYSTEM.AuditAdministrators';
 export const ALL_AUTHENTICATED = '_SYSTEM.AllAuthenticated';
 
-/** Claimed for a subscription's owner, whose rights then outlast its deletion. No token can name it. */
-export const SUBSCRIPTION_OWNER = '_SYSTEM.SubscriptionOwner';
+/** Starts a claim that is no group, but says what a principal stands for. No token can name one. */
+export const MARK = '_SYSTEM.mark.';
+/** On a subscription's owner, whose rights then outlast its deletion. */
+export const SUBSCRIPTION_OWNER = `${MARK}subscriptionOwner`;
 
 /** On a linked bus, this group stands for what an administrator of the named one has set up. */
 export const busGroup = (bus: string) => `_SYSTEM.Bus.${bus}`;

@@ -9,6 +9,7 @@ import type { Message, StoredMessage } from '../messages/message.ts';
 import { type Named, qualified, reversePathOf } from '../routing/paths.ts';
 import { ANONYMOUS, type Caller, callerFrom } from './callers.ts';
 import { checkStillKnown } from './keys.ts';
+import { admitsReply, replyRightOf } from './reply-right.ts';
 import { type Rights, rightsOf } from './rights.ts';
 import type { Role } from './role-names.ts';
 import { may, mayAt, topicTest } from './roles.ts';
@@ -103,11 +104,16 @@ export async function demandTopics(
   }
 }
 
+/** The way there of a reply was its request's to name. */
+const isReply = ({ authority }: Message) => authority && replyRightOf(callerFrom(authority));
+
 /** A reply address is a way to have another caller send there, so it takes the same role. */
-const hopsOf = ({ content }: Message) =>
-  content.forwardRoutingPath || content.replyTo || content.reverseRoutingPath
-    ? [...(content.forwardRoutingPath ?? []), ...(reversePathOf(content) ?? [])]
-    : [];
+function hopsOf(message: Message): Named[] {
+  const { content } = message;
+  if (!(content.forwardRoutingPath || content.replyTo || content.reverseRoutingPath)) return [];
+  const there = isReply(message) ? undefined : content.forwardRoutingPath;
+  return [...(there ?? []), ...(reversePathOf(content) ?? [])];
+}
 
 /** Checks all that a producer names: the destination, its topics, and every hop there and back. */
 export async function demandToSend(
@@ -119,7 +125,8 @@ export async function demandToSend(
   const { bus, record } = destination;
   const rights = await rightsOf(broker, caller, bus);
   if (rights.onBus('admin')) return;
-  await demand(broker, caller, 'sender', destination);
+  if (messages.every(isReply)) await checkStillKnown(broker, caller);
+  else await demand(broker, caller, 'sender', destination);
   if (record.type === 'topicSpace') {
     await demandTopics(
       broker,
@@ -143,8 +150,10 @@ export async function demandToSend(
 export async function denialsAt(broker: Broker, target: Queue, messages: StoredMessage[]) {
   const denials = new Map<StoredMessage, 'Forbidden' | 'TopicForbidden'>();
   for (const [principal, some] of grouped(messages, (one) => one.authority ?? one.sender)) {
-    const rights = await rightsOf(broker, callerFrom(principal), target.bus);
-    if (rights.onBus('admin')) continue;
+    const caller = callerFrom(principal);
+    const rights = await rightsOf(broker, caller, target.bus);
+    if (rights.onBus('admin') || (await admitsReply(broker, replyRightOf(caller), target)))
+      continue;
     const isAllowed = may(rights, 'sender', target);
     if (!isAllowed) {
       const entry = {

@@ -4,6 +4,8 @@ import { isAlias } from '../destinations/catalog.ts';
 import { findOwn, findQueue } from '../destinations/open.ts';
 import type { Address } from '../destinations/queue.ts';
 import { quoted } from '../errors.ts';
+import { holdsRequestFor } from '../requests/replies.ts';
+import { type Named, qualified } from '../routing/paths.ts';
 import { ADMINISTRATORS, ANONYMOUS, type Caller } from './callers.ts';
 import { mayCreateTemporary } from './changes.ts';
 import { forbidden, lacksRole } from './demands.ts';
@@ -44,6 +46,16 @@ const ROLE_TO_ASK_FOR: Partial<Record<Access, Role>> = {
   user: 'browser',
 };
 
+const mayAddress = async (broker: Broker, rights: Rights, bus: BusRecord, to: Named) =>
+  (await mayAt(broker, rights, 'sender', bus, to)) || holdsRequestFor(broker, rights, bus, to);
+
+/** The check at the door of a send, for a destination that is named in a request's body. */
+export async function demandToAddress(broker: Broker, caller: Caller, bus: BusRecord, to: Named) {
+  const rights = await rightsOf(broker, caller, bus);
+  if (!(await mayAddress(broker, rights, bus, to)))
+    throw lacksRole(rights, 'sender', qualified(to, bus.name));
+}
+
 async function mayEnter(
   broker: Broker,
   rights: Rights,
@@ -64,6 +76,7 @@ async function mayEnter(
       ? mayUse(rights, target)
       : (await at('sender')) || (await at('receiver')) || at('browser');
   }
+  if (access === 'sender') return mayAddress(broker, rights, bus, destination);
   if (access !== 'keeper' && access !== 'editor') return at(access as Role);
   if (subscription !== undefined) return at('admin');
   const own = await findOwn(broker, bus, destination);

@@ -24,6 +24,7 @@ import {
   identityOf,
   isFixedAdministrator,
   isReservedUser,
+  MARK,
   SUBSCRIPTION_OWNER,
 } from './callers.ts';
 import { reviseAccess } from './deployment.ts';
@@ -90,7 +91,7 @@ export async function membershipOf(broker: Broker, caller: Caller): Promise<Memb
   const groups = new Set([
     ...(isFixed ? [ADMINISTRATORS, AUDIT_ADMINISTRATORS] : []),
     ...(record?.value.settings.groups ?? former?.value ?? []),
-    ...claimed.filter((claim) => claim !== SUBSCRIPTION_OWNER),
+    ...claimed.filter((claim) => !claim.startsWith(MARK)),
     ALL_AUTHENTICATED,
   ]);
   const isDated = record && !incarnation && startsWithRecord(broker);

@@ -1,9 +1,10 @@
 import type { Caller } from '../access/callers.ts';
 import { type Broker, tolerate } from '../broker.ts';
-import { messageAt } from '../messages/message.ts';
+import { messageAt, type StoredMessage } from '../messages/message.ts';
 import { count } from '../metrics/counters.ts';
 import type { Presenter } from '../mq/present.ts';
 import { type Connection, outOfTime } from '../ports/connection.ts';
+import { holdDelivered, isRequest } from '../requests/hold.ts';
 import { bytesOf, deathOf } from '../storage/chunk.ts';
 import { scheduleVisit } from '../storage/due-work.ts';
 import { loadContents } from '../storage/payloads.ts';
@@ -37,7 +38,7 @@ export const bytesIn = (claims: Claim[]) =>
 /** Turns leased slots into the messages of an answer. */
 export async function deliver(
   broker: Broker,
-  { user }: Caller,
+  caller: Caller,
   claims: Claim[],
   autoAck: boolean,
   { show }: Presenter,
@@ -45,6 +46,7 @@ export async function deliver(
 ): Promise<ReceivedMessage[]> {
   const queue = claims[0]?.chunk.partition.point.queue;
   if (!queue) return [];
+  const { user } = caller;
   const chunks = claims.map(({ chunk }) => chunk);
   async function giveBack(error: unknown): Promise<never> {
     await tolerate(broker, 'release messages', releaseClaims(broker, claims));
@@ -55,6 +57,7 @@ export async function deliver(
 
   const now = broker.clock.now();
   const messages: ReceivedMessage[] = [];
+  const requests: StoredMessage[] = [];
   const expired: string[] = [];
   const tracer = new Tracer(broker);
   for (const [index, claim] of claims.entries()) {
@@ -71,9 +74,11 @@ export async function deliver(
       }
       const message = messageAt(chunk, loaded, slot);
       if (isWatched) tracer.note(queue, [message], { event: 'delivered', user });
+      if (isRequest(message)) requests.push(message);
       messages.push(show(message, receiptOf(slot)));
     }
   }
+  if (requests.length > 0) await holdDelivered(broker, caller, queue, requests).catch(giveBack);
   count(broker, queue, 'delivered', messages.length);
   await tracer.write();
 

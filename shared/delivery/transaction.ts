@@ -1,5 +1,6 @@
 import { type Caller, principalOf } from '../access/callers.ts';
 import { demandAt } from '../access/demands.ts';
+import { demandToAddress } from '../access/door.ts';
 import type { Broker } from '../broker.ts';
 import { openBus } from '../buses/catalog.ts';
 import { whenThereIsRoom } from '../capacity/flow-control.ts';
@@ -104,8 +105,7 @@ export async function transact(
   const scope = [caller.user, home.uuid];
   for (const [{ destination, subscription }] of acks)
     await demandAt(broker, caller, 'receiver', home, destination, subscription);
-  for (const [{ destination }] of sends)
-    await demandAt(broker, caller, 'sender', home, destination);
+  for (const [{ destination }] of sends) await demandToAddress(broker, caller, home, destination);
   async function open(named: Named): Promise<Queue> {
     const destination = relativeTo(bus, named);
     if (typeof destination === 'string')

@@ -3,6 +3,7 @@ import { demandToSend } from '../access/demands.ts';
 import { requireEngine } from '../buses/catalog.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, quoted } from '../errors.ts';
+import { withReplyRights } from '../requests/replies.ts';
 import { admit } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import type { Enqueued, Placing } from './enqueue.ts';
@@ -13,10 +14,11 @@ export async function submit(
   change: Change,
   caller: Caller,
   destination: Queue,
-  messages: Message[],
+  sent: Message[],
   placing: Placing = {},
 ): Promise<Enqueued> {
   const { bus, name, record, settings, mediationPoints } = destination;
+  const messages = await withReplyRights(change, caller, destination, sent);
   await demandToSend(change.broker, caller, destination, messages);
   if (placing.engine !== undefined) requireEngine(bus, placing.engine);
   const isEnd =

@@ -1,0 +1,102 @@
+import pLimit from 'p-limit';
+import { ANONYMOUS, type Caller, callerFrom, MARK, withClaim } from '../access/callers.ts';
+import { reachesByRole } from '../access/reply-right.ts';
+import { rightsOf } from '../access/rights.ts';
+import type { Broker } from '../broker.ts';
+import { grouped } from '../collections.ts';
+import { isSourceOf, isSystemName } from '../destinations/catalog.ts';
+import { findNamed } from '../destinations/open.ts';
+import type { Queue } from '../destinations/queue.ts';
+import { DAY_MS } from '../limits.ts';
+import { foreignBusOf } from '../links/terms.ts';
+import type { Message, StoredMessage } from '../messages/message.ts';
+import type { Write } from '../ports/store.ts';
+import { type Named, qualified, reversePathOf } from '../routing/paths.ts';
+import { referenceTo } from '../storage/due-work.ts';
+import { heldFor, heldWrites, holders, nameUsedFor, requestPart } from './held-keys.ts';
+
+const HELD_MS = DAY_MS;
+const WRITES_AT_ONCE = 50;
+const UNCHECKED = `${MARK}uncheckedReplyAddress`;
+
+/** The sender of a message whose reverse path a handler wrote. Its reply gets only that sender's roles. */
+export const withUncheckedPath = (sender: string) =>
+  callerFrom(sender).claimed?.includes(UNCHECKED) ? sender : withClaim(sender, UNCHECKED);
+
+export const isRequest = ({ content }: Message) => Boolean(reversePathOf(content)?.length);
+
+const isTheBroker = ({ user }: Caller) => isSystemName(user) && user !== ANONYMOUS;
+
+interface Holding {
+  holder: string;
+  isPushed?: boolean;
+  /** The part of a reply's way that this bus will see. */
+  wayOf(way: Named[]): Named[];
+  /** Whether the holder can send to these without the request. */
+  hasRoles?(hops: (Queue | undefined)[]): Promise<boolean>;
+}
+
+async function hold(broker: Broker, queue: Queue, requests: StoredMessage[], holding: Holding) {
+  const { bus } = queue;
+  const writes: Write[] = [];
+  const termsOf = ({ sender, content }: Message) =>
+    JSON.stringify([sender, reversePathOf(content)]);
+  for (const alike of grouped(requests, termsOf).values()) {
+    const [{ sender: requester, content: first }] = alike;
+    const way = holding.wayOf(reversePathOf(first)?.toReversed() ?? []);
+    const [address, ...onward] = way;
+    // Nobody's roles were checked for the reply address of an import.
+    if (address === undefined || isTheBroker(callerFrom(requester))) continue;
+    const found = await Promise.all(way.map((hop) => findNamed(broker, bus, hop)));
+    if (await holding.hasRoles?.(found)) continue;
+    const pk = heldFor(bus, found[0] ? nameUsedFor(found[0]) : address);
+    const checked = callerFrom(requester).claimed?.includes(UNCHECKED) ? [] : found;
+    for (const { content, sentAt } of alike) {
+      const ids = new Set([content.correlationId ?? content.id, content.id]);
+      writes.push(
+        ...heldWrites(pk, {
+          requester,
+          // A queue that is newer than the request is not the one that was checked.
+          hops: checked.flatMap((hop) =>
+            hop && (hop.foreign || isSourceOf(hop.record, undefined, sentAt)) ? hop.uuid : [],
+          ),
+          until: broker.clock.now() + HELD_MS,
+          keys: [...ids].map((id) => holding.holder + requestPart(bus, id, onward)),
+          pushedFrom: holding.isPushed ? referenceTo(queue) : undefined,
+        }),
+      );
+    }
+  }
+  await pLimit(WRITES_AT_ONCE).map(writes, (write) => broker.store.write(write));
+}
+
+/** Lets a consumer answer the requests that it is about to get. One that has the roles costs nothing. */
+export async function holdDelivered(
+  broker: Broker,
+  caller: Caller,
+  queue: Queue,
+  requests: StoredMessage[],
+): Promise<void> {
+  const wayOf = (way: Named[]) => way;
+  if (isTheBroker(caller))
+    return hold(broker, queue, requests, {
+      holder: holders.receiversOf(queue),
+      isPushed: true,
+      wayOf,
+    });
+  return hold(broker, queue, requests, {
+    holder: holders.user(await rightsOf(broker, caller, queue.bus)),
+    wayOf,
+    hasRoles: async (hops) =>
+      (await Promise.all(hops.map((hop) => reachesByRole(broker, caller, hop)))).every(Boolean),
+  });
+}
+
+/** Lets another broker answer the requests that a link is about to give it. */
+export function holdTransmitted(broker: Broker, link: Queue, messages: StoredMessage[]) {
+  const isHere = (hop: Named) => qualified(hop, link.bus.name).bus !== foreignBusOf(link);
+  return hold(broker, link, messages.filter(isRequest), {
+    holder: holders.link(link),
+    wayOf: (way) => (way.some(isHere) ? way.slice(way.findIndex(isHere)) : []),
+  });
+}
