@@ -65,14 +65,23 @@ export function addAccessCommands(program: Command): void {
     .argument('[destination]', 'a name or a pattern (default: the bus)')
     .option('--user <name>')
     .option('--group <name>')
+    .option('--profile', 'an MQ profile, which overrides wider grants; its role may be none')
     .option('--subscription <name>', 'on this subscription of that topic space')
     .option('--topic <topic>', 'on this topic of that topic space, and all below it');
   withBroker(
     grant,
     async ({ busway, print }, given: string, destination: string | undefined, options: Grant) => {
-      const { user, group, subscription, topic } = options;
+      const { user, group, profile, subscription, topic } = options;
       for (const role of readList('roles', given) as Role[]) {
-        const view = await busway.grant({ user, group, role, destination, subscription, topic });
+        const view = await busway.grant({
+          user,
+          group,
+          role,
+          destination,
+          profile,
+          subscription,
+          topic,
+        });
         await print(view, () => `${view.id}\n`);
       }
     },

@@ -77,11 +77,11 @@ const listings = {
   },
   grants: {
     head: ['ID', 'TO', 'ROLE', 'DESTINATION', 'WITHIN'],
-    row: ({ id, user, group, role, destination, subscription, topic }: GrantView) => [
+    row: ({ id, user, group, role, destination, profile, subscription, topic }: GrantView) => [
       id,
       user === undefined ? `group ${group}` : `user ${user}`,
       role,
-      destination ?? '(the bus)',
+      profile ? `profile ${destination}` : (destination ?? '(the bus)'),
       topic === undefined
         ? subscription && `subscription ${subscription}`
         : `topic ${topic || '(the root)'}`,

@@ -1,6 +1,6 @@
+import { matchesGrant, prevailing } from '../../shared/access/profiles.ts';
 import type { GrantView } from '../../shared/access/schemas.ts';
 import type { BridgeView } from '../../shared/bridges/schemas.ts';
-import { matchesPattern } from '../../shared/destinations/policies.ts';
 import type { SubscriptionView } from '../../shared/destinations/schemas.ts';
 import type { MediationView } from '../../shared/mediations/schemas.ts';
 import {
@@ -127,17 +127,17 @@ export function graphOf(configured: Configured) {
     const own = destinations.find((one) => one.name === name);
     const { owner } =
       subscriptions.find((one) => one.topicSpace === name && one.name === subscription) ?? {};
-    function covers({ destination }: GrantView): boolean {
+    function covers(grant: GrantView): boolean {
+      const { destination } = grant;
       if (own && isBrokersOwn(own)) return destination === name;
-      return destination ? matchesPattern(destination, name) : own?.inheritDefaultRoles !== false;
+      return destination ? matchesGrant(grant, name) : own?.inheritDefaultRoles !== false;
     }
     // A role on the topic space lets only its owner read a subscription.
     const reaches = (grant: GrantView) =>
       grant.subscription === subscription ||
       (!grant.subscription && owner !== undefined && grant.user === owner);
-    const holders = grants.filter(
-      (grant) =>
-        grant.role === role && grant.topic === undefined && covers(grant) && reaches(grant),
+    const holders = prevailing(grants.filter(covers)).filter(
+      (grant) => grant.role === role && grant.topic === undefined && reaches(grant),
     );
     const all = holders.map(({ user, group = '' }) =>
       user ? node('application', user) : node('group', group),

@@ -16,11 +16,10 @@ import { type Caller, isReservedUser } from './callers.ts';
 import { forbidden } from './demands.ts';
 import { currentUser } from './incarnations.ts';
 import { formerGrantsKey, granteeDigest, grantsOf, readGrants, rightsOf } from './rights.ts';
-import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
 import { removableUser, removeUser, requireUser } from './users.ts';
 
-const ON_A_DESTINATION: Role[] = ['sender', 'receiver', 'browser', 'creator', 'admin'];
+const ON_THE_BUS: Grant['role'][] = ['connector', 'auditAdmin'];
 
 async function checkGrantee(broker: Broker, { user, group }: Grant): Promise<void> {
   if ((user === undefined) === (group === undefined))
@@ -33,12 +32,17 @@ async function checkGrantee(broker: Broker, { user, group }: Grant): Promise<voi
 }
 
 async function checkGrant(broker: Broker, bus: BusRecord, grant: Grant): Promise<void> {
-  const { role, destination, subscription, topic } = grant;
+  const { role, destination, subscription, topic, profile } = grant;
+  if (role === 'none' && !profile) throw invalid('role: Only a profile can have "none".');
+  if (profile && (destination === undefined || (subscription ?? topic) !== undefined))
+    throw invalid('profile: One takes a destination, and no subscription or topic.');
+  if (profile && destination?.split('.').includes('>'))
+    throw invalid('destination: In a profile, write "**" in place of ">".');
   if (destination === undefined) {
     if (subscription === undefined && topic === undefined) return;
     throw invalid('destination: Name the topic space.');
   }
-  if (!ON_A_DESTINATION.includes(role))
+  if (ON_THE_BUS.includes(role))
     throw invalid(`destination: The role ${role} is on the whole bus.`);
   if (destination.split('.').slice(0, -1).includes('>'))
     throw invalid('destination: In a pattern, ">" can only be the last element.');
@@ -101,9 +105,10 @@ function reviseGrants(
 
 /** The same grant has the same id, so making it again changes nothing. */
 function viewOf(grant: Grant): GrantView {
-  const { role, destination, subscription, topic } = grant;
+  const { role, destination, subscription, topic, profile } = grant;
+  const terms = [role, destination, subscription, topic, ...(profile ? [profile] : [])];
   return {
-    id: granteeDigest(grant) + digest(JSON.stringify([role, destination, subscription, topic]), 12),
+    id: granteeDigest(grant) + digest(JSON.stringify(terms), 12),
     ...grant,
   };
 }

@@ -3,7 +3,7 @@ import type { BusRecord } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
 import { stamped } from '../configuration/cache.ts';
 import { isSystemName } from '../destinations/catalog.ts';
-import { isWildcard, matchesPattern } from '../destinations/policies.ts';
+import { isWildcard } from '../destinations/policies.ts';
 import type { Key } from '../ports/store.ts';
 import { readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
@@ -18,6 +18,7 @@ import {
   SUBSCRIPTION_OWNER,
 } from './callers.ts';
 import { deploymentOf } from './deployment.ts';
+import { isGeneric, matchesGrant, prevailing } from './profiles.ts';
 import type { Role } from './role-names.ts';
 import type { Grant, GrantView } from './schemas.ts';
 import { type Membership, membershipOf } from './users.ts';
@@ -43,7 +44,7 @@ interface Reach {
   patterns?: boolean;
 }
 
-/** All that one caller has been granted on one bus. Grants only ever add. */
+/** All that one caller has been granted on one bus. */
 export class Rights {
   readonly user: string;
   readonly identity: string;
@@ -51,7 +52,7 @@ export class Rights {
   readonly isDeleted: boolean;
   readonly since: number;
   /** Roles with no destination: on the bus itself, or as its defaults. */
-  readonly #onBus = new Set<Role>();
+  readonly #onBus = new Set<Grant['role']>();
   readonly #byName: Map<string | undefined, Grant[]>;
   readonly #patterns: Grant[];
 
@@ -62,7 +63,9 @@ export class Rights {
     this.isDeleted = isDeleted;
     this.groups = groups;
     this.#byName = grouped(grants, ({ destination }) => destination);
-    this.#patterns = grants.filter(({ destination }) => destination?.split('.').some(isWildcard));
+    this.#patterns = grants.filter(({ destination = '', profile }) =>
+      profile ? isGeneric(destination) : destination.split('.').some(isWildcard),
+    );
     for (const { role } of this.#byName.get(undefined) ?? []) this.#onBus.add(role);
     if (groups.includes(ADMINISTRATORS)) this.#onBus.add('admin');
     if (groups.includes(AUDIT_ADMINISTRATORS)) this.#onBus.add('auditAdmin');
@@ -109,9 +112,9 @@ export class Rights {
   #covering(name: string, patterns: boolean): Grant[] {
     const matching =
       patterns && !isSystemName(name)
-        ? this.#patterns.filter(({ destination = '' }) => matchesPattern(destination, name))
+        ? this.#patterns.filter((grant) => matchesGrant(grant, name))
         : [];
-    return [...(this.#byName.get(name) ?? []), ...matching];
+    return prevailing([...(this.#byName.get(name) ?? []), ...matching]);
   }
 }
 

@@ -40,10 +40,14 @@ export const newKey = z.object({ ...keyView.shape, key: described('Shown only no
 export const grantBody = fields({
   user: z.optional(name),
   group: z.optional(name),
-  role: choice(roles),
+  role: described('`none` is only for a profile.', choice([...roles, 'none'])),
   destination: optional(
     'A name, or a pattern as for a policy. Left out, the role is on the bus, or is its default.',
     name,
+  ),
+  profile: optional(
+    "`destination` is a profile, as in IBM MQ. Where it matches, the user's or group's less specific grants do not count.",
+    z.literal(true),
   ),
   subscription: optional('One subscription of that topic space.', name),
   topic: optional('A topic of that topic space, and all below it. "" is the root.', topicText),

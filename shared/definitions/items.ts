@@ -84,7 +84,7 @@ export const isBuiltIn = ({ kind, bus, name }: Item) =>
   (bus === DEFAULT_BUS &&
     (kind === 'bus' || (kind === 'destination' && name === DEFAULT_TOPIC_SPACE)));
 
-const GRANT_FIELDS = ['user', 'group', 'role', 'destination', 'subscription', 'topic'];
+const GRANT_FIELDS = ['user', 'group', 'role', 'destination', 'profile', 'subscription', 'topic'];
 
 /** A grant has no name but what it says. */
 export const grantItem = (bus: string, grant: Grant): Item => ({

@@ -1,9 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { test as base, refusal } from '../support/behaviour.js';
+import { refusal } from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { scratchFolder } from '../support/embedded.js';
+import { queues, statuses } from '../support/roles.js';
+import { test as base } from '../support/users.js';
 
 const test = base.extend({
   async busway({ backend, bus }, use) {
@@ -122,20 +124,36 @@ test('a command that is only partly understood takes no message, and shows no pa
   expect((await busway('plan', 'empty', '--check')).stderr).toContain('It is empty');
 });
 
-test('what a wider name gives is pointed out for MQ, and inherited for EMS', async ({
-  busway,
-  bus,
-}) => {
-  const record = (profile, rights) =>
-    `SET AUTHREC PROFILE('${profile}') OBJTYPE(QUEUE) GROUP('g') AUTHADD(${rights})`;
-  busway.save(
-    'qm.mqsc',
-    ['DEFINE QLOCAL(PAY)', record('PAY', 'NONE'), record('**', 'GET')].join('\n'),
-  );
-  expect((await busway('import', '--from', 'mqsc', 'qm.mqsc')).stderr).toMatch(
-    /qm.mqsc:2: RISK.*keeps the role receiver/,
-  );
+test('what a wider name gives is inherited for EMS', async ({ busway, bus }) => {
   for (const command of ['create queue p.q', 'create queue p.* maxRedelivery=3,secure'])
     await busway('run', '--from', 'ems', '-c', command);
   expect(await bus.at('p.q').show()).toMatchObject({ maxFailedDeliveries: 3, secure: true });
+});
+
+test("MQ's most specific profile decides, for later queues, through an export and in a later script", async ({
+  busway,
+  bus,
+  user,
+}) => {
+  const record = (profile, change, verb = 'SET') =>
+    `${verb} AUTHREC PROFILE('${profile}') OBJTYPE(QUEUE) GROUP('${bus.name}') ${change}`;
+  const lines = [record('APP.PAY*', 'AUTHADD(NONE)'), record('APP.**', 'AUTHADD(GET)')];
+  busway.save('qm.mqsc', lines.join('\n'));
+  await busway('import', '--from', 'mqsc', 'qm.mqsc', '--out', 'bus.json');
+  expect(await busway('apply', 'bus.json')).toMatchObject({ status: 0 });
+  const names = ['APP.PAYROLL', 'APP.LEDGER', 'APP.STOCK'];
+  const [ann] = await Promise.all([user([], { groups: [bus.name] }), queues(bus, ...names)]);
+  const receives = () => statuses(...names.map((name) => ann.at(name).receive()));
+  expect(await receives()).toEqual([403, 'ok', 'ok']);
+
+  await busway('run', '--from', 'mqsc', '-c', record('APP.LEDGER', 'AUTHADD(PUT)'));
+  expect(await receives()).toEqual([403, 403, 'ok']);
+  busway.save('all.yaml', (await busway('export')).stdout);
+  await busway('run', '--from', 'mqsc', '-c', record('APP.PAY*', '', 'DELETE'));
+  expect(await receives()).toEqual(['ok', 403, 'ok']);
+  expect((await busway('plan', 'all.yaml')).stdout).toContain('APP.PAY* profile=true');
+  await busway('apply', 'all.yaml');
+  expect(await receives()).toEqual([403, 403, 'ok']);
+  await ann.grant('receiver', 'APP.>');
+  expect(await receives()).toEqual(['ok', 'ok', 'ok']);
 });

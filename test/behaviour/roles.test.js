@@ -226,6 +226,9 @@ test('a grant that could mean nothing is refused, and the list of grants comes i
     [{ group: undefined, user: 'nobody-at-all' }, 'No user'],
     [{ role: 'connector', destination: 'orders' }, 'whole bus'],
     [{ topic: 'a' }, 'Name the topic space'],
+    [{ role: 'none', destination: 'orders' }, 'Only a profile'],
+    [{ profile: true }, 'takes a destination'],
+    [{ profile: true, destination: 'a.>' }, 'in place of'],
     [{ destination: 'orders', topic: 'a' }, 'not a topic space'],
     [{ role: 'browser', destination: 'events', topic: 'a' }, 'sender and receiver'],
   ];

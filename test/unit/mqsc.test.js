@@ -109,10 +109,11 @@ SET AUTHREC PROFILE(T) GROUP('g') OBJTYPE(TOPIC) AUTHADD(SUB)`);
   expect(bus.grants).toEqual([
     { user: 'ann', role: 'connector' },
     { group: 'g', role: 'sender', destination: 'PAY.>' },
-    { group: 'g', role: 'browser', destination: 'PAY.IN' },
+    { group: 'g', role: 'browser', destination: 'P*.I?', profile: true },
     { group: 'g', role: 'creator' },
     { group: 'g', role: 'receiver', destination: 'MQ.Topic.Space', topic: 'a/b' },
     { group: 'g', role: 'receiver', destination: 'MQ.Topic.Space' },
+    { group: 'g', role: 'none', destination: 'PAY.**', profile: true },
   ]);
 });
 

@@ -1,13 +1,11 @@
 import { isReservedUser } from '../../../shared/access/callers.ts';
 import type { Grant } from '../../../shared/access/schemas.ts';
 import { grantBody } from '../../../shared/access/schemas.ts';
-import { matchesPattern } from '../../../shared/destinations/policies.ts';
 import { quoted } from '../../../shared/errors.ts';
 import { limits } from '../../../shared/limits.ts';
 import type { CommandReport } from '../report.ts';
 import type { Session } from '../session.ts';
 import { busOf, nameMap } from '../session.ts';
-import { isPattern } from './names.ts';
 import { refuse, valid, validName } from './outcomes.ts';
 
 export type Grantee = Pick<Grant, 'user' | 'group'>;
@@ -15,18 +13,16 @@ export type Grantee = Pick<Grant, 'user' | 'group'>;
 /** The broker stores each grant with an id. */
 const ID_BYTES = 48;
 
-const granteeKey = ({ user, group }: Grantee) => (user === undefined ? `g${group}` : `u${user}`);
-const grantKey = ({ role, destination, subscription, topic }: Grant) =>
-  JSON.stringify([role, destination, subscription, topic]);
+export const granteeKey = ({ user, group }: Grantee) =>
+  user === undefined ? `g${group}` : `u${user}`;
+const grantKey = ({ role, destination, profile, subscription, topic }: Grant) =>
+  JSON.stringify([role, destination, profile, subscription, topic]);
 const bytesOf = (grant: Grant) => Buffer.byteLength(JSON.stringify(grant)) + ID_BYTES;
 
 /** A bus's grants, indexed so that no change searches them. `save` puts them back. */
 export class Grants {
   readonly #session: Session;
-  readonly #held = new Map<
-    string,
-    { grants: Map<string, Grant>; patterns: Set<string>; bytes: number }
-  >();
+  readonly #held = new Map<string, { grants: Map<string, Grant>; bytes: number }>();
   #isChanged = false;
 
   constructor(session: Session) {
@@ -37,7 +33,6 @@ export class Grants {
   #of(grantee: Grantee) {
     const held = this.#held.get(granteeKey(grantee)) ?? {
       grants: new Map(),
-      patterns: new Set<string>(),
       bytes: 0,
     };
     this.#held.set(granteeKey(grantee), held);
@@ -48,7 +43,6 @@ export class Grants {
     const held = this.#of(grant);
     held.grants.set(grantKey(grant), grant);
     held.bytes += bytesOf(grant);
-    if (grant.destination && isPattern(grant.destination)) held.patterns.add(grant.destination);
   }
 
   add(grant: Grant): void {
@@ -67,15 +61,8 @@ export class Grants {
     this.#isChanged = true;
   }
 
-  /** The pattern that gives a role on a destination, where the grantee has none by name. */
-  patternBehind(grant: Grant & { destination: string }): string | undefined {
-    const { grants, patterns } = this.#of(grant);
-    if (grants.has(grantKey(grant))) return undefined;
-    return [...patterns].find(
-      (destination) =>
-        matchesPattern(destination, grant.destination) &&
-        grants.has(grantKey({ ...grant, destination })),
-    );
+  heldBy(grantee: Grantee): Grant[] {
+    return [...this.#of(grantee).grants.values()];
   }
 
   removeAll(grantee: Grantee): void {

@@ -1,4 +1,11 @@
-export const isGeneric = (profile: string) => /[*?]/.test(profile);
+import { isGeneric, matchesProfile } from '../../../shared/access/profiles.ts';
+import type { Role } from '../../../shared/access/role-names.ts';
+
+/** What a command does to an authority record. `open` makes one that is missing, with no role. */
+export interface RecordEdit {
+  verb: 'open' | 'add' | 'remove' | 'delete';
+  roles: Role[];
+}
 
 /** The same profile as one of Busway's patterns, if there is one. */
 export function asPattern(profile: string): string | undefined {
@@ -9,38 +16,15 @@ export function asPattern(profile: string): string | undefined {
     : undefined;
 }
 
-/** Goes back only to the last `any`, so no profile takes exponential time. */
-function fits(
-  pattern: ArrayLike<string>,
-  items: ArrayLike<string>,
-  any: string,
-  fitsOne: (wanted: string, item: string) => boolean,
-): boolean {
-  let [at, index, star, resume] = [0, 0, -1, 0];
-  while (index < items.length) {
-    if (pattern[at] === any) [star, resume] = [at++, index];
-    else if (at < pattern.length && fitsOne(pattern[at] as string, items[index] as string)) {
-      at++;
-      index++;
-    } else if (star < 0) return false;
-    else [at, index] = [star + 1, ++resume];
-  }
-  while (pattern[at] === any) at++;
-  return at === pattern.length;
-}
-
-const matches = (profile: string, name: string) =>
-  fits(profile.split('.'), name.split('.'), '**', (qualifier, part) =>
-    fits(qualifier, part, '*', (wanted, letter) => wanted === '?' || wanted === letter),
-  );
+/** What all the names that a profile covers start with. `A.**` covers `A` itself. */
+export const prefixOf = (profile: string) => profile.split(/\.\*\*|[*?]/, 1)[0] as string;
 
 /** Returns the search for the names that a generic profile covers. It reads only those with its prefix. */
 export function profileSearch(all: Iterable<string>): (profile: string) => string[] {
   const names = [...all].sort();
   const known = new Map<string, string[]>();
   function search(profile: string): string[] {
-    // `A.**` covers `A` itself.
-    const prefix = profile.slice(0, profile.search(/\.\*\*|[*?]/));
+    const prefix = prefixOf(profile);
     let [low, high] = [0, names.length];
     while (low < high) {
       const middle = (low + high) >> 1;
@@ -48,7 +32,7 @@ export function profileSearch(all: Iterable<string>): (profile: string) => strin
       else high = middle;
     }
     while (names[high]?.startsWith(prefix)) high++;
-    return names.slice(low, high).filter((name) => matches(profile, name));
+    return names.slice(low, high).filter((name) => matchesProfile(profile, name));
   }
   return (profile) => {
     if (!known.has(profile)) known.set(profile, search(profile));
