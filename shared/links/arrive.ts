@@ -6,7 +6,7 @@ import { type BusRecord, openBus } from '../buses/catalog.ts';
 import { grouped } from '../collections.ts';
 import { maySendToOrigin } from '../delivery/origins.ts';
 import { linkQueueName, systemQueueName } from '../destinations/catalog.ts';
-import { findOwn, openNamed } from '../destinations/open.ts';
+import { findNamed, findOwn, openNamed } from '../destinations/open.ts';
 import type { Queue } from '../destinations/queue.ts';
 import { BrokerError, hasCode } from '../errors.ts';
 import { checkSizes } from '../messages/accept.ts';
@@ -14,6 +14,8 @@ import { edited, type StoredMessage, sizeOf } from '../messages/message.ts';
 import { levelOf } from '../messages/reliability.ts';
 import { checkStoredHeader } from '../mq/stored-header.ts';
 import { inHalves } from '../relay/passage.ts';
+import { withUncheckedPath } from '../requests/hold.ts';
+import { withReplyRights } from '../requests/replies.ts';
 import { reversePathOf } from '../routing/paths.ts';
 import { forward, interrupt } from '../routing/route.ts';
 import { atomically, type Change } from '../storage/change.ts';
@@ -62,15 +64,19 @@ async function mayNameOrigin(broker: Broker, bus: BusRecord, from: string, messa
   return maySendToOrigin(broker, rights, bus, content.exception, content);
 }
 
+interface Arrival {
+  bus: BusRecord;
+  from: string;
+  firstId: string;
+  isStuck?: boolean;
+  /** The user of the link's key, if they come from another broker. */
+  remote?: Caller;
+}
+
 /** Stages what has come from another bus. It has been accepted there, so nothing is refused. */
 export async function stageCrossings(
   change: Change,
-  {
-    bus,
-    from,
-    firstId,
-    isStuck,
-  }: { bus: BusRecord; from: string; firstId: string; isStuck?: boolean },
+  { bus, from, firstId, isStuck, remote }: Arrival,
   crossings: Crossing[],
 ): Promise<void> {
   const { broker } = change;
@@ -85,9 +91,15 @@ export async function stageCrossings(
       else forbidden.push(message);
     }
     const hop = { origin, to, hasCrossed: true };
-    await interrupt(change, forbidden, hop, { code: 'Forbidden' });
+    await interrupt(change, forbidden.map(withUncheckedPath), hop, { code: 'Forbidden' });
     if (isStuck) await interrupt(change, messages, hop, { code: 'TooLarge' });
-    else await forward(change, messages, hop, { firstId: derivedId(firstId, to), producer: from });
+    else {
+      const target = remote && origin.record.type === 'link' && (await findNamed(broker, bus, to));
+      const going = target
+        ? await withReplyRights(change, remote, target, messages, origin)
+        : messages;
+      await forward(change, going, hop, { firstId: derivedId(firstId, to), producer: from });
+    }
   }
 }
 
@@ -167,7 +179,7 @@ export async function receiveTransmission(
       // Written even for a repeat, since a store may show a write before it is on disk.
       const sequence = fresh.at(-1)?.sequence ?? read?.value.sequence;
       change.write(replaceDocument(key, read, { sequence, lastId }));
-      await stageCrossings(change, { bus, from, firstId: lastId, isStuck }, fresh);
+      await stageCrossings(change, { bus, from, firstId: lastId, isStuck, remote: caller }, fresh);
     }),
   );
 }

@@ -11,6 +11,7 @@ import { type Reliability, reliabilities } from '../messages/reliability.ts';
 import { allowedBy, withProperties } from '../mq/stored-header.ts';
 import { pass, released, type Waiting } from '../relay/passage.ts';
 import { Setback } from '../relay/setbacks.ts';
+import { holdTransmitted } from '../requests/hold.ts';
 import { type Named, qualified } from '../routing/paths.ts';
 import type { Change } from '../storage/change.ts';
 import { hex } from '../storage/ids.ts';
@@ -122,6 +123,8 @@ export async function transmit(broker: Broker, point: Point, items: Waiting[]): 
   const link = point.queue;
   const { address } = link.record.settings;
   if (address) {
+    const messages = items.map(({ message }) => message);
+    await holdTransmitted(broker, link, messages);
     await toRemote(broker, link, address, items);
     return pass(broker, point, items, async (change, left) => noteCrossing(change, link, left));
   }

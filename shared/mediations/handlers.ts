@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Broker } from '../broker.ts';
 import type { ExceptionCode } from '../delivery/exceptions.ts';
 import type { Point } from '../destinations/queue.ts';
@@ -21,6 +22,7 @@ import { NotReached, type Target, TimedOut } from '../ports/outbound.ts';
 import { atOnce, filterInSteps, paced } from '../ports/pace.ts';
 import type { Waiting } from '../relay/passage.ts';
 import { Setback } from '../relay/setbacks.ts';
+import { withUncheckedPath } from '../requests/hold.ts';
 import { reversePathOf } from '../routing/paths.ts';
 import { compileFilter, EVERYTHING } from '../selectors/filter.ts';
 import { digest } from '../storage/layout.ts';
@@ -87,12 +89,14 @@ function applyResult(item: Mediated, bus: string, now: number, given: unknown): 
   item.sends.push(...send.map((one, index) => ({ ...one, message: messages[index] as Unpacked })));
   if (!message) return current;
   const content = { ...picked(current.content, KEPT), ...picked(message, CHANGEABLE) };
-  return {
+  const revised = {
     ...current,
     content,
     size: sizeOf(content),
     priority: message.priority ?? current.priority,
   };
+  const isSameWayBack = isDeepStrictEqual(reversePathOf(content), reversePathOf(current.content));
+  return isSameWayBack ? revised : withUncheckedPath(revised);
 }
 
 const KEPT = ['id', 'retain', 'retained', 'exception', 'authority', 'transit', 'header'] as const;

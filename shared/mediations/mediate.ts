@@ -13,6 +13,7 @@ import { inUse, keepsOrder } from '../points/choose.ts';
 import { TARGET_TIMEOUT_MS } from '../ports/outbound.ts';
 import { inHalves, pass, released, type Waiting } from '../relay/passage.ts';
 import { type RelayState, Setback } from '../relay/setbacks.ts';
+import { withUncheckedPath } from '../requests/hold.ts';
 import { forward, proceed } from '../routing/route.ts';
 import type { Change } from '../storage/change.ts';
 import { derivedId, mintId } from '../storage/ids.ts';
@@ -49,7 +50,7 @@ async function stageSends(
     );
     const firstId = mintId(broker);
     const sent = identified(accepted, firstId).map((one) => ({
-      ...one,
+      ...withUncheckedPath(one),
       hops: message.hops,
       authority: message.content.transit?.authority,
     }));

@@ -19,9 +19,13 @@ const HELD_MS = DAY_MS;
 const WRITES_AT_ONCE = 50;
 const UNCHECKED = `${MARK}uncheckedReplyAddress`;
 
-/** The sender of a message whose reverse path a handler wrote. Its reply gets only that sender's roles. */
-export const withUncheckedPath = (sender: string) =>
-  callerFrom(sender).claimed?.includes(UNCHECKED) ? sender : withClaim(sender, UNCHECKED);
+const isUnchecked = (sender: string) => callerFrom(sender).claimed?.includes(UNCHECKED);
+
+/** For a message whose reverse path has passed no check. Its reply then gets only its sender's roles. */
+export const withUncheckedPath = <T extends Message>(message: T): T =>
+  isRequest(message) && !isUnchecked(message.sender)
+    ? { ...message, sender: withClaim(message.sender, UNCHECKED) }
+    : message;
 
 export const isRequest = ({ content }: Message) => Boolean(reversePathOf(content)?.length);
 
@@ -50,7 +54,7 @@ async function hold(broker: Broker, queue: Queue, requests: StoredMessage[], hol
     const found = await Promise.all(way.map((hop) => findNamed(broker, bus, hop)));
     if (await holding.hasRoles?.(found)) continue;
     const pk = heldFor(bus, found[0] ? nameUsedFor(found[0]) : address);
-    const checked = callerFrom(requester).claimed?.includes(UNCHECKED) ? [] : found;
+    const checked = isUnchecked(requester) ? [] : found;
     for (const { content, sentAt } of alike) {
       const ids = new Set([content.correlationId ?? content.id, content.id]);
       writes.push(

@@ -238,3 +238,22 @@ test.for(['local', 'remote'])(
     ]);
   },
 );
+
+test('a reply address that a link refused gives no right to whoever reads the dead letter', async ({
+  api,
+  bus,
+  otherBus,
+  desk: { responder, answer },
+}) => {
+  await otherBus.part('links', bus.name, {});
+  for (const [role, destination] of [['connector'], ['sender', `_SYSTEM.Link.${bus.name}`]])
+    await api.call('POST', `${otherBus.path}/grants`, { user: responder.user, role, destination });
+  await responder.grant('receiver', bus.system.name);
+  const there = (destination) => ({ bus: bus.name, destination });
+  const send = [
+    { destination: there('prices'), messages: [{ body: '?', replyTo: there('vault') }] },
+  ];
+  await responder.api.call('POST', `${otherBus.path}/transactions`, { send });
+  const [{ id }] = await responder.at(bus.system.name).receive({ waitMs: 25_000 });
+  expect(await statusOf(answer(id, {}, responder, 'vault'))).toBe(403);
+});
