@@ -159,3 +159,17 @@ test('a subscription whose owner lost its role says so, and an administrator can
   await comesToHold(billing, ['copied']);
   expect(await statusOf(keeper.at('events').subscription('billing').receive())).toBe('ok');
 });
+
+test("a channel's successor has none of its messages", async ({ api, bus }) => {
+  const path = `${bus.path}/channels/ticker`;
+  await api.call('PUT', path, { retentionMs: 600_000 });
+  const space = await bus.topicSpace({ channel: 'ticker' });
+  const { cursor } = await api.call('GET', `${path}/messages`);
+  const listen = () => api.call('GET', `${path}/messages?cursor=${cursor}&waitMs=25000`);
+  await space.send('old');
+  expect(bodies((await listen()).messages)).toEqual(['old']);
+  await space.delete();
+  await api.call('DELETE', path);
+  await api.call('PUT', path, {});
+  expect((await refusal(listen())).detail).toContain('not a channel cursor');
+});

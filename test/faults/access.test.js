@@ -4,6 +4,7 @@ import { BrokerError } from '../../shared/errors.ts';
 import { warn } from '../../shared/log.ts';
 import { drainRelay } from '../../shared/relay/drain.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
+import { nameToPath } from '../../shared/validation/path-names.ts';
 import { numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';
@@ -263,4 +264,24 @@ test('an audit record is found from its own time, however the clock moves', asyn
   await handler({ clock: { ...clock, now } }).queue();
   const [record] = await trail('action=putDestination');
   expect(await trail(`since=${record.at}`)).toEqual([record]);
+});
+
+test('with IAM, a user owns its things through the making of its record, but not past its deletion', async ({
+  onTestFinished,
+}) => {
+  const { handler } = await inProcess(onTestFinished);
+  const arn = (name) => `arn:aws:iam::111111111111:role/${name}`;
+  const authentication = { method: 'iam', administrators: [arn('Ops')] };
+  const [ops, shop] = ['Ops', 'Shop'].map((name) =>
+    handler({ authentication, distributed: true }, { authorizer: { iam: { userArn: arn(name) } } }),
+  );
+  await ops.topicSpace();
+  for (const role of ['connector', 'receiver'])
+    await ops.api.call('POST', `${ops.path}/grants`, { group: '_SYSTEM.AllAuthenticated', role });
+  const own = await shop.at('events').subscribe('s');
+  const path = `/v1/users/${nameToPath(arn('Shop'))}`;
+  await ops.api.call('PUT', path, {});
+  expect(await own.receive()).toEqual([]);
+  await ops.api.call('DELETE', path);
+  expect(await refusal(own.receive())).toMatchObject({ status: 403 });
 });
