@@ -21,7 +21,7 @@ import { jobWrite, referenceTo, wakeToPush, wakeToRelay } from '../storage/due-w
 import { untilWon } from '../storage/until-won.ts';
 import { replayRetained } from '../topics/retained.ts';
 import { markerWrite, subscriptionRecords } from '../topics/subscribers.ts';
-import { EXPORT_PREFIX, importerKey } from '../transports/marks.ts';
+import { EXPORT_PREFIX, exporterSettings, importerKey } from '../transports/marks.ts';
 import { type DestinationRecord, isSystemName, orderOf } from './catalog.ts';
 import { checkName, exportsOf } from './check-settings.ts';
 import type { Identity, Settings } from './edit-record.ts';
@@ -158,14 +158,6 @@ async function reorderSubscriptions(
   return hasTime;
 }
 
-/** An export keeps its order, and rides out some ten minutes of failures. */
-const EXPORTER = {
-  shared: true,
-  maintainStrictMessageOrder: true,
-  maxFailedDeliveries: 15,
-  publishProperties: 'NONE',
-} as const;
-
 /** Adds the subscription behind each export that has none. One whose export has ended is left to drain. */
 async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
   const added: Saved[] = [];
@@ -178,7 +170,7 @@ async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
         address,
         byEdit(
           broker,
-          { settings: { ...EXPORTER, push: { transport } }, merge: false },
+          { settings: exporterSettings(transport), merge: false },
           { owner: THE_BROKER, isAdministered: true },
         ),
       ),
