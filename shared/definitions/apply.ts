@@ -7,7 +7,7 @@ import { codeOf } from './administration.ts';
 import { orderOfDeletions } from './deletion-order.ts';
 import { schedule, type Wave } from './graph.ts';
 import type { Item, Name } from './items.ts';
-import { idOf, isExporter, labelOf } from './items.ts';
+import { granteeOf, idOf, isExporter, labelOf } from './items.ts';
 import { resourceOf, send } from './operations.ts';
 import type { Task, TaskNode } from './order.ts';
 import type { Step } from './plan.ts';
@@ -42,9 +42,7 @@ type Batch = [Wave<Task>[number], ...Wave<Task>];
 
 function batchesOf(wave: Wave<Task>): Batch[] {
   const keyOf = ({ task: { step } }: Batch[0]) =>
-    step.item.kind === 'grant'
-      ? JSON.stringify([step.item.bus, step.item.settings.user, step.item.settings.group])
-      : step;
+    step.item.kind === 'grant' ? granteeOf(step.item) : step;
   return [...grouped(wave, keyOf).values()].flatMap(
     (tasks) =>
       Array.from({ length: Math.ceil(tasks.length / limits.grantsAtOnce) }, (_, index) =>
@@ -130,8 +128,9 @@ export async function apply(
     } catch (error) {
       const code = codeOf(error);
       if (!code || code === 'Unreachable' || code === 'Unauthenticated') throw error;
-      // One bad grant must not keep out those beside it.
-      if (batch.length > 1 && code === 'InvalidRequest') {
+      // One bad grant must not keep out those beside it, unless it may be a profile that narrows them.
+      const hasProfile = batch.some(({ task }) => task.step.item.settings.profile);
+      if (batch.length > 1 && code === 'InvalidRequest' && !hasProfile) {
         for (const one of batch) await attempt([one]);
         return;
       }

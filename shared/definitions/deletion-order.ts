@@ -1,7 +1,7 @@
 import { grouped } from '../collections.ts';
 import { Node } from './graph.ts';
 import type { Item, Kind } from './items.ts';
-import { holdsMessages, idOf } from './items.ts';
+import { granteeOf, holdsMessages, idOf } from './items.ts';
 import { coverage, gathering, scopeOf, stages, type Task, type TaskNode } from './order.ts';
 import type { Step } from './plan.ts';
 import { referencesOf, sourceIdOf } from './references.ts';
@@ -11,8 +11,6 @@ const stageOf: Partial<Record<Kind, number>> = {
   bus: stages.busDeletions,
   user: stages.userDeletions,
 };
-
-const granteeOf = ({ bus, settings }: Item) => JSON.stringify([bus, settings.user, settings.group]);
 
 /**
  * The steps that delete, once all is saved. Each waits until nothing names its item. A destination may turn out to
@@ -40,9 +38,16 @@ export function orderOfDeletions(
   }
   const nodeOf = ({ item }: Step) => nodes.get(idOf(item)) as TaskNode;
 
-  const connectors = grouped(
-    ofKind('grant').filter(({ item }) => item.settings.role === 'connector'),
-    ({ item }) => granteeOf(item),
+  // A grant that is kept is of no use without connector, and would reach further without its holder's profiles.
+  const companions = new Map(
+    [...grouped(ofKind('grant'), ({ item }) => granteeOf(item))].map(([grantee, some]) => {
+      const unneeded = gathering(stages.deletions, []);
+      for (const step of some) {
+        const { role, profile } = step.item.settings;
+        if (role === 'connector' || profile) nodeOf(step).follows.push(unneeded);
+      }
+      return [grantee, unneeded];
+    }),
   );
   const policiesOver = coverage(ofKind('policy'), (some) => some.map(nodeOf));
   // The bus's default roles are not kept, since they would stay in force on every other destination too.
@@ -50,9 +55,10 @@ export function orderOfDeletions(
     ofKind('grant').filter(({ item }) => scopeOf(item) !== undefined),
     (some) => {
       const gone = gathering(stages.deletions, []);
-      for (const step of some)
-        for (const kept of [step, ...(connectors.get(granteeOf(step.item)) ?? [])])
-          nodeOf(kept).follows.push(gone);
+      for (const step of some) {
+        nodeOf(step).follows.push(gone);
+        companions.get(granteeOf(step.item))?.follows.push(gone);
+      }
       return gone;
     },
   );

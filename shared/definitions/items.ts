@@ -94,6 +94,10 @@ export const grantItem = (bus: string, grant: Grant): Item => ({
   settings: grant,
 });
 
+/** Tells apart the users and groups of each bus. */
+export const granteeOf = ({ bus, settings }: Item) =>
+  JSON.stringify([bus, settings.user, settings.group]);
+
 export function itemsOf({ deployment, users = {}, buses = {} }: Definitions): Item[] {
   const items: Item[] = deployment ? [{ kind: 'deployment', name: '', settings: deployment }] : [];
   for (const [name, settings] of Object.entries(users))

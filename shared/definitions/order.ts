@@ -1,5 +1,6 @@
+import { matchesGrant } from '../access/profiles.ts';
+import type { Grant } from '../access/schemas.ts';
 import { grouped } from '../collections.ts';
-import { isWildcard, matchesPattern } from '../destinations/policies.ts';
 import { Node } from './graph.ts';
 import type { Item } from './items.ts';
 import type { Step } from './plan.ts';
@@ -39,19 +40,30 @@ export const gathering = (stage: number, nodes: TaskNode[]): TaskNode => {
 export const scopeOf = ({ kind, name, settings }: Item) =>
   kind === 'policy' ? name : (settings.destination as string | undefined);
 
+/** The elements before the first that may have a wildcard. Every name that it matches starts with them. */
+const stemOf = (scope: string) => scope.replace(/(^|\.)[^.*?>]*[*?>].*/s, '');
+
 /** Groups the steps of policies or grants by their scope, and gives the groups that cover a destination. */
 export function coverage<Group>(steps: Step[], groupOf: (steps: Step[]) => Group) {
-  const byBus = [...grouped(steps, ({ item }) => item.bus)].map(([bus, some]) => {
-    const scopes = [...grouped(some, ({ item }) => scopeOf(item) ?? '>')];
-    const groups = new Map(scopes.map(([scope, alike]) => [scope, groupOf(alike)]));
-    const patterns = [...groups.keys()].filter((scope) => scope.split('.').some(isWildcard));
-    return [bus, { groups, patterns }] as const;
+  const alike = grouped(steps, ({ item }) =>
+    JSON.stringify([item.bus, scopeOf(item), item.settings.profile]),
+  );
+  const scopes = [...alike.values()].map((some) => {
+    const { item } = some[0];
+    const { profile } = item.settings;
+    const scope = { destination: scopeOf(item) ?? '>', profile } as Grant & { destination: string };
+    return { bus: item.bus, scope, group: groupOf(some) };
   });
-  const buses = new Map(byBus);
+  const byStem = grouped(scopes, ({ bus, scope }) => `${bus}\n${stemOf(scope.destination)}`);
   return ({ bus, name }: Pick<Item, 'bus' | 'name'>): Group[] => {
-    const { groups, patterns = [] } = buses.get(bus) ?? {};
-    return [name, ...patterns.filter((pattern) => matchesPattern(pattern, name))]
-      .map((scope) => groups?.get(scope))
-      .filter((group) => group !== undefined);
+    const elements = name.split('.');
+    const stems = new Set([
+      '',
+      ...elements.map((_, index) => elements.slice(0, index + 1).join('.')),
+    ]);
+    return [...stems]
+      .flatMap((stem) => byStem.get(`${bus}\n${stem}`) ?? [])
+      .filter(({ scope }) => matchesGrant(scope, name))
+      .map(({ group }) => group);
   };
 }

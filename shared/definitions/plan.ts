@@ -12,6 +12,7 @@ import {
   secretFieldOf,
 } from './items.ts';
 import { isExporting, normalised } from './normal-form.ts';
+import { sourceIdOf } from './references.ts';
 import type { Definitions } from './schema.ts';
 import { secretDigestOf } from './stored.ts';
 
@@ -116,6 +117,10 @@ export function plan(stored: Item[], definitions: Definitions, options: PlanOpti
       left.get(id) ?? (isExporter(given) ? normalised({ ...given, settings: {} }) : undefined);
     left.delete(id);
     if (before && isBorrowed(definitions, given)) continue;
+    // With its type left out, a topic space would be replaced by a queue.
+    const isOnQueue = wanted.get(sourceIdOf(given) ?? '')?.settings.type === 'queue';
+    if (given.kind === 'subscription' && isOnQueue && !isBorrowed(definitions, given))
+      throw invalid(`The ${labelOf(given)} is on a queue. Give that "type: topicSpace".`);
     const item = withSecret(given, before, options);
     const isOther =
       before && item.kind === 'destination' && before.settings.type !== item.settings.type;

@@ -109,6 +109,10 @@ export function orderOfSaves(steps: Step[], stored: Item[], innerOf: (step: Step
   const nodesOf = (some: Step[] = []) => some.flatMap(({ item }) => firsts.get(idOf(item)) ?? []);
   const gathered = (some: Step[]) => gathering(stages.saves, nodesOf(some));
   const policiesOver = coverage(ofKind('policy'), gathered);
+  const profilesOver = coverage(
+    ofKind('grant').filter(({ item }) => item.settings.profile),
+    gathered,
+  );
   const grantsOver = coverage(
     ofKind('grant').filter(
       ({ item }) => scopeOf(item) ?? ['sender', 'receiver'].includes(String(item.settings.role)),
@@ -136,7 +140,8 @@ export function orderOfSaves(steps: Step[], stored: Item[], innerOf: (step: Step
     if (!before.has(home)) need(home);
     const source = firsts.get(sourceIdOf(item) ?? '');
     if (source) node.requires.push(source);
-    if (kind === 'destination') node.follows.push(...policiesOver(item));
+    // Both may keep out those whom a wider grant lets in.
+    if (kind === 'destination') node.follows.push(...policiesOver(item), ...profilesOver(item));
     if (kind === 'grant') {
       need(idOf({ kind: 'user', name: String(settings.user) }));
       if ((settings.topic ?? settings.subscription) !== undefined)

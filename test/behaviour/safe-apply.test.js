@@ -148,6 +148,8 @@ test('a queue that stays keeps all that it needs, and the rest goes', async ({
     grants: [
       { group: 'hr', role: 'connector' },
       { group: 'hr', role: 'receiver', destination: 'hr.>' },
+      { group: 'hr', role: 'none', destination: 'hr.board*', profile: true },
+      { group: 'audit', role: 'browser', destination: 'h?.**', profile: true },
     ],
   };
   await apply({
@@ -163,7 +165,7 @@ test('a queue that stays keeps all that it needs, and the rest goes', async ({
   expect(failed(await apply({}, { delete: true }))).toEqual(['hr.pay']);
   const kept = await left();
   expect(kept).toEqual({ ...needed, grants: expect.arrayContaining(needed.grants) });
-  expect(kept.grants).toHaveLength(2);
+  expect(kept.grants).toHaveLength(needed.grants.length);
 
   await bus.at('hr.pay').drain();
   expect((await apply({}, { delete: true })).failures).toEqual([]);

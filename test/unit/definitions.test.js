@@ -35,3 +35,10 @@ test("a file is told that a policy cannot have a destination's setting", () => {
     'A policy cannot have the setting "mediation".',
   );
 });
+
+test('subscriptions on a destination that lacks its type are refused before anything changes', () => {
+  const definitions = parseDefinitions('buses: {b: {destinations: {t: {subscriptions: {s: }}}}}');
+  expect(() => plan([], definitions, { deletes: () => true, secrets: {} })).toThrow(
+    'The subscription s of t on bus b is on a queue.',
+  );
+});
