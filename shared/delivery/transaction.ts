@@ -1,4 +1,4 @@
-import { type Caller, principalOf } from '../access/callers.ts';
+import { type Caller, identityOf, principalOf } from '../access/callers.ts';
 import { demandAt } from '../access/demands.ts';
 import { demandToAddress } from '../access/door.ts';
 import type { Broker } from '../broker.ts';
@@ -102,7 +102,7 @@ export async function transact(
   const sends = byDestination(bus, send, ({ messages }) => messages.length, 'messages');
   checkSizes(send.flatMap(({ messages }) => messages));
   const home = await openBus(broker, bus);
-  const scope = [caller.user, home.uuid];
+  const scope = [identityOf(caller), home.uuid];
   for (const [{ destination, subscription }] of acks)
     await demandAt(broker, caller, 'receiver', home, destination, subscription);
   for (const [{ destination }] of sends) await demandToAddress(broker, caller, home, destination);

@@ -1,4 +1,4 @@
-import { type Caller, principalOf } from '../access/callers.ts';
+import { type Caller, identityOf, principalOf } from '../access/callers.ts';
 import { demandToSend, forbidden } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
@@ -82,7 +82,7 @@ export async function load(
     );
   const idempotency = {
     key,
-    scope: [caller.user, queue.uuid, 'load'],
+    scope: [identityOf(caller), queue.uuid, 'load'],
     content: messages,
     targets: [queue],
   };

@@ -54,7 +54,7 @@ export type Content = Omit<
 };
 
 /** What a message keeps while it waits on a mediation point or a link, or when a hop refuses it. */
-export interface Transit {
+interface Transit {
   /** Where it was sent, if that is not where it waits. */
   bus?: string;
   destination?: string;

@@ -1,4 +1,4 @@
-import { type Caller, principalOf } from '../access/callers.ts';
+import { type Caller, identityOf, principalOf } from '../access/callers.ts';
 import type { Broker } from '../broker.ts';
 import { whenThereIsRoom } from '../capacity/flow-control.ts';
 import { openOrCreateQueue } from '../destinations/auto-create.ts';
@@ -60,7 +60,7 @@ export async function send(
       const queue = await open();
       const idempotency = {
         key,
-        scope: [caller.user, queue.bus.uuid, address.destination],
+        scope: [identityOf(caller), queue.bus.uuid, address.destination],
         content: targetClient === 'MQ' ? [messages, targetClient] : messages,
         targets: [queue],
       };

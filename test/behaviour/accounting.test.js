@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { bodies, numbered } from '../support/api.js';
+import { bodies, busApi, httpApi, numbered } from '../support/api.js';
 import { A_WHILE, comesToHold, eventually, refusal } from '../support/behaviour.js';
 import { test } from '../support/users.js';
 
@@ -172,4 +172,22 @@ test('a pause does not delete what is temporary', async ({ backend, bus }) => {
   await backend.pass(1.5 * A_WHILE);
   await backend.sweep();
   for (const queue of both) await comesToHold(queue, ['x']);
+});
+
+test("a user who is created again does not inherit its predecessor's keys", async ({
+  api,
+  backend,
+  bus,
+}) => {
+  const orders = await bus.queue();
+  const path = `/v1/users/${bus.name}`;
+  for (const body of ['first user', 'second user']) {
+    await api.call('PUT', path, { groups: ['_SYSTEM.Administrators'] });
+    const { key } = await api.call('POST', `${path}/keys`);
+    await busApi(httpApi({ url: backend.url, apiKey: key }), bus.name)
+      .at('orders')
+      .send(body, {}, { 'idempotency-key': 'k' });
+    await api.call('DELETE', path);
+  }
+  expect(await orders.contents()).toEqual(['first user', 'second user']);
 });
