@@ -23,8 +23,8 @@ import type { BulkAnswer, BulkRequest } from './schemas.ts';
 /** Where a message goes back to, and how. */
 interface Origin {
   queue: Queue;
-  /** Set once it has refused a single message. */
-  refusal?: string;
+  /** Why it has refused a single message, by `routeOf` that message. */
+  refusals: Map<string, string>;
   /** One that never arrived there is routed and mediated anew. Any other is past all that. */
   inTransit?: boolean;
   bridged?: boolean;
@@ -49,6 +49,10 @@ function restored(message: StoredMessage, { queue, bridged }: Origin, now: numbe
     hops: 0,
   };
 }
+
+/** A refusal holds only for messages that go on alike: another path or topic may well be open. */
+const routeOf = ({ queue }: Origin, { content }: Message) =>
+  JSON.stringify([content.forwardRoutingPath, queue.record.type === 'topicSpace' && content.topic]);
 
 function stage(change: Change, { queue, inTransit, bridged }: Origin, messages: Message[]) {
   const options = { ...PAST_EXPIRED, spareOld: true, bridged };
@@ -125,6 +129,7 @@ class Redrive {
     const way = JSON.stringify([bus, destination, subscription, inTransit, bridged, rules]);
     const origin = this.#origins.get(way) ?? {
       queue: onTopic(queue, content.topic),
+      refusals: new Map(),
       inTransit,
       bridged,
     };
@@ -145,7 +150,8 @@ class Redrive {
     if (typeof origin === 'string') return origin;
     try {
       checkGates(origin.queue, [message]);
-      return origin.refusal ?? origin;
+      if (origin.refusals.size === 0) return origin;
+      return origin.refusals.get(routeOf(origin, restored(message, origin, 0))) ?? origin;
     } catch (error) {
       return (error as BrokerError).message;
     }
@@ -178,7 +184,8 @@ class Redrive {
         error.code === 'TooLarge' ? count : (transfers.byTarget.get(last)?.length ?? 0);
       const reason =
         error.code === 'DestinationFull' ? `${quoted(last.queue.name)} is full.` : error.message;
-      if (refused === 1) last.refusal = reason;
+      if (refused === 1)
+        last.refusals.set(routeOf(last, transfers.byTarget.get(last)?.[0] as Message), reason);
       this.#batchSize = refused === 1 ? Number.POSITIVE_INFINITY : Math.floor(refused / 2);
       return false;
     }

@@ -253,3 +253,26 @@ test("past its origin, a redriven message has its sender's rights and not the re
   );
   expect(await payments.contents()).toEqual([]);
 });
+
+test('a dead letter that its topic space refuses holds back none on another path or topic', async ({
+  bus,
+}) => {
+  const intake = await bus.queue({}, 'intake');
+  const space = await bus.topicSpace();
+  const full = await space.subscribe('full', {
+    topic: 'a',
+    maxMessages: 1,
+    overflowPolicy: 'rejectIncoming',
+  });
+  const open = await space.subscribe('open', { topic: 'b' });
+  await space.send({ body: 'fills it', topic: 'a' });
+  await comesToHold(full, ['fills it']);
+  await space.modify({ sendAllowed: false });
+  await intake.send({ body: 'goes past', topic: 'b', forwardRoutingPath: ['events', 'intake'] });
+  await intake.send({ body: 'has no room', topic: 'a', forwardRoutingPath: ['events'] });
+  await intake.send({ body: 'sound', topic: 'b', forwardRoutingPath: ['events'] });
+  await space.modify({ sendAllowed: true });
+  expect(await bus.system.post('redrive', {})).toMatchObject({ count: 1 });
+  await comesToHold(open, ['sound']);
+  expect((await bus.system.contents()).sort()).toEqual(['goes past', 'has no room']);
+});
