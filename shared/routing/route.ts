@@ -182,7 +182,7 @@ export function asSeenBy(
   message: StoredMessage,
   { bridge, isDelivery }: Pick<Hop, 'bridge' | 'isDelivery'>,
   now: number,
-) {
+): StoredMessage {
   const moved = { ...message, arrivedAt: now, hops: message.hops + (isDelivery ? 0 : 1) };
   if (record.type === 'queue') return moved;
   // Another topic means other contents, and so a payload of its own.
