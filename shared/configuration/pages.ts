@@ -1,7 +1,11 @@
 import type { Store } from '../ports/store.ts';
-import { type Document, scanDocuments } from '../storage/documents.ts';
+import { scanDocuments } from '../storage/documents.ts';
 import { DEFAULT_PAGE_SIZE, name, type Paging } from '../validation/fields.ts';
 import { parse } from '../validation/parse.ts';
+
+/** Settings can be large, so a page may end before its limit. */
+const PAGE_BYTES = 2 * 1024 * 1024;
+const FIRST_READ = 101;
 
 /** One page of the records in a partition, by name. Its cursor, too, names only one that is shown. */
 export async function readPage<T>(
@@ -11,17 +15,20 @@ export async function readPage<T>(
   isShown: (record: T) => boolean | Promise<boolean> = () => true,
 ): Promise<{ records: T[]; cursor?: string }> {
   let after = cursor && parse(name, Buffer.from(cursor, 'base64url').toString(), 'cursor');
-  const shown: Document<T>[] = [];
-  for (let size = limit + 1; shown.length <= limit; size = Math.max(size, 250)) {
+  const records: T[] = [];
+  let last = '';
+  let bytes = 0;
+  for (let size = Math.min(limit + 1, FIRST_READ); ; size = 250) {
     const documents = await scanDocuments<T>(store, { pk, after, limit: size });
-    for (const document of documents)
-      if (shown.length <= limit && (await isShown(document.value))) shown.push(document);
+    for (const { key, value } of documents) {
+      if (!(await isShown(value))) continue;
+      if (records.length === limit || bytes > PAGE_BYTES)
+        return { records, cursor: Buffer.from(last).toString('base64url') };
+      records.push(value);
+      bytes += JSON.stringify(value).length;
+      last = key.sk;
+    }
     after = documents[size - 1]?.key.sk;
-    if (!after) break;
+    if (!after) return { records };
   }
-  const last = shown.length > limit ? shown[limit - 1] : undefined;
-  return {
-    records: shown.slice(0, limit).map(({ value }) => value),
-    cursor: last && Buffer.from(last.key.sk).toString('base64url'),
-  };
 }

@@ -24,13 +24,20 @@ export async function exposition(broker: Broker, caller: Caller): Promise<string
   );
   const countOf = (queue: Queue, counter: Counter) =>
     countersOf(broker).peek(queue.uuid)?.counts[counter] ?? 0;
-  const family = (
+  async function family(
     name: string,
     type: string,
     samples: (one: Gauges) => [value: number, labels?: object][],
-  ) =>
-    `# TYPE busway_${name} ${type}\n${all.flatMap((one) => samples(one).map(([value, labels]) => sample(name, { ...addressOf(one.queue), ...labels }, value))).join('')}`;
-  return [
+  ): Promise<string> {
+    let text = `# TYPE busway_${name} ${type}\n`;
+    for (const one of all) {
+      await broker.giveWay?.();
+      for (const [value, labels] of samples(one))
+        text += sample(name, { ...addressOf(one.queue), ...labels }, value);
+    }
+    return text;
+  }
+  const families = [
     ...counterNames.map((name) =>
       family(`${name}_total`, 'counter', ({ queue }) => [[countOf(queue, name)]]),
     ),
@@ -41,5 +48,6 @@ export async function exposition(broker: Broker, caller: Caller): Promise<string
     ),
     family('depth', 'gauge', ({ depth }) => [[depth]]),
     family('oldest_age_seconds', 'gauge', ({ oldestAgeMs }) => [[oldestAgeMs / 1000]]),
-  ].join('');
+  ];
+  return (await Promise.all(families)).join('');
 }

@@ -43,8 +43,12 @@ export async function survey(
   isWanted: (queue: Queue) => Promise<boolean> | boolean = () => true,
 ): Promise<Gauges[]> {
   const queues: Queue[] = [];
-  for await (const queue of everyQueue(broker)) if (await isWanted(queue)) queues.push(queue);
+  for await (const queue of everyQueue(broker)) {
+    await broker.giveWay?.();
+    if (await isWanted(queue)) queues.push(queue);
+  }
   return pLimit(16).map(queues, async (queue) => {
+    await broker.giveWay?.();
     const stats = await statsOf(broker, queue);
     const named = queue.settings.exceptionDestination;
     const target = named ? await findNamed(broker, queue.bus, named) : undefined;

@@ -106,16 +106,14 @@ function peek(
   });
 }
 
-/** Sends a message, and waits for the one that carries its correlation id back. */
-export async function request(
+/** Returns where the reply will come, and how it is known. */
+async function sendRequest(
   broker: Broker,
   caller: Caller,
   address: Address,
-  { message, waitMs = limits.waitMs, engine, targetClient }: RequestBody,
+  { message, engine, targetClient }: RequestBody,
   envelope: Envelope,
-  connection?: Connection,
-): Promise<ReplyAnswer> {
-  const { key } = envelope;
+) {
   const bus = await openBus(broker, address.bus);
   const [sending] = atOnce(unpack([message], bus.name, broker.clock.now())) as [Unpacked];
   const [named] = reversePathOf(sending) ?? [];
@@ -151,10 +149,34 @@ export async function request(
     },
   );
   const correlationId = sending.correlationId ?? (sent.messages[0]?.id as string);
+  // The caller still refers to the message, which must take no memory while the reply is awaited.
+  Object.assign(message, { body: '', bodyBase64: undefined, properties: undefined });
+  return { replies, own, correlationId, isOwnId: sending.correlationId !== undefined };
+}
+
+/** Sends a message, which it empties, and waits for the one that carries its correlation id back. */
+export async function request(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  body: RequestBody,
+  envelope: Envelope,
+  connection?: Connection,
+): Promise<ReplyAnswer> {
+  const { waitMs = limits.waitMs, engine } = body;
+  const { key } = envelope;
+  const { replies, own, correlationId, isOwnId } = await sendRequest(
+    broker,
+    caller,
+    address,
+    body,
+    envelope,
+  );
+  const { destination } = replies;
 
   async function collect(): Promise<ReceivedMessage | undefined> {
     // A caller's own correlation id may come again, and must then not meet the old reply.
-    if (own && key !== undefined && sending.correlationId === undefined) {
+    if (own && key !== undefined && !isOwnId) {
       return peek(broker, caller, own, correlationId, { waitMs, connection });
     }
     const terms = { correlationId, waitMs, engine, autoAck: key === undefined };

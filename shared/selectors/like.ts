@@ -24,43 +24,49 @@ function setBit(words: Int32Array, bit: number): void {
   words[bit >> 5] = (words[bit >> 5] as number) | (1 << (bit & 31));
 }
 
-const BUCKETS = 128;
-/** Odd, and not known in advance, so that no choice of characters always crowds one bucket. */
-const SCATTER = (Math.random() * 2 ** 32) | 1;
+/** For each UTF-16 unit, its row of masks in the pattern that is being matched, or 0. A Map would be several times slower. */
+const rows = new Uint16Array(0x10000);
 
-/** The same with numbers for arrays, and a table for the Map. A selector can run 500 short patterns over 64 KiB. */
-function oneWordMatcher(
-  advancing: Map<number, Int32Array>,
-  [anyCharacter = 0]: Int32Array,
-  [staying = 0]: Int32Array,
-  matched: number,
-): (text: string) => boolean {
-  const codes = new Int32Array(BUCKETS).fill(-1);
-  const masks = new Int32Array(BUCKETS).fill(anyCharacter);
-  function bucketOf(code: number): number {
-    let bucket = Math.imul(code, SCATTER) >>> 25;
-    while (codes[bucket] !== code && codes[bucket] !== -1) bucket = (bucket + 1) & (BUCKETS - 1);
-    return bucket;
-  }
-  for (const [code, [mask = 0]] of advancing) {
-    masks[bucketOf(code)] = mask;
-    codes[bucketOf(code)] = code;
-  }
-  return (text) => {
-    let state = 1;
-    for (let at = 0; at < text.length && state !== 0; at++) {
-      const code = text.codePointAt(at) as number;
-      if (code > 0xffff) at++;
-      state = ((state << 1) & (masks[bucketOf(code)] as number)) | (state & staying);
-    }
-    return (state & (1 << matched)) !== 0;
-  };
+interface Automaton {
+  size: number;
+  /** A row of `size` words for any other character, and then one for each of the pattern's own. */
+  advancing: Int32Array;
+  staying: Int32Array;
+  /** The rows of the characters that take two units. */
+  wideRows: Map<number, number>;
 }
 
 /**
  * Reads the text once, with no backtracking. Bit i of the state says that the first i characters of
  * the pattern can be matched by the text so far; all of them advance together, 32 to a word.
  */
+function run({ size, advancing, staying, wideRows }: Automaton, text: string, state: Int32Array) {
+  // Most patterns need only the first word, which is quicker outside the array.
+  let first = 1;
+  const firstStaying = staying[0] as number;
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    const isWide = unit >> 10 === 0xd800 >> 10 && (text.codePointAt(at) as number) > 0xffff;
+    const row =
+      size *
+      (isWide ? (wideRows.get(text.codePointAt(at++) as number) ?? 0) : (rows[unit] as number));
+    let carry = first >>> 31;
+    first = ((first << 1) & (advancing[row] as number)) | (first & firstStaying);
+    let alive = first;
+    for (let index = 1; index < size; index++) {
+      const word = state[index] as number;
+      const next =
+        (((word << 1) | carry) & (advancing[row + index] as number)) |
+        (word & (staying[index] as number));
+      carry = word >>> 31;
+      state[index] = next;
+      alive |= next;
+    }
+    if (alive === 0) break;
+  }
+  state[0] = first;
+}
+
 export function likeMatcher(pattern: LikePattern): (text: string) => boolean {
   const steps = pattern.filter((part) => part !== ANY_RUN);
   const size = (steps.length >> 5) + 1;
@@ -72,36 +78,21 @@ export function likeMatcher(pattern: LikePattern): (text: string) => boolean {
     else matched++;
     if (part === ANY_ONE) setBit(anyCharacter, matched);
   }
-  const advancing = new Map<number, Int32Array>();
-  for (const [index, step] of steps.entries()) {
-    if (step === ANY_ONE) continue;
-    const code = step.codePointAt(0) as number;
-    const mask = advancing.get(code) ?? anyCharacter.slice();
-    setBit(mask, index + 1);
-    advancing.set(code, mask);
-  }
+  const codes = steps.map((step) => (step === ANY_ONE ? undefined : step.codePointAt(0)));
+  const own = [...new Set(codes.filter((code) => code !== undefined))];
+  const rowOf = new Map(own.map((code, index) => [code, index + 1]));
+  const advancing = new Int32Array((own.length + 1) * size);
+  for (let row = 0; row <= own.length; row++) advancing.set(anyCharacter, row * size);
+  for (const [index, code] of codes.entries())
+    if (code !== undefined) setBit(advancing, 32 * size * (rowOf.get(code) as number) + index + 1);
 
-  if (size === 1) return oneWordMatcher(advancing, anyCharacter, staying, matched);
-
+  const automaton = { size, advancing, staying, wideRows: rowOf };
+  const narrow = [...rowOf].filter(([code]) => code <= 0xffff);
   const state = new Int32Array(size);
   return (text) => {
-    state.fill(0)[0] = 1;
-    for (let at = 0; at < text.length; at++) {
-      const code = text.codePointAt(at) as number;
-      if (code > 0xffff) at++;
-      const mask = advancing.get(code) ?? anyCharacter;
-      let carry = 0;
-      let alive = 0;
-      for (let index = 0; index < size; index++) {
-        const word = state[index] as number;
-        const next =
-          (((word << 1) | carry) & (mask[index] as number)) | (word & (staying[index] as number));
-        carry = word >>> 31;
-        state[index] = next;
-        alive |= next;
-      }
-      if (alive === 0) return false;
-    }
+    for (const [code, row] of narrow) rows[code] = row;
+    run(automaton, text, state.fill(0));
+    for (const [code] of narrow) rows[code] = 0;
     return ((state[matched >> 5] as number) & (1 << (matched & 31))) !== 0;
   };
 }

@@ -52,11 +52,16 @@ interface Remaining {
 const unfinished = remembered(() => new LRUCache<string, Remaining>({ max: 64 }));
 
 /** The subscriptions that a chunk has yet to reach. Finding them anew for each commit would take quadratic time. */
-function remainingFor(broker: Broker, chunk: Chunk, trees: Subscribers[], find: () => Candidate[]) {
+async function remainingFor(
+  broker: Broker,
+  chunk: Chunk,
+  trees: Subscribers[],
+  find: () => Promise<Candidate[]>,
+) {
   const known = unfinished(broker).get(nameOf(chunk));
   const isCurrent =
     chunk.progress !== '' && known?.trees.every((tree, index) => tree === trees[index]);
-  const candidates = known && isCurrent ? known.candidates : find().reverse();
+  const candidates = known && isCurrent ? known.candidates : (await find()).reverse();
   while (candidates.length > 0 && (candidates.at(-1) as Candidate).record.name <= chunk.progress)
     candidates.pop();
   unfinished(broker).set(nameOf(chunk), { trees, candidates });
@@ -113,8 +118,8 @@ async function stageChunk(
   );
   await markSuperseded(broker, space, publications);
   const trees = [subscribers, bridgesFrom(space)];
-  const candidates = remainingFor(broker, chunk, trees, () =>
-    candidatesFor(space, trees, publications),
+  const candidates = await remainingFor(broker, chunk, trees, () =>
+    candidatesFor(broker, space, trees, publications),
   );
   const draft = change.edit(chunk);
   const before = change.inserted.length;

@@ -78,7 +78,7 @@ export async function askSubscribers(
     (one, index): Numbered => ({ ...one, content: { id: '', ...one.content }, failures: 0, index }),
   );
   const shares: [Queue, Numbered[]][] = [];
-  for (const candidate of candidatesFor(space, [subscribers], numbered)) {
+  for (const candidate of await candidatesFor(broker, space, [subscribers], numbered)) {
     const subscription = resolveSubscription(space, candidate.record, broker.clock.now());
     if (subscription.limitedSince !== undefined)
       shares.push([subscription, await shareOf(broker, space, candidate, numbered)]);

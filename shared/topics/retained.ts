@@ -130,7 +130,7 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
     living,
   )) {
     const messages = matches.map(([, message]) => message);
-    const [candidate] = candidatesFor(space, [subscribers], messages);
+    const [candidate] = await candidatesFor(broker, space, [subscribers], messages);
     const share = candidate ? await shareOf(broker, space, candidate, messages) : [];
     if (share.length === 0) continue;
     if (count++ === most) {

@@ -20,13 +20,15 @@ export type Publication = StoredMessage & {
 };
 
 /** In order of name. */
-export function candidatesFor(
+export async function candidatesFor(
+  broker: Broker,
   space: Queue,
   all: Subscribers[],
   publications: Publication[],
-): Candidate[] {
+): Promise<Candidate[]> {
   const candidates = new Map<Subscriber, Candidate>();
   for (const topic of new Set(publications.map(({ content }) => content.topic))) {
+    if (candidates.size > 0) await broker.giveWay?.();
     const levels = topicLevels(syntaxOf(space), topic);
     for (const subscriber of all.flatMap(({ tree }) => tree.match(levels))) {
       const { record, filter, ignores } = subscriber;

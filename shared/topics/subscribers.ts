@@ -11,7 +11,7 @@ import {
 import type { Queue } from '../destinations/queue.ts';
 import { SECOND_MS } from '../limits.ts';
 import type { Key, Write } from '../ports/store.ts';
-import { compileFilter, type Filter } from '../selectors/filter.ts';
+import { compileFilter, EVERYTHING, type Filter } from '../selectors/filter.ts';
 import { documentItem, readDocument } from '../storage/documents.ts';
 import { digest } from '../storage/layout.ts';
 import { isPattern, parseTopicPattern } from './syntax.ts';
@@ -51,6 +51,17 @@ export const publisherOf = (principal: string, id: string) =>
 export const subscriptionRecords = (broker: Broker, spaceUuid: string, after?: string) =>
   recordsIn(broker, subscriptionsOf(spaceUuid), after);
 
+/** Compiling the selectors of a whole topic space at once would hold up other requests. */
+function compiledWhenNeeded(selector: string): Filter {
+  let filter: Filter | undefined;
+  return {
+    matches(message) {
+      filter ??= compileFilter({ selector }) ?? EVERYTHING;
+      return filter.matches(message);
+    },
+  };
+}
+
 export function subscribersFrom(space: Queue, records: DestinationRecord[]): Subscribers {
   const subscribers = { tree: new TopicTree<Subscriber>(), haveLimits: false };
   for (const record of records) {
@@ -66,7 +77,7 @@ export function subscribersFrom(space: Queue, records: DestinationRecord[]): Sub
     const ignores = noLocal ? publisherOf(record.owner ?? '', consumer) : undefined;
     subscribers.tree.add(parseTopicPattern(syntaxOf(space), topic), {
       record,
-      filter: compileFilter({ selector }),
+      filter: selector ? compiledWhenNeeded(selector) : undefined,
       ignores,
     });
     subscribers.haveLimits ||= Boolean(maxMessages || maxBytes || flowControlBytes);

@@ -56,3 +56,18 @@ test('a fault in a dense request is named with its place, and totals come before
     expect(await refusal(call())).toMatchObject({ status, detail: expect.stringContaining(cause) });
   expect(await queue.stats()).toMatchObject({ depth: 0 });
 });
+
+test('a list of large settings comes in pages that fit an answer, and leaves none out', async ({
+  api,
+  bus,
+}) => {
+  const names = numbered(40, 10);
+  const contextProperties = { text: 'x'.repeat(65_000) };
+  await Promise.all(names.map((name) => bus.queue({ contextProperties }, name)));
+  const list = (query = '') => api.call('GET', `${bus.path}/destinations?limit=1000${query}`);
+  const first = await list();
+  const rest = await list(`&cursor=${first.cursor}`);
+  expect(rest.cursor).toBeUndefined();
+  const listed = [...first.destinations, ...rest.destinations].map(({ name }) => name);
+  expect(listed.filter((name) => /^\d+$/.test(name))).toEqual(names);
+});

@@ -191,6 +191,24 @@ export const heavyRequests = {
       return call('GET', 'definitions?limit=1000');
     };
   },
+  'Publish to 1,000 subscriptions with long selectors': routedBy(
+    subscriptions(1000, { selector: longest('a=1') }),
+    () => [{ body: '' }],
+    'q/subscriptions/z',
+  ),
+  'Publish on 1,000 topics to 2,000 subscriptions': routedBy(
+    subscriptions(2000, { selector: 'a = 1', maxMessages: 5000 }),
+    () => many(1000, (index) => ({ body: '', topic: `t/${index}` })),
+    'q/subscriptions/z',
+  ),
+  'List and measure 5,000 queues': async ({ call }) => {
+    for (let index = 0; index < 5000; index++)
+      await call('PUT', `destinations/q${index}`, { type: 'queue' });
+    return async () => {
+      await call('GET', 'destinations?limit=1000');
+      return call('GET', '../../../metrics');
+    };
+  },
   'Get the OpenAPI document':
     ({ call }) =>
     () =>
