@@ -1,5 +1,5 @@
-import { attempt, insist } from './callers.js';
-import { AFTER_CHANGES, CHANGES, settingsOf } from './topology.js';
+import { attempt, expectedAt, insist } from './callers.js';
+import { AFTER_CHANGES, CHANGES, RESTARTED, settingsOf } from './topology.js';
 
 export async function keepChanging(run, place) {
   while (run.isSending) {
@@ -17,6 +17,29 @@ export async function subscribeLate(run, place) {
     run.api.call('PUT', place.queue.path, settingsOf(place)),
   );
   place.confirmedAt = ended;
+}
+
+export async function keepRestarting(run) {
+  while (run.isSending) {
+    await run.time.sleep(run.dice.below(2000));
+    run.history.stops.push(await insist(run, () => run.bus.engine(RESTARTED, 'stop')));
+    await run.time.sleep(run.dice.below(1000));
+    await insist(run, () => run.bus.engine(RESTARTED, 'start'));
+  }
+}
+
+export async function keepDeleting(run, place) {
+  const expected = expectedAt(place);
+  while (run.isSending) {
+    await run.time.sleep(run.dice.below(3000));
+    await insist(
+      run,
+      () => place.queue.delete('?messages=move'),
+      () => true,
+      expected,
+    );
+    await insist(run, () => run.api.call('PUT', place.queue.path, settingsOf(place)));
+  }
 }
 
 /** Makes a user who may send to one queue and receive from it, and returns requests that must be refused. */

@@ -5,7 +5,18 @@ import {
   nothingIsLost,
 } from './checks/conservation.js';
 import { copiesIn } from './checks/copies.js';
-import { endedLeasesAreRefused, failuresAreCounted, oneHolderAtATime } from './checks/leases.js';
+import {
+  listenersHearAllOnce,
+  outagesCostNoAttempt,
+  restartsEndNonpersistent,
+  theLastIsRetained,
+} from './checks/features.js';
+import {
+  endedLeasesAreRefused,
+  failuresAreCounted,
+  oneHolderAtATime,
+  onlyItsOwnFailureMovesIt,
+} from './checks/leases.js';
 import { loneConsumersSeeOrder, searchesFindAll, strictOrderHolds } from './checks/order.js';
 
 function* nobodyGetsIn({ admitted }) {
@@ -20,6 +31,11 @@ const checks = [
   oneHolderAtATime,
   endedLeasesAreRefused,
   failuresAreCounted,
+  onlyItsOwnFailureMovesIt,
+  outagesCostNoAttempt,
+  listenersHearAllOnce,
+  theLastIsRetained,
+  restartsEndNonpersistent,
   strictOrderHolds,
   loneConsumersSeeOrder,
   searchesFindAll,

@@ -1,35 +1,45 @@
 import { receipts } from '../support/api.js';
-import { attempt, insist } from './callers.js';
+import { attempt, expectedAt, insist } from './callers.js';
 import { bodyOf } from './producers.js';
 import { LEASE_MS } from './topology.js';
 
 export const SELECTOR = { text: "colour = 'red'", matches: ({ colour }) => colour === 'red' };
 
-const numberOf = ({ body }) => Number.parseInt(body, 10);
+export const numberOf = ({ body }) => Number.parseInt(body, 10);
+
+/** Adds a message to the receive that was `noted`. */
+export function deliveryOf(run, noted, shown) {
+  const message = run.history.messages[numberOf(shown)];
+  const delivery = {
+    receive: noted,
+    message,
+    id: shown.id,
+    count: shown.deliveryCount,
+    exception: shown.exception,
+    isIntact: shown.body === bodyOf(message),
+  };
+  noted.deliveries.push(delivery);
+  run.deliveredAt = noted.ended;
+  return delivery;
+}
 
 /** Receives once, and notes what came. Each message that it returns has its `delivery`. */
 async function receive(run, place, fields) {
   const { history, dice } = run;
   const max = 1 + dice.below(run.batch);
   const request = { max, leaseMs: LEASE_MS, autoAck: place.autoAck, ...fields };
-  const { began, ended, answer } = await attempt(run, () => place.queue.post('receive', request));
+  const { began, ended, answer } = await attempt(
+    run,
+    () => place.queue.post('receive', request),
+    expectedAt(place),
+  );
   const noted = { place, began, ended, max, isAnswered: Boolean(answer), deliveries: [] };
   noted.isSelective = Boolean(fields.selector);
   history.receives.push(noted);
-  const messages = (answer?.messages ?? []).map((shown) => {
-    const message = history.messages[numberOf(shown)];
-    const delivery = {
-      receive: noted,
-      message,
-      id: shown.id,
-      count: shown.deliveryCount,
-      exception: shown.exception,
-      isIntact: shown.body === bodyOf(message),
-    };
-    noted.deliveries.push(delivery);
-    run.deliveredAt = ended;
-    return { ...shown, delivery };
-  });
+  const messages = (answer?.messages ?? []).map((shown) => ({
+    ...shown,
+    delivery: deliveryOf(run, noted, shown),
+  }));
   return { ...answer, messages, noted };
 }
 
@@ -39,14 +49,14 @@ async function settle(run, place, verb, messages) {
   const isAtomic = verb === 'ack' && place.forwardsTo;
   const { began, ended, answer, refusal, tries } = await (isAtomic
     ? forward(run, place, messages)
-    : attempt(run, () => place.queue[verb](messages)));
+    : attempt(run, () => place.queue[verb](messages), expectedAt(place)));
   const lost = new Set(refusal?.lost);
   for (const { receipt, delivery } of messages) {
     let outcome = 'unknown';
     if (answer) outcome = 'accepted';
     // An earlier try whose handler died may still land after the refusal of a later one.
     else if (refusal && !(tries > 1))
-      outcome = isAtomic || lost.has(receipt) ? 'refused' : 'accepted';
+      outcome = isAtomic || !refusal.lost || lost.has(receipt) ? 'refused' : 'accepted';
     delivery.settled = { verb, began, ended, outcome };
   }
 }

@@ -1,8 +1,11 @@
 import { BrokerError, Throttled } from '../../shared/errors.ts';
+import { NotReached } from '../../shared/ports/outbound.ts';
 import { drainRelay } from '../../shared/relay/drain.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { drainOutbox } from '../../shared/topics/fan-out.ts';
+import { drainByPush } from '../../shared/transports/push.ts';
 import { intercepted, resent } from '../support/in-process.js';
+import { outside } from './outside.js';
 
 /** The most that a handler's clock is wrong by, either way. */
 export const SKEW_MS = 300;
@@ -67,6 +70,8 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
     },
   };
   const ports = { ...sound, ...sabotage.ports?.(sound) };
+  const { target, port } = outside(time, call);
+  const outbound = sabotage.outbound?.(port) ?? port;
 
   function launch() {
     const instance = { isDead: false };
@@ -92,12 +97,26 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
       if (strikes('replyLost')) throw unavailable('The reply was lost.');
       return result;
     }
+    /** Time passes at the other end, which may be another handler. */
+    async function afar(call) {
+      if (instance.isDead) return never();
+      await time.sleep(1 + below(20));
+      const result = await call();
+      if (strikes('diedAfter')) return die();
+      if (strikes('replyLost')) throw new NotReached('The connection was reset.');
+      return result;
+    }
     const skew = below(2 * SKEW_MS + 1) - SKEW_MS;
     const own = Object.entries(ports).map(([name, port]) => [name, intercepted(port, unreliably)]);
     return Object.assign(
       instance,
       handler({
         ...Object.fromEntries(own),
+        outbound: {
+          ...outbound,
+          deliver: (...all) => afar(() => outbound.deliver(...all)),
+          call: (...all) => afar(() => outbound.call(...all)),
+        },
         clock: { now: () => time.now() + skew, after: time.after },
         distributed: true,
         blobThresholdBytes: 3000,
@@ -125,9 +144,10 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
   function wake(event) {
     invoke(async ({ broker }) => {
       const deadline = broker.clock.now() + BUDGET_MS;
+      const drain = event.type === 'PushReady' ? drainByPush : drainRelay;
       if (event.type === 'WorkDue') await sweep(broker, BUDGET_MS);
       else if (event.type === 'OutboxReady') await drainOutbox(broker, event.outbox, deadline);
-      else if (await drainRelay(broker, event.queue, () => broker.clock.now() < deadline))
+      else if (await drain(broker, event.queue, () => broker.clock.now() < deadline))
         await broker.events.publish(event);
     }).catch(noteCrash);
   }
@@ -136,17 +156,20 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
     invoke(({ api }) => api.call(method, path, body, headers));
   const route = sabotage.route?.(serve) ?? serve;
 
+  async function call(method, path, body, headers) {
+    const answer = await route({ method, path, body, headers });
+    if (strikes('answerLost')) throw unavailable('The answer was lost.');
+    return answer;
+  }
+
   return {
     struck,
     crashes,
+    target,
     wake,
+    call,
     startFaults() {
       isStormy = true;
-    },
-    async call(method, path, body, headers) {
-      const answer = await route({ method, path, body, headers });
-      if (strikes('answerLost')) throw unavailable('The answer was lost.');
-      return answer;
     },
   };
 }

@@ -1,13 +1,22 @@
 import { dice } from '../support/random.js';
-import { forbiddenRequests, keepChanging, keepTrying, subscribeLate } from './administrators.js';
+import {
+  forbiddenRequests,
+  keepChanging,
+  keepDeleting,
+  keepRestarting,
+  keepTrying,
+  subscribeLate,
+} from './administrators.js';
 import { insist } from './callers.js';
 import { consume, search } from './consumers.js';
+import { bePushedTo, listen, readRetained } from './observers.js';
 import { produce } from './producers.js';
 import { build, flowsFor } from './topology.js';
 
 const PRODUCERS = ['p', 'q'];
 
 async function attend(run, place, sending) {
+  if (place.pushed) return bePushedTo(run, place);
   if (place.late) await subscribeLate(run, place);
   if (place.deep) {
     // Under faults a deep search can go on for minutes and deliver nothing.
@@ -19,6 +28,8 @@ async function attend(run, place, sending) {
   await Promise.all([
     ...consumers.map((name) => consume(run, place, name)),
     place.changing && keepChanging(run, place),
+    place.restarted && keepRestarting(run),
+    place.deleted && keepDeleting(run, place),
   ]);
 }
 
@@ -46,12 +57,26 @@ export async function play({ seed, messages, only }, stage) {
     bus,
     batch,
     dice: dice(`${seed}/callers`),
-    history: { places, messages: [], sends: [], receives: [], browses: [], admitted: [] },
+    history: {
+      places,
+      messages: [],
+      sends: [],
+      receives: [],
+      browses: [],
+      admitted: [],
+      stops: [],
+      channels: [],
+      retained: [],
+    },
     transactions: 0,
+    target: stage.target,
+    keepSweeping: () => stage.keepSweeping(Object.assign(run, { deliveredAt: time.now() })),
     isAlwaysKeyed: stage.isAlwaysKeyed,
     isSending: true,
     longestPauseMs: () => (run.isSending ? 2000 : 2 * sweepMs),
   };
+  const flowsWith = (trait) => flows.map(([, flow]) => flow).filter((flow) => flow[trait]);
+  const listeners = await Promise.all(flowsWith('channel').map((flow) => listen(run, flow)));
   await stage.startFaults();
   const senders = flows.flatMap(([, flow]) => PRODUCERS.map((name) => [flow, name]));
   const shareOf = (index) => Math.floor((messages + index) / senders.length);
@@ -59,8 +84,10 @@ export async function play({ seed, messages, only }, stage) {
   await Promise.all([
     sending.then(() => Object.assign(run, { isSending: false, deliveredAt: time.now() })),
     ...places.map((place) => attend(run, place, sending)),
+    ...listeners.map((goOn) => goOn()),
     keepTrying(run, forbidden),
-    stage.keepSweeping(run).then(() => Object.assign(run, { isOver: true })),
+    run.keepSweeping().then(() => Object.assign(run, { isOver: true })),
   ]);
+  for (const flow of flowsWith('retains')) await readRetained(run, flow);
   return historyOf(run);
 }

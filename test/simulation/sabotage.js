@@ -35,6 +35,11 @@ const editing = (pattern, edit) =>
     serve({ ...request, body: { ...request.body, ...edit(request.body) } }),
   );
 
+/** Calls of one method of the outbound port go through `around(sound, ...args)`. */
+const outbound = (name, around) => ({
+  outbound: (port) => ({ ...port, [name]: (...args) => around(port[name], ...args) }),
+});
+
 const SEND = /^POST .*\/messages$/;
 const RECEIVE = /\/receive$/;
 const editingMessages = (edit) =>
@@ -103,9 +108,73 @@ export const sabotages = {
   ],
   'the failure limit is too high': [
     'failing',
-    [/^4: .* stayed past/, /^4: .* not moved at/],
+    [/^4: .* stayed past/, /^4: .* not isolated/],
     editing(/^PUT .*\/failing$/, () => ({ maxFailedDeliveries: 5 })),
   ],
+  'the failure limit is too low': [
+    'failing',
+    /^4: .* moved before/,
+    editing(/^PUT .*\/failing$/, () => ({ maxFailedDeliveries: 2 })),
+  ],
+  'each message of a batch is leased alone': [
+    'failing',
+    /^4: .* blamed for its batch/,
+    route(/failing\/receive$/, async (request, serve) => {
+      const one = async () =>
+        (await serve({ ...request, body: { ...request.body, max: 1, leaseMs: 30 } })).messages;
+      return { messages: [...(await one()), ...(await one())] };
+    }),
+  ],
+  'a target that is down counts as a failure': [
+    'pushed',
+    /^4: .* blamed for an outage/,
+    outbound('deliver', (sound, target, events) =>
+      sound(target, events).catch(({ message }) => ({
+        failed: new Map(events.map(({ id }) => [id, message])),
+      })),
+    ),
+  ],
+  'a push that nobody answers counts as delivered': [
+    'pushed',
+    /^4: .* is lost/,
+    outbound('deliver', (sound, ...all) => sound(...all).catch(() => ({ failed: new Map() }))),
+  ],
+  'a channel skips and repeats': [
+    'broadcast',
+    [/^8: .* missed message/, /^8: .* repeated itself/],
+    route(/^GET .*\/channels\//, async (request, serve) => {
+      const page = await serve(request);
+      return { ...page, messages: page.messages.map(() => page.messages[0]) };
+    }),
+  ],
+  'only urgent publications are retained': [
+    'prices',
+    /^8: .* retained \d+, not/,
+    editingMessages(({ priority }) => ({ retain: priority > 6 })),
+  ],
+  'a remote broker forgets how far its link has got': [
+    'remote',
+    /^2: .* is doubled/,
+    skipping((write) => keyOf(write).pk.startsWith('link#')),
+  ],
+  'a restart takes persistent messages': [
+    'restarted',
+    /^1: .* is lost/,
+    editingMessages(() => ({ reliability: 'EXPRESS_NONPERSISTENT' })),
+  ],
+  'a restart spares nonpersistent messages': [
+    'restarted',
+    /^1: .* outlived a restart/,
+    editingMessages(() => ({ reliability: undefined })),
+  ],
+  'a deletion discards what it should move': [
+    'deleted',
+    /^4: .* is lost/,
+    route(/^DELETE /, (request, serve) =>
+      serve({ ...request, path: request.path.replace('=move', '=discard') }),
+    ),
+  ],
+
   'a move only removes': [
     'failing',
     /^4: .* is lost/,

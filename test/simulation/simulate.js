@@ -24,7 +24,7 @@ async function keepSweeping(run, messages) {
   }
 }
 
-/** Plays in this process, on a virtual clock. `sabotage` may wrap the `ports`, or the `route` that requests take. */
+/** Plays in this process, on a virtual clock. `sabotage` may wrap the `ports`, the `outbound` one, or the `route` that requests take. */
 export function simulate({ sabotage = {}, ...terms }, onTestFinished) {
   return withSeededBroker(terms.seed, async () => {
     const rig = await inProcess(onTestFinished);
@@ -33,6 +33,7 @@ export function simulate({ sabotage = {}, ...terms }, onTestFinished) {
     const stage = {
       time,
       api,
+      target: api.target,
       sweepMs: SWEEP_MS,
       startFaults: api.startFaults,
       keepSweeping: (run) => keepSweeping(run, terms.messages),

@@ -7,6 +7,7 @@ const STRICT = { maintainStrictMessageOrder: true, exclusivePolicy: 'standby' };
 const GROUPED = { ...STRICT, orderScope: 'group' };
 const FAILING = { maxFailedDeliveries: FAILURE_LIMIT, exceptionDestination: 'dead' };
 const ENGINES = ['main', 'b', 'c'];
+export const RESTARTED = 'r';
 const isRed = ({ colour }) => colour === 'red';
 
 /**
@@ -14,10 +15,13 @@ const isRed = ({ colour }) => colour === 'red';
  *
  * A place is a queue, or with `space` a subscription. It gets the messages that it `wants`, by default
  * all. `lone` has one consumer; `deep` has none until all is sent; `late` is created in mid-run;
- * `changing` has its settings changed throughout; `forwardsTo` is consumed by transactions.
+ * `changing` has its settings changed throughout; `forwardsTo` is consumed by transactions;
+ * `restarted` has its engine stopped and started; `deleted` is deleted and created again.
+ *
+ * A flow's `unkeyed` is the share of its sends that have no key.
  */
 export const flowsFor = (batch) => ({
-  plain: { unkeyed: true, delays: true, places: { plain: {} } },
+  plain: { unkeyed: 0.4, delays: true, places: { plain: {} } },
   failing: { places: { failing: { settings: { ...FAILING, redeliveryDelayMs: 200 } } } },
   lone: { places: { lone: { lone: true } } },
   deep: { places: { deep: { lone: true, deep: true } } },
@@ -32,14 +36,14 @@ export const flowsFor = (batch) => ({
   exclusive: {
     places: { exclusive: { settings: { receiveExclusive: true, exclusivePolicy: 'standby' } } },
   },
-  spread: { unkeyed: true, places: { spread: { settings: { engines: ENGINES } } } },
+  spread: { unkeyed: 0.4, places: { spread: { settings: { engines: ENGINES } } } },
   changing: { places: { changing: { changing: true } } },
   alias: {
     places: { aliased: { readAt: 'alias' } },
     create: (bus) => bus.alias('alias', 'aliased'),
   },
   routed: {
-    unkeyed: true,
+    unkeyed: 0.4,
     places: { arrived: {} },
     async create(bus) {
       await bus.queue({}, 'hop');
@@ -70,7 +74,7 @@ export const flowsFor = (batch) => ({
     },
   },
   bridged: {
-    unkeyed: true,
+    unkeyed: 0.4,
     places: { bridged: {}, copied: { wants: isRed } },
     create: (bus) =>
       bus.part('bridges', 'copy', {
@@ -81,7 +85,7 @@ export const flowsFor = (batch) => ({
   },
   events: {
     topics: true,
-    unkeyed: true,
+    unkeyed: 0.4,
     places: {
       all: { space: 'events' },
       red: { space: 'events', settings: { topic: 'colour/red' }, wants: isRed },
@@ -98,6 +102,54 @@ export const flowsFor = (batch) => ({
   },
   news: { topics: true, places: { ordered: { space: 'news', settings: STRICT } } },
   work: { places: { work: { forwardsTo: 'done' }, done: {} } },
+  pushed: {
+    places: { pushed: { pushed: true, settings: FAILING } },
+    async create(bus) {
+      await bus.part('transports', 'hook', { type: 'http', address: 'http://127.0.0.1/hook' });
+      await bus.at('pushed').modify({ push: { transport: 'hook', batchSize: 5, concurrency: 2 } });
+    },
+  },
+  broadcast: {
+    topics: true,
+    channel: 'live',
+    places: {},
+    async create(bus) {
+      await bus.part('channels', 'live', { retentionMs: 86_400_000 });
+      await bus.at('broadcast').modify({ channel: 'live' });
+    },
+  },
+  prices: { topics: true, retains: true, places: {} },
+  remote: {
+    places: { remote: { bus: 'far', settings: STRICT } },
+    async create(bus, api) {
+      await api.call('PUT', '/v1/users/link', { groups: ['_SYSTEM.Administrators'] });
+      const { key: apiKey } = await api.call('POST', '/v1/users/link/keys', {});
+      await bus.part('links', 'paris', { address: 'http://127.0.0.1', apiKey, remoteBus: 'far' });
+      await bus.queue({ type: 'foreign', targetBus: 'paris' }, 'remote');
+    },
+  },
+  restarted: {
+    nonpersistent: true,
+    places: {
+      restarted: {
+        restarted: true,
+        refusals: ['EngineStopped'],
+        settings: { engines: [RESTARTED], persistRedeliveryCount: true },
+      },
+    },
+  },
+  deleted: {
+    // A key is new to the queue's successor, so a repeat would rightly be stored again.
+    unkeyed: 1,
+    refusals: ['DestinationNotFound', 'SendNotAllowed'],
+    places: {
+      deleted: {
+        deleted: true,
+        refusals: ['DestinationNotFound', 'InvalidRequest'],
+        settings: FAILING,
+      },
+    },
+  },
 });
 
 export const CHANGES = [
@@ -125,7 +177,7 @@ export const settingsOf = ({ settings, space }) => ({
 export async function build(api, flows) {
   const bus = busApi(api, 'near');
   for (const { path } of [bus, busApi(api, 'far')]) await api.call('PUT', path, {});
-  await bus.engines(...ENGINES.slice(1));
+  await bus.engines(...ENGINES.slice(1), RESTARTED);
   const places = [];
   async function add(name, terms) {
     const home = busApi(api, terms.bus ?? bus.name);
@@ -143,7 +195,7 @@ export async function build(api, flows) {
     if (flow.topics) await bus.topicSpace({}, name);
     Object.assign(flow, { name, queue: bus.at(name), ends: [] });
     for (const entry of Object.entries(flow.places)) flow.ends.push(await add(...entry));
-    await flow.create?.(bus);
+    await flow.create?.(bus, api);
   }
   return { bus, places };
 }

@@ -15,6 +15,7 @@ function isOwed({ message: { send }, place }) {
 
 function ruleFor({ message, place }) {
   if (message.timeToLiveMs) return 'expired';
+  if (message.isNonpersistent) return 'engineStopped';
   return place.settings.overflowPolicy === 'discardOld' ? 'overflow' : undefined;
 }
 
@@ -77,7 +78,7 @@ export function* batchesAreWhole({ sends }, { copies }) {
     const arrived = flow.ends
       .filter(({ late }) => !late)
       .flatMap((place) => messages.flatMap((message) => copies.get(place).get(message) ?? []))
-      .map(({ deliveries }) => deliveries.length > 0);
+      .map((copy) => everywhere(copy).length > 0);
     if (new Set(arrived).size > 1) yield [2, `the batch from message ${messages[0].n} is torn`];
   }
 }

@@ -54,6 +54,8 @@ export function* endedLeasesAreRefused({ receives }, { copies }) {
 export function* failuresAreCounted(_, { copies }) {
   for (const [copy, first, second] of successions(copies)) {
     if (second.receive.began <= first.receive.ended || first.id !== second.id) continue;
+    // A push whose answer is lost costs no attempt.
+    if (first.receive.place.pushed) continue;
     // Under strict order, those behind a failure go back uncounted.
     const mayBeSpared =
       (isStrict(first.receive.place) || copy.place.changing) &&
@@ -62,13 +64,38 @@ export function* failuresAreCounted(_, { copies }) {
     if (second.count < first.count + (mayBeSpared ? 0 : 1))
       yield [4, `${nameOf(copy)} was delivery ${first.count}, and then ${second.count}`];
   }
+}
+
+const isAlone = ({ receive }) => receive.deliveries.length === 1;
+const nackOf = ({ settled }) => (settled?.verb === 'nack' ? settled.outcome : 'refused');
+
+/** A failure is a message's own if it was nacked, or held alone. */
+export function* onlyItsOwnFailureMovesIt(_, { copies }) {
   for (const [place, here] of copies) {
     if (!place.settings.exceptionDestination) continue;
     for (const copy of here.values()) {
-      if (copy.deliveries.some(({ count }) => count > FAILURE_LIMIT))
+      const { deliveries, moved } = copy;
+      if (deliveries.some((one) => one.count > FAILURE_LIMIT && !isAlone(one)))
+        yield [4, `${nameOf(copy)} was past its failure limit, and not isolated`];
+      const last = deliveries.find(
+        (one) => one.count >= FAILURE_LIMIT && (isAlone(one) || nackOf(one) === 'accepted'),
+      );
+      if (deliveries.some(({ count }) => count > last?.count))
         yield [4, `${nameOf(copy)} stayed past its failure limit`];
-      if (copy.moved.some(({ exception }) => exception.failedDeliveries !== FAILURE_LIMIT))
-        yield [4, `${nameOf(copy)} was not moved at its failure limit`];
+      const { code, failedDeliveries } = moved[0]?.exception ?? {};
+      if (code !== 'FailureLimitReached') continue;
+      if (failedDeliveries < FAILURE_LIMIT)
+        yield [4, `${nameOf(copy)} was moved before its failure limit`];
+      const fatal = deliveries.findLast(({ count }) => count === failedDeliveries);
+      // Under strict order it may have gone back uncounted, and failed in a receive that nobody saw.
+      if (
+        fatal &&
+        !isStrict(place) &&
+        !place.pushed &&
+        !isAlone(fatal) &&
+        nackOf(fatal) === 'refused'
+      )
+        yield [4, `${nameOf(copy)} was blamed for its batch`];
     }
   }
 }
