@@ -4,7 +4,7 @@ import { defineConfig } from 'vitest/config';
 export default defineConfig({
   test: {
     include: [
-      'test/{unit,behaviour,contract,embedded,budgets,faults,simulation,infra}/**/*.test.js',
+      'test/{unit,behaviour,contract,embedded,budgets,faults,simulation,model,infra}/**/*.test.js',
     ],
     // The default leaves a core idle, and on two that is half of them.
     maxWorkers: '100%',

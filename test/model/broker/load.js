@@ -1,0 +1,36 @@
+import { createRequire } from 'node:module';
+import { resolve } from 'node:path';
+import { runInThisContext } from 'node:vm';
+import { buildSync } from 'esbuild';
+
+const ENTRY = `
+  export { virtualClock } from './cli/cost/virtual-clock.ts';
+  export { httpHandler } from './functions/http/handler.ts';
+  export { allRoutes } from './functions/routes/all.ts';
+  export { applied, isAllowed } from './shared/embedded/item-writes.ts';
+  export { MemoryTurns } from './shared/embedded/memory-turns.ts';
+  export { keyOf } from './shared/ports/store.ts';
+  export { drainRelay } from './shared/relay/drain.ts';
+  export { setUp } from './shared/setup.ts';
+  export { sweep } from './shared/sweep/sweep.ts';
+  export { drainOutbox } from './shared/topics/fan-out.ts';
+  export { drainByPush } from './shared/transports/push.ts';
+  export { webhooks } from './shared/webhooks/webhooks.ts';`;
+
+/** The broker of any checkout. It gets its chance and its network from `outside`, which each program sets anew. */
+export function load(checkout) {
+  const { outputFiles } = buildSync({
+    stdin: { contents: ENTRY, resolveDir: resolve(checkout) },
+    bundle: true,
+    write: false,
+    platform: 'node',
+    format: 'cjs',
+    define: { 'Math.random': '$outside.random', fetch: '$outside.fetch' },
+  });
+  const [module, outside, require] = [{}, { random: () => 0.5 }, createRequire(import.meta.url)];
+  const crypto = { ...require('node:crypto'), randomUUID: () => outside.randomUUID() };
+  runInThisContext(`(module, require, $outside) => {'use strict';${outputFiles[0].text}}`, {
+    filename: 'broker',
+  })(module, (name) => (name === 'node:crypto' ? crypto : require(name)), outside);
+  return { ...module.exports, outside };
+}
