@@ -29,7 +29,8 @@ function signalOf(socket: Socket): AbortSignal {
   const known = signals.get(socket);
   if (known) return known;
   const controller = new AbortController();
-  setMaxListeners(0, controller.signal);
+  // Pipelined requests each listen.
+  setMaxListeners(0, controller.signal, socket);
   socket.once('close', () => controller.abort());
   signals.set(socket, controller.signal);
   return controller.signal;
@@ -81,12 +82,12 @@ export class HttpConnection implements Connection {
     const declared = headers['transfer-encoding'] ? most : Number(headers['content-length'] ?? 0);
     if (declared > most) throw tooLarge();
     if (declared === 0) return;
-    checkConnected(this);
+    if (this.#request.destroyed) throw outOfTime();
     if (headers.expect) this.#response.writeContinue();
     const parts = await this.#upload(declared, tooLarge);
-    await this.#working.hold(parts.reduce((sum, { length }) => sum + length, 0));
+    const room = this.#working.hold(parts.reduce((sum, { length }) => sum + length, 0));
+    if (room !== undefined) await room.then(() => checkConnected(this));
     this.#arriving.release();
-    checkConnected(this);
     const bytes = Buffer.concat(parts.splice(0));
     // As API Gateway does, so that the same bodies fit the same limit.
     const isBinary = headers['content-type'] === 'application/octet-stream' || !isUtf8(bytes);
@@ -162,14 +163,16 @@ export class HttpConnection implements Connection {
     if (statusCode !== 204) headers['content-length'] = String(bytes.length);
     response.writeHead(statusCode, headers);
     this.#watch(this.#answer, () => this.#request.socket.destroy());
-    return this.#write(bytes).then(() => this.#answer.release());
+    return this.#write(bytes);
   }
 
   /** In pieces, since only a finished write shows progress. */
   #write(bytes: Buffer): Promise<void> {
+    const { socket } = this.#request;
     return new Promise((resolve) => {
       const finish = () => {
-        this.signal.removeEventListener('abort', finish);
+        socket.off('close', finish);
+        this.#answer.release();
         resolve();
       };
       const writeFrom = (start: number) => {
@@ -180,8 +183,8 @@ export class HttpConnection implements Connection {
           if (!error) writeFrom(end);
         });
       };
-      if (this.signal.aborted) return resolve();
-      this.signal.addEventListener('abort', finish);
+      if (socket.destroyed) return finish();
+      socket.on('close', finish);
       writeFrom(0);
     });
   }
