@@ -6,11 +6,12 @@ import {
   isSystemQueue,
   recordsIn,
 } from '../destinations/catalog.ts';
-import { allPoints, type Point, resolveQueue } from '../destinations/queue.ts';
+import { allPoints, homeOf, type Point, resolveQueue } from '../destinations/queue.ts';
 import { CLOSING_MS } from '../destinations/remove.ts';
 import { type Disposal, prepareTombstone } from '../destinations/tombstone.ts';
 import { BrokerError, type ErrorCode, quoted } from '../errors.ts';
 import { wakeSweep } from '../storage/due-work.ts';
+import { handOverDiscards } from '../storage/ledger.ts';
 import { holdsMessages } from '../storage/walk.ts';
 import { subscriptionRecords } from '../topics/subscribers.ts';
 import { type BusRecord, type Engine, requireEngine } from './catalog.ts';
@@ -88,9 +89,11 @@ export async function removeEngine(
   await reviseBus(broker, busName, async (bus, alongside) => {
     const engine = requireEngine(bus, name);
 
-    for (const { queue, number } of await requireUnused(broker, bus, engine, messages)) {
+    for (const point of await requireUnused(broker, bus, engine, messages)) {
+      const { queue, number } = point;
       const { record } = queue;
       const isSystem = isSystemQueue(record);
+      if (!isSystem) await handOverDiscards(broker, point, homeOf(queue).point);
       const points = isSystem ? undefined : [{ engine: name, number }];
       const tombstone = await prepareTombstone(broker, {
         bus,

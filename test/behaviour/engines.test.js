@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { bodies } from '../support/api.js';
-import { afterSweep, comesToHold, refusal, test } from '../support/behaviour.js';
+import { afterSweep, comesToHold, eventually, refusal, test } from '../support/behaviour.js';
 
 test('an engine brings its system exception destination, and its retry interval', async ({
   api,
@@ -113,4 +113,18 @@ test('an engine is removed once nothing uses it, and its messages are seen to', 
   expect(await space.show()).toMatchObject({ engines: ['main'] });
   await bus.engines('east');
   expect(bodies(await bus.at('_SYSTEM.Exception.Destination.east').receive())).toEqual([]);
+});
+
+test('a topic space keeps its counts of discards when an engine is removed', async ({
+  api,
+  bus,
+}) => {
+  await bus.engines('east');
+  const space = await bus.topicSpace();
+  await space.send('unwanted', { engine: 'east' });
+  const isCounted = async () =>
+    expect((await space.stats()).discarded).toEqual({ noSubscribers: 1 });
+  await eventually(isCounted);
+  await api.call('DELETE', `${bus.path}/engines/east`);
+  await isCounted();
 });
