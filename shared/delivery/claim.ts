@@ -5,7 +5,7 @@ import { type Chunk, type LeaseTerms, label, leaseSlots, leaseToken } from '../s
 import { blindTake, canTakeBlind, chunkKey, toChunk } from '../storage/chunk-item.ts';
 import { readyKey } from '../storage/layout.ts';
 import { requireOwner } from './exclusive.ts';
-import { isIsolated } from './failures.ts';
+import { isIsolated, reachesLimit } from './failures.ts';
 import type { Claim } from './receipts.ts';
 import { releaseClaims } from './settle.ts';
 
@@ -81,9 +81,10 @@ export async function unbrokenChunks(broker: Broker, chunks: Chunk[]): Promise<C
 export function termsFor({ clock }: Broker, wish: Wish, picks: ChunkPick[]): LeaseTerms {
   const { leaseMs, generation, isOwner } = wish;
   const now = clock.now();
-  const isAlone = picks.length === 1 && picks[0]?.slots.length === 1 && wish.allowance().isEmpty;
+  const [only] = picks.length === 1 && wish.allowance().isEmpty ? picks : [];
+  const isLast = only?.slots.length === 1 && reachesLimit(only.chunk, only.slots[0] as number);
   return {
-    token: leaseToken(!isAlone),
+    token: leaseToken(isLast),
     now,
     until: now + leaseMs,
     generation: isOwner ? generation : 0,

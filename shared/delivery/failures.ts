@@ -6,7 +6,7 @@ import {
   type Chunk,
   deathOf,
   failuresOf,
-  isBatchLease,
+  isIsolatedLease,
   label,
   releaseSlots,
 } from '../storage/chunk.ts';
@@ -34,14 +34,14 @@ export interface Failure {
   delayMs?: number;
   cause?: string;
   user?: string;
-  /** Another message of its batch may be to blame. */
+  /** Its consumer may have held other messages, and one of those may be to blame. */
   isShared?: boolean;
 }
 
 const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, maxFailedDeliveries);
 
 /** Whether one more failure brings the message to its limit, or past it. */
-const reachesLimit = (chunk: Chunk, slot: number) =>
+export const reachesLimit = (chunk: Chunk, slot: number) =>
   failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.queue.settings);
 
 /** Whether the message must be the only one of its receive. */
@@ -51,7 +51,7 @@ export const isIsolated = (chunk: Chunk, slot: number) =>
 
 /** Whether a lapse would be held against the claim's only message, and bring it to its limit. */
 export const isLoneLastAttempt = ({ chunk, lease }: Claim) =>
-  !isBatchLease(lease) && [...lease.deadlines.keys()].some((slot) => reachesLimit(chunk, slot));
+  isIsolatedLease(lease) && [...lease.deadlines.keys()].some((slot) => reachesLimit(chunk, slot));
 
 /** Whether one more failure of its own takes the message off its queue. */
 export function isLastAttempt(chunk: Chunk, slot: number): boolean {

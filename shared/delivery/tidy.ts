@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
 import type { Partition } from '../destinations/queue.ts';
 import { Change } from '../storage/change.ts';
-import { type Chunk, deathOf, isBatchLease, isEmpty } from '../storage/chunk.ts';
+import { type Chunk, deathOf, isEmpty, isIsolatedLease } from '../storage/chunk.ts';
 import { untilWon } from '../storage/until-won.ts';
 import { EVERYWHERE, locateChunk, readReady, readWindow, type Window } from '../storage/walk.ts';
 import { Departures } from './departures.ts';
@@ -13,7 +13,7 @@ export function lapseOf(
   now: number,
   generation: number,
 ): Failure | undefined {
-  const isShared = isBatchLease(lease);
+  const isShared = !isIsolatedLease(lease);
   // The successor gets these at once, ahead of what is new.
   if (lease.generation > 0 && lease.generation < generation) {
     return { at: now, delayMs: 0, cause: 'Its consumer was replaced.', isShared };

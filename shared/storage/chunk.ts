@@ -137,12 +137,12 @@ export function releaseSlots(draft: Chunk, slots: number[]): void {
   draft.waiting = [...draft.waiting, ...slots].sort((a, b) => a - b);
 }
 
-const IN_BATCH = 's';
+const ISOLATED = 'i';
 
-/** A lease's token also says whether its consumer was given other messages with it. */
-export const leaseToken = (isBatch: boolean) => randomToken() + (isBatch ? IN_BATCH : '');
+/** A lease's token also says whether its consumer was told that this is its one message's last attempt. */
+export const leaseToken = (isIsolated: boolean) => randomToken() + (isIsolated ? ISOLATED : '');
 
-export const isBatchLease = ({ token }: Pick<Lease, 'token'>) => token.endsWith(IN_BATCH);
+export const isIsolatedLease = ({ token }: Pick<Lease, 'token'>) => token.endsWith(ISOLATED);
 
 export interface LeaseTerms {
   token: string;

@@ -165,3 +165,12 @@ test.for([
     expect([done, await bus.system.contents()]).toEqual([['good 1', 'good 2'], ['corrupt']]);
   },
 );
+
+test('a lapse ends attempts only if the answer said so', async ({ backend, bus }) => {
+  const queue = await bus.queue({ engines: await bus.engines('b') });
+  for (const engine of ['main', 'b']) await queue.send(engine, { engine });
+  expect(await queue.receive({ max: 2, leaseMs: A_WHILE })).toHaveLength(2);
+  await queue.modify({ maxFailedDeliveries: 1 });
+  await backend.pass(A_WHILE);
+  expect(bodies(await queue.drain()).sort()).toEqual(['b', 'main']);
+});

@@ -88,7 +88,8 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
     const alike = allowed.find(({ body }) => given?.includes(`"${body}"`));
     batch.push(same.length > 0 ? world.pick(same) : (alike ?? allowed[0]));
   }
-  const lease = { id: ++world.serial, until: world.now + leaseMs, isShared: batch.length > 1 };
+  const isolated = (batch.length === 1 && isLastAttempt(batch[0])) || undefined;
+  const lease = { id: ++world.serial, until: world.now + leaseMs, isShared: !isolated };
   for (const [index, message] of batch.entries()) {
     world.note(message, isSuspect(message) ? 'isolated' : 'received');
     if (autoAck) remove(place, message);
@@ -98,10 +99,7 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
   // From here on the order of an ordered batch is known.
   if (!autoAck)
     place.messages = [...place.messages.filter((one) => !batch.includes(one)), ...batch];
-  return {
-    messages: batch.map(shown),
-    isolated: (batch.length === 1 && isLastAttempt(batch[0])) || undefined,
-  };
+  return { messages: batch.map(shown), isolated };
 }
 
 export const settle =
