@@ -7,6 +7,7 @@ import { isoTime } from '../messages/show.ts';
 import { isRelayed } from '../points/choose.ts';
 import { isStoppedOnError, readRelayState } from '../relay/setbacks.ts';
 import { qualified } from '../routing/paths.ts';
+import { readPushState } from '../transports/push-state.ts';
 import { reachableTarget } from '../transports/transports.ts';
 import { commandOn } from './commands.ts';
 import type { Finding } from './schemas.ts';
@@ -67,8 +68,9 @@ export async function pushOutage(
   isAdministrator: boolean,
 ): Promise<Finding[]> {
   const { push } = queue.record.settings;
-  const setback = push && (await readRelayState(broker, queue.point))?.value.setback;
-  if (!setback) return [];
+  const target = reachableTarget(broker, queue.bus, push?.transport);
+  const setback = target && (await readPushState(broker, queue, target)).setback;
+  if (!push || !setback) return [];
   return [
     found(
       'pushTargetDown',

@@ -11,6 +11,9 @@ export interface Outbound {
 /** The target was not reached, or asked for patience. So it has not judged what it was sent. */
 export class NotReached extends Error {}
 
+/** The target, or what stands in front of it, broke off the call. It may be down, or have crashed on what it was sent. */
+export class BrokeOff extends NotReached {}
+
 /** The target was reached, but took too long. What it was sent may be the cause. */
 export class TimedOut extends Error {}
 

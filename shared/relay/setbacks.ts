@@ -19,6 +19,10 @@ export interface RelayState {
   lastId?: string;
   /** Halved when a handler fails a whole batch, to find the cause, and doubled by every passage. */
   batchLimit?: number;
+  /** For push: a digest of the address that all this is about. */
+  target?: string;
+  /** For push: the events on which the target broke off, and that have not been tried since it took another. */
+  suspects?: string[];
   setback?: { reason: string; since: number; count: number; timeouts: number; retryAt?: number };
 }
 
@@ -58,16 +62,18 @@ export function widened({ batchLimit }: RelayState = {}, batchSize: number): num
   return batchLimit !== undefined && 2 * batchLimit < batchSize ? 2 * batchLimit : undefined;
 }
 
-/** Returns the state as it is then. `size` is that of the batch. */
+/** Returns the state as it is then. `size` is that of the batch. `known` takes the place of what is stored. */
 export async function noteSetback(
   broker: Broker,
   point: Point,
   { message, kind }: Setback,
   size: number,
+  known?: RelayState,
 ) {
   const now = broker.clock.now();
   const read = await readRelayState(broker, point);
-  const { since = now, count = 0, timeouts = 0 } = read?.value.setback ?? {};
+  const before = known ?? read?.value;
+  const { since = now, count = 0, timeouts = 0 } = before?.setback ?? {};
   const setback = {
     reason: message.slice(0, limits.headerLength).toWellFormed(),
     since,
@@ -77,7 +83,7 @@ export async function noteSetback(
       kind === 'stop' ? undefined : now + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** count),
   };
   const changes = kind === 'shrink' ? { batchLimit: Math.floor(size / 2) } : { setback };
-  const state: RelayState = { ...read?.value, ...changes };
+  const state: RelayState = { ...before, ...changes };
   await broker.store.write(replaceDocument(stateKey(point, 'relay'), read, state), { lazy: true });
   // The reason may quote a handler, and so a message.
   if (kind === 'stop' || (kind !== 'shrink' && count === 0)) {

@@ -6,7 +6,13 @@ import { addressOf, type Queue } from '../destinations/queue.ts';
 import { limits, MINUTE_MS, SECOND_MS } from '../limits.ts';
 import { type StoredMessage, uniqueIdOf } from '../messages/message.ts';
 import { presenterFor } from '../mq/present.ts';
-import { NotReached, type Outcome, TARGET_TIMEOUT_MS, type Target } from '../ports/outbound.ts';
+import {
+  BrokeOff,
+  NotReached,
+  type Outcome,
+  TARGET_TIMEOUT_MS,
+  type Target,
+} from '../ports/outbound.ts';
 import { Setback } from '../relay/setbacks.ts';
 import { toCloudEvent } from './cloud-events.ts';
 
@@ -19,10 +25,20 @@ export interface Batch {
   ordered?: boolean;
 }
 
+export interface Result {
+  /** Why the next call must wait, or be smaller. */
+  setback?: Setback;
+  /** What it means for its one message, if the target broke off. */
+  verdict?: 'suspect' | 'failed';
+}
+
+const receipts = (some: Pushed[]) => some.map(({ receipt = '' }) => receipt);
+
+/** With `avoided`, it takes one message, and none of those if order allows another. */
 export async function takeBatch(
   broker: Broker,
   queue: Queue,
-  terms: { max: number; waitMs: number },
+  { avoided = [], max, waitMs }: { max: number; waitMs: number; avoided?: string[] },
 ): Promise<Batch> {
   const { show, swell } = presenterFor(queue, queue.record.settings.push ?? {});
   const presenter = {
@@ -32,30 +48,45 @@ export async function takeBatch(
       eventId: uniqueIdOf(message),
     }),
   };
-  const request = { ...terms, leaseMs: TARGET_TIMEOUT_MS + 20 * SECOND_MS, consumer: 'push' };
+  const request = {
+    max: max + avoided.length,
+    waitMs,
+    leaseMs: TARGET_TIMEOUT_MS + 20 * SECOND_MS,
+    consumer: 'push',
+  };
   const { messages, ordered } = await receive(broker, PUSHER, addressOf(queue), request, {
     presenter,
   });
-  return { messages: messages as Pushed[], ordered };
+  const taken = messages as Pushed[];
+  if (taken.length <= max) return { messages: taken, ordered };
+  const chosen = (!ordered && taken.find(({ eventId }) => !avoided.includes(eventId))) || taken[0];
+  await settle(broker, queue, receipts(taken.filter((one) => one !== chosen)), { kind: 'release' });
+  return { messages: [chosen as Pushed], ordered };
 }
 
 /** A call that failed as a whole is held against a message only if the target saw it, and saw it alone. */
-function outcomeOfFailure(error: Error, messages: Pushed[]): Outcome & { setback?: Setback } {
+function outcomeOfFailure(error: Error, messages: Pushed[], blamed: string[]): Outcome & Result {
   const reason = ((error.cause ?? error) as Error).message;
   const ids = messages.map(({ eventId }) => eventId);
-  if (error instanceof NotReached) return { failed: new Map(), untried: ids, outage: reason };
-  if (ids.length > 1)
-    return { failed: new Map(), untried: ids, setback: new Setback(reason, 'shrink') };
-  return { failed: new Map(ids.map((id) => [id, reason])) };
+  const untried = { failed: new Map(), untried: ids };
+  const brokeOff = error instanceof BrokeOff;
+  if (error instanceof NotReached && !brokeOff) return { ...untried, outage: reason };
+  if (ids.length > 1) return { ...untried, setback: new Setback(reason, 'shrink') };
+  const failed = new Map(ids.map((id) => [id, reason]));
+  if (!brokeOff) return { failed };
+  return ids.some((id) => blamed.includes(id))
+    ? { failed, outage: reason, verdict: 'failed' }
+    : { ...untried, outage: reason, verdict: 'suspect' };
 }
 
-/** Calls the target, and settles the batch. Returns why the next call must wait, or be smaller. */
+/** Calls the target, and settles the batch. If the target breaks off on one of the `blamed`, that has failed. */
 export async function pushBatch(
   broker: Broker,
   queue: Queue,
   target: Target,
   { messages, ordered }: Batch,
-): Promise<Setback | undefined> {
+  blamed: string[] = [],
+): Promise<Result> {
   const events = messages.map((one) => toCloudEvent(one, one.eventId, addressOf(queue)));
   const asBatch = (queue.record.settings.push?.batchSize ?? 1) > 1;
   const {
@@ -63,15 +94,15 @@ export async function pushBatch(
     untried = [],
     outage,
     setback,
-  }: ReturnType<typeof outcomeOfFailure> = await broker.outbound
+    verdict,
+  }: Outcome & Result = await broker.outbound
     .deliver(target, events, { asBatch })
-    .catch((error) => outcomeOfFailure(error, messages));
+    .catch((error) => outcomeOfFailure(error, messages, blamed));
   const isUntried = ({ eventId }: Pushed) => untried.includes(eventId);
   const isDone = (one: Pushed) => !failed.has(one.eventId) && !isUntried(one);
   // Under strict order, whatever lies behind a failure comes again after it.
   const end = ordered ? messages.findIndex((message) => !isDone(message)) : -1;
   const settled = end < 0 ? messages : messages.slice(0, end + 1);
-  const receipts = (some: Pushed[]) => some.map(({ receipt = '' }) => receipt);
   await settle(broker, queue, receipts(settled.filter(isDone)), { kind: 'ack', ...PUSHER });
   for (const message of settled.filter(({ eventId }) => failed.has(eventId))) {
     const reason = failed.get(message.eventId)?.slice(0, limits.headerLength).toWellFormed();
@@ -82,5 +113,5 @@ export async function pushBatch(
     await settle(broker, queue, receipts([message]), { kind: 'nack', ...PUSHER, reason, delayMs });
   }
   await settle(broker, queue, receipts(settled.filter(isUntried)), { kind: 'release' });
-  return outage === undefined ? setback : new Setback(outage);
+  return { setback: outage === undefined ? setback : new Setback(outage), verdict };
 }

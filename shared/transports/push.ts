@@ -5,19 +5,13 @@ import { hasCode } from '../errors.ts';
 import { SECOND_MS } from '../limits.ts';
 import { atMost, sleep } from '../ports/clock.ts';
 import type { Target } from '../ports/outbound.ts';
-import {
-  LINGER_MS,
-  noteSetback,
-  type RelayState,
-  readRelayState,
-  widened,
-} from '../relay/setbacks.ts';
-import { documentItem } from '../storage/documents.ts';
+import { LINGER_MS, type RelayState } from '../relay/setbacks.ts';
 import { underLease } from '../storage/drain-lease.ts';
 import { scheduleOnce } from '../storage/due-work.ts';
-import { queueKey, stateKey } from '../storage/layout.ts';
+import { queueKey } from '../storage/layout.ts';
 import { nextWorkAt } from './next-work.ts';
 import { type Batch, pushBatch, takeBatch } from './push-batch.ts';
+import { noteResult, readPushState, stateFor, termsOf } from './push-state.ts';
 import { reachableTarget } from './transports.ts';
 
 // The broker is the consumer of a queue that has `push`. One drain at a time holds the queue, which
@@ -51,16 +45,14 @@ class Drain {
       queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
     this.isStopped ||= !target;
     if (!queue || !target || this.isStopped || !this.#hasTime()) return this.#waitForCalls();
-    const { batchSize = 1, concurrency = 1 } = queue.record.settings.push ?? {};
-    this.#state ??= (await readRelayState(broker, queue.point))?.value ?? {};
-    const { setback, batchLimit = batchSize } = this.#state;
-    // One call at a time is enough to learn whether a target is back, or which message it fails on.
-    if (this.#calls.size >= (setback || batchLimit < batchSize ? 1 : concurrency))
-      return this.#waitForCalls();
+    this.#state = stateFor(target, this.#state ?? (await readPushState(broker, queue, target)));
+    const { setback } = this.#state;
+    const { concurrency, max, avoided, blamed } = termsOf(queue, this.#state);
+    if (this.#calls.size >= concurrency) return this.#waitForCalls();
     if (setback?.retryAt && setback.retryAt > broker.clock.now())
       return this.#waitFor(setback.retryAt);
 
-    const terms = { max: Math.min(batchSize, batchLimit), waitMs: this.#isIdle ? POLL_MS : 0 };
+    const terms = { max, avoided, waitMs: this.#isIdle ? POLL_MS : 0 };
     const batch = await takeBatch(broker, queue, terms).catch((error) => {
       if (!hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached', 'EngineStopped'))
         throw error;
@@ -71,25 +63,19 @@ class Drain {
       return (
         this.#calls.size > 0 || (await nextWorkAt(broker, queue)) <= broker.clock.now() + IDLE_MS
       );
-    const call = tolerate(broker, 'settle a push', this.#push(queue, target, batch));
+    const call = tolerate(broker, 'settle a push', this.#push(queue, target, batch, blamed));
     this.#calls.add(call);
     void call.then(() => this.#calls.delete(call));
     return true;
   }
 
-  async #push(queue: Queue, target: Target, batch: Batch): Promise<void> {
-    const broker = this.#broker;
+  async #push(queue: Queue, target: Target, batch: Batch, blamed?: string[]): Promise<void> {
     const known = this.#state ?? {};
-    const setback = await pushBatch(broker, queue, target, batch);
+    const result = await pushBatch(this.#broker, queue, target, batch, blamed);
     // Of the calls that were under way together, the first to bring news decides.
     if (this.#state !== known) return;
-    if (setback) {
-      this.#state = await noteSetback(broker, queue.point, setback, batch.messages.length);
-    } else if (known.setback || known.batchLimit) {
-      this.#state = { batchLimit: widened(known, queue.record.settings.push?.batchSize ?? 1) };
-      const put = documentItem(stateKey(queue.point, 'relay'), this.#state);
-      await broker.store.write({ put }, { lazy: true });
-    }
+    const state = await noteResult(this.#broker, queue, known, batch, result);
+    if (state !== known) this.#state = state;
   }
 
   async #waitForCalls(): Promise<boolean> {

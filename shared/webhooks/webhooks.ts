@@ -1,5 +1,6 @@
 import { createHmac } from 'node:crypto';
 import {
+  BrokeOff,
   NotReached,
   type Outbound,
   outcomeIn,
@@ -12,6 +13,17 @@ import { covers, readAllowList } from './allow-list.ts';
 
 /** As much as a function can answer. */
 const LONGEST_ANSWER = 6 * 1024 * 1024;
+
+/** By status, and by the code of a connection's error. */
+const FAILURES: Record<number | string, typeof NotReached | undefined> = {
+  429: NotReached,
+  502: BrokeOff,
+  503: NotReached,
+  504: TimedOut,
+  ECONNRESET: BrokeOff,
+  EPIPE: BrokeOff,
+  UND_ERR_SOCKET: BrokeOff,
+};
 
 const isLoopback = (hostname: string) => /^(127\.\d+\.\d+\.\d+|localhost|\[::1\])$/.test(hostname);
 
@@ -42,8 +54,9 @@ async function post(
   timeoutMs = TARGET_TIMEOUT_MS,
 ) {
   const failed = (error: Error) => {
-    throw new (error.name === 'TimeoutError' ? TimedOut : NotReached)(
-      ((error.cause ?? error) as Error).message,
+    const { message, code } = (error.cause ?? error) as NodeJS.ErrnoException;
+    throw new (error.name === 'TimeoutError' ? TimedOut : (FAILURES[code ?? ''] ?? NotReached))(
+      message,
     );
   };
   const response = await fetch(address, {
@@ -62,13 +75,9 @@ async function post(
   const isProblem = apiKey && response.headers.get('content-type')?.includes('problem+json');
   const detail = isProblem ? ` ${JSON.parse(await readAnswer(response)).detail}` : '';
   if (!isProblem) await response.body?.cancel();
-  const Failure =
-    response.status === 504
-      ? TimedOut
-      : [429, 502, 503].includes(response.status)
-        ? NotReached
-        : Error;
-  throw new Failure(`The endpoint answered ${response.status}.${detail}`);
+  throw new (FAILURES[response.status] ?? Error)(
+    `The endpoint answered ${response.status}.${detail}`,
+  );
 }
 
 /** Posts to hosts on an allow-list, signed as Standard Webhooks. Both backends use it. */

@@ -198,7 +198,7 @@ test('a long answer is a success, and a misplaced list of failures is not', asyn
   expect(await bus.system.contents()).toEqual(['misplaced']);
 });
 
-test.for([429, 503])(
+test.for([429, 502, 503, 0])(
   'a target that answers %i costs no attempt, and the diagnosis says so',
   async (status, { api, bus, hook }) => {
     const target = { status };
@@ -234,6 +234,47 @@ test.for([false, true])(
     expect(await bus.system.contents()).toEqual(['5']);
   },
 );
+
+test.for([
+  [0, 1],
+  [502, 4],
+])(
+  'a target that breaks off (%i) on two messages, and takes the rest in batches of %i, fails those two',
+  async ([status, batchSize], { bus, hook }) => {
+    const isPoison = ({ data }) => data === '0' || data === '1';
+    await hook((events) => ({ status: events.some(isPoison) ? status : 200 }));
+    const queue = await bus.queue({ maxFailedDeliveries: 1 });
+    await queue.send(numbered(10));
+    await queue.modify({ push: { transport: 'hook', batchSize, concurrency: 2 } });
+    await emptied(queue);
+    expect((await bus.system.contents()).sort()).toEqual(['0', '1']);
+  },
+);
+
+test('under strict order nothing overtakes a message on which the target breaks off', async ({
+  bus,
+  hook,
+}) => {
+  let calls = 0;
+  const { data } = await hook(() => ({ status: ++calls <= 3 ? 0 : 200 }));
+  const settings = { maintainStrictMessageOrder: true, maxFailedDeliveries: 1 };
+  const queue = await bus.queue({ ...settings, push: { transport: 'hook' } });
+  await queue.send(numbered(3));
+  await emptied(queue);
+  expect(data()).toEqual(['0', '0', '0', '0', '1', '2']);
+});
+
+test('another transport starts with a clean record', async ({ api, bus, hook }) => {
+  await hook(() => ({ status: 503 }));
+  const queue = await bus.queue({ push: { transport: 'hook' } });
+  await queue.send('x');
+  const codes = async () =>
+    (await api.call('GET', `${queue.path}/diagnosis`)).findings.map(({ code }) => code);
+  await eventually(async () => expect(await codes()).toContain('pushTargetDown'));
+  await hook(undefined, 'other');
+  await queue.modify({ push: { transport: 'other' }, receiveAllowed: false });
+  expect(await codes()).not.toContain('pushTargetDown');
+});
 
 test('copies of one message are different events, however they were made', async ({
   bus,

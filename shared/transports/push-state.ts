@@ -1,0 +1,72 @@
+import type { Broker } from '../broker.ts';
+import type { Queue } from '../destinations/queue.ts';
+import type { Target } from '../ports/outbound.ts';
+import { noteSetback, type RelayState, readRelayState, widened } from '../relay/setbacks.ts';
+import { documentItem } from '../storage/documents.ts';
+import { digest, stateKey } from '../storage/layout.ts';
+import type { Batch, Result } from './push-batch.ts';
+
+// How a push target has been answering. One that breaks off a call may be down, or may have crashed on that message.
+// So the message is a suspect: another is tried, and only if the target takes that one can the suspect fail.
+
+const MOST_SUSPECTS = 10;
+
+/** What is known of another address does not count. */
+export function stateFor({ address }: Target, state: RelayState | undefined): RelayState {
+  const target = digest(address, 12);
+  return state?.target === target ? state : { target };
+}
+
+export const readPushState = async (broker: Broker, { point }: Queue, target: Target) =>
+  stateFor(target, (await readRelayState(broker, point))?.value);
+
+/** One call at a time is enough to learn whether a target is back, or which message it fails on. */
+export function termsOf({ record }: Queue, { setback, batchLimit, suspects = [] }: RelayState) {
+  const { batchSize = 1, concurrency = 1 } = record.settings.push ?? {};
+  if (suspects.length > 0)
+    return {
+      concurrency: 1,
+      max: 1,
+      avoided: setback && suspects,
+      blamed: setback ? undefined : suspects,
+    };
+  const max = Math.min(batchSize, batchLimit ?? batchSize);
+  return { concurrency: setback || max < batchSize ? 1 : concurrency, max };
+}
+
+function suspectsAfter(
+  { setback, suspects = [] }: RelayState,
+  { messages }: Batch,
+  result: Result,
+) {
+  const id = messages[0]?.eventId ?? '';
+  const others = suspects.filter((one) => one !== id);
+  if (result.verdict === 'suspect') return [...others, id].slice(-MOST_SUSPECTS);
+  if (result.setback && !result.verdict) return suspects;
+  // With the target up, the suspects come first. If another did, they have left the queue.
+  return setback || others.length < suspects.length ? others : [];
+}
+
+/** Stores what a call has shown, and returns the state as it is then. */
+export async function noteResult(
+  broker: Broker,
+  queue: Queue,
+  known: RelayState,
+  batch: Batch,
+  result: Result,
+): Promise<RelayState> {
+  const suspects = suspectsAfter(known, batch, result);
+  if (result.setback)
+    return noteSetback(broker, queue.point, result.setback, batch.messages.length, {
+      ...known,
+      suspects,
+    });
+  if (!known.setback && !known.batchLimit && !known.suspects?.length) return known;
+  const batchLimit = widened(known, queue.record.settings.push?.batchSize ?? 1);
+  const state = { target: known.target, batchLimit, suspects };
+  await broker.store.write(
+    { put: documentItem(stateKey(queue.point, 'relay'), state) },
+    { lazy: true },
+  );
+  return state;
+}
