@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import Table from 'cli-table3';
 
 /** Users' text must not be able to drive the terminal, or to pass for another line of output. */
@@ -12,6 +13,11 @@ export async function write(text: string | Uint8Array): Promise<void> {
   await new Promise<void>((resolve, reject) => {
     process.stdout.write(text, (error) => (error ? reject(error) : resolve()));
   });
+}
+
+export function writesToPipe(): boolean {
+  const output = fstatSync(process.stdout.fd);
+  return output.isFIFO() || output.isSocket();
 }
 
 /** A failure, as one line on the standard error. */

@@ -39,6 +39,9 @@ export class Loop {
   readonly held: Held;
   readonly signal: AbortSignal;
   readonly ended: Promise<void>;
+  /** Resolves once its handler is closing the client. */
+  readonly closing: Promise<void>;
+  onClosing = ignore;
   readonly #feed: Feed;
   readonly #request: ReceiveRequest;
   #cursor: string | undefined;
@@ -52,6 +55,9 @@ export class Loop {
     this.signal = signal;
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
+    });
+    this.closing = new Promise((resolve) => {
+      this.onClosing = resolve;
     });
     this.#feed = feed;
     this.#request = { ...request, leaseMs, waitMs: WAIT_MS };

@@ -19,3 +19,6 @@ export interface Origin {
 
 /** Lets the client's other parts learn that a message no longer needs its lease. */
 export const settledListeners = new WeakMap<object, (verb: Verb) => void>();
+
+/** For a message of an exclusive or temporary queue: how long its consumer may stay silent. */
+export const consumerTimeouts = new WeakMap<object, number>();

@@ -19,7 +19,7 @@ import { Loop, type LoopOptions } from './loop.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
 import { callingLoop, type Handler, type ProcessOptions, processEach } from './process.ts';
 import { pages, Resource } from './resource.ts';
-import { type Origin, type Session, settledListeners } from './session.ts';
+import { consumerTimeouts, type Origin, type Session, settledListeners } from './session.ts';
 import { Settler, type Verb } from './settler.ts';
 
 export type ReceiveOptions = Omit<ReceiveRequest, 'cursor' | 'ack'>;
@@ -62,8 +62,12 @@ export class Source<View, Settings> extends Resource<View, Settings> {
         waitMs: Math.min(leftMs, limits.waitMs),
       });
       cursor = batch.cursor;
-      for (const message of batch.consumerTimeoutMs === undefined ? [] : batch.messages)
-        if (message.receipt) settledListeners.set(message, this.#use(options.consumer));
+      const { consumerTimeoutMs } = batch;
+      for (const message of batch.messages) {
+        if (consumerTimeoutMs === undefined || !message.receipt) continue;
+        settledListeners.set(message, this.#use(options.consumer));
+        consumerTimeouts.set(message, consumerTimeoutMs);
+      }
       const isOver = Date.now() >= deadline || this.session.closing.aborted;
       if (batch.messages.length > 0 || (isOver && !cursor)) return batch.messages;
     }
@@ -151,10 +155,12 @@ export class Source<View, Settings> extends Resource<View, Settings> {
 
   /** Waits for its loops, sends and settlements. `Busway.close` calls it. */
   async drain(patience: Promise<unknown>): Promise<void> {
-    // A handler that closes the client cannot wait for its own loop, which detaches at its end.
-    const others = [...this.#loops].filter((loop) => loop !== callingLoop.getStore());
-    const isOwn = others.length < this.#loops.size;
-    await Promise.race([Promise.all(others.map(({ ended }) => ended)), patience]);
+    // A handler that closes the client cannot wait for a loop whose handler does so. That detaches at its end.
+    const calling = callingLoop.getStore();
+    calling?.onClosing();
+    const over = ({ ended, closing }: Loop) => (calling ? Promise.race([ended, closing]) : ended);
+    await Promise.race([Promise.all([...this.#loops].map(over)), patience]);
+    const isOwn = calling && this.#loops.size > 0;
     await this.#settler.flush();
     // Failing this, the broker lets go after the consumer's timeout.
     if (this.#isAttached && !isOwn) await this.detach().catch(() => {});

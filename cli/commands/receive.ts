@@ -1,10 +1,10 @@
-import { fstatSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type BuswayError, isTransient } from '../../client/connection.ts';
 import type { Message } from '../../client/index.ts';
+import { consumerTimeouts } from '../../client/session.ts';
 import { limits } from '../../shared/limits.ts';
 import { type Context, sourceCommand, wholeNumber, withBroker } from '../context.ts';
-import { bodyText, complain, jsonLine, printable, write } from '../output.ts';
+import { bodyText, complain, jsonLine, printable, write, writesToPipe } from '../output.ts';
 import {
   type PropertyOptions,
   presentationIn,
@@ -50,8 +50,7 @@ export function render(
 /** A write to a pipe succeeds whether or not its reader ever gets that far. */
 function checkPipe({ ack, autoAck, nack, reply, exec }: ReceiveOptions): void {
   if (!ack || autoAck || [nack, reply, exec].some((way) => way !== undefined)) return;
-  const output = fstatSync(process.stdout.fd);
-  if (!output.isFIFO() && !output.isSocket()) return;
+  if (!writesToPipe()) return;
   throw new Error(
     'Messages that the reader of this pipe does not get to would be lost. Use --exec COMMAND to acknowledge each when ' +
       'that succeeds, --no-ack to settle them yourself, or --auto-ack to acknowledge each once it is written.',
@@ -86,9 +85,12 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
   const queue = context.source(name);
   const reason = (typeof nack === 'string' && nack) || undefined;
 
+  const stop = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
+
   async function execute(message: Message, command: string): Promise<string | undefined> {
     const input = context.json ? Buffer.from(jsonLine(message)) : message.bytes();
-    const failure = await execFor(command, message, input);
+    const failure = await execFor(command, message, input, stop.signal);
     if (!failure) await message.acknowledge();
     return failure;
   }
@@ -120,7 +122,8 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     // A slow reader or command, or a long run of replies, must not cost the lease.
     const holdMs = leaseMs ?? 30_000;
     const renew = () => void Promise.allSettled(messages.map((message) => message.extend(holdMs)));
-    const renewal = setInterval(renew, Math.min(holdMs / 3, 5000));
+    const timeouts = messages.map((message) => consumerTimeouts.get(message) ?? holdMs);
+    const renewal = setInterval(renew, Math.min(holdMs, ...timeouts) / 3);
     try {
       if (exec === undefined)
         await write(Buffer.concat(messages.map((message) => render(message, context, options))));
@@ -133,8 +136,6 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     }
   }
 
-  const stop = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop.abort());
   let deadline = follow ? Number.POSITIVE_INFINITY : Date.now() + (waitMs ?? 0);
   while (left > 0 && !stop.signal.aborted) {
     const slice = Math.max(0, Math.min(POLL_MS, deadline - Date.now()));

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { numbered } from '../support/api.js';
-import { test as base, comesToHold } from '../support/behaviour.js';
+import { test as base, comesToHold, rig } from '../support/behaviour.js';
 import { runBusway, spawnBusway } from '../support/command.js';
 import { scratchFolder } from '../support/embedded.js';
 
@@ -70,6 +70,7 @@ test('a command that fails nacks its own message, and one that cannot run nacks 
     [' ', 'Expected a command'],
     ['./missing', 'was not found'],
     ['kill -PIPE $$', 'lost the reader'],
+    ['kill -TERM $$', 'was interrupted'],
     ['grep -q good', 'exited with 1'],
   ])
     expect(await exec(command)).toMatchObject({
@@ -77,6 +78,35 @@ test('a command that fails nacks its own message, and one that cannot run nacks 
       stderr: expect.stringContaining(cause),
     });
   expect(await counts(queue)).toEqual([2, 1]);
+});
+
+test('a command that fails for want of a reader fails no message', async ({ bus, shell }) => {
+  const queue = await bus.queue({ maxFailedDeliveries: 1 });
+  await queue.send(numbered(2));
+  const child = shell.start('receive', 'orders', '--follow', '--exec', "trap '' PIPE; cat");
+  child.stdout.destroy();
+  expect((await once(child, 'exit'))[0]).toBe(1);
+  expect(await counts(queue)).toEqual([1, 1]);
+});
+
+test('--exec stays the exclusive consumer while its command runs', async ({ bus, shell }) => {
+  const consumerTimeoutMs = rig ? 4500 : 1500;
+  const queue = await bus.queue({
+    receiveExclusive: true,
+    exclusivePolicy: 'standby',
+    consumerTimeoutMs,
+  });
+  await queue.send('x');
+  const child = shell.start(
+    'receive',
+    'orders',
+    '--exec',
+    'echo; until [ -e done ]; do sleep 0.1; done',
+  );
+  await once(child.stdout, 'data');
+  const taken = await queue.receive({ consumer: 'standby', waitMs: 2 * consumerTimeoutMs });
+  writeFileSync(shell.path('done'), '');
+  expect([taken, (await once(child, 'exit'))[0]]).toEqual([[], 0]);
 });
 
 test('--follow goes on past a request whose reply is refused', async ({

@@ -175,3 +175,20 @@ test('a message on its last attempt is handled with no other in hand', async ({ 
   await isEmptied(queue);
   expect(seen).toEqual(['suspect/1', 'slow/1', 'slow done', 'suspect/2', 'suspect done']);
 });
+
+test('the handlers of two loops can both wait for the client to close', async ({
+  bus,
+  connect,
+}) => {
+  const queues = [await bus.queue({}, 'a'), await bus.queue({}, 'b')];
+  for (const queue of queues) await queue.send('x');
+  const [client, both] = [connect(), gate()];
+  let begun = 0;
+  async function handler() {
+    if (++begun === 2) both.open();
+    await both.opened;
+    await client.close({ drainMs: 600_000 });
+  }
+  await Promise.all(queues.map(({ name }) => client.queue(name).process(handler)));
+  for (const queue of queues) expect(await queue.stats()).toMatchObject({ depth: 0 });
+});
