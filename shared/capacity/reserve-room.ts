@@ -57,13 +57,15 @@ export const roomIn = ({ settings }: Queue, held: Load): Load => ({
   bytes: (settings.maxBytes || Number.POSITIVE_INFINITY) - held.bytes,
 });
 
-export function checkFlow({ name, settings }: Queue, bytes: number): void {
+export function checkFlow({ name, record, settings }: Queue, bytes: number): void {
   if (settings.flowControlBytes === 0 || bytes < settings.flowControlBytes) return;
-  throw new BrokerError(
-    'FlowControlled',
+  const detail =
     `${quoted(name)} holds ${bytes} bytes, and its flowControlBytes is ${settings.flowControlBytes}. ` +
-      'Nothing was stored; send again when consumers have caught up.',
-  );
+    'Nothing was stored; send again when consumers have caught up.';
+  // One requester must not hold up a responder that serves many.
+  throw record.settings.temporary
+    ? new DestinationFull(detail, 0)
+    : new BrokerError('FlowControlled', detail);
 }
 
 /** Lets the change commit only while the point has room for the messages, making room if it may. */

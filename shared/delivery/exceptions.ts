@@ -50,7 +50,9 @@ function interruptionOf({ content, dueAt: ownDueAt }: StoredMessage, origin: Que
   const { transit, forwardRoutingPath } = content;
   const dueAt = transit?.dueAt ?? content.dueAt ?? ownDueAt ?? 0;
   const wasInOutbox = !transit && origin.record.type === 'topicSpace';
+  const hadChoice = !transit && origin.record.type === 'queue' && origin.points.length > 1;
   return {
+    queuePoint: hadChoice ? origin.point.name : undefined,
     inTransit: transit && true,
     forwardRoutingPath,
     topic: wasInOutbox ? (content.topic ?? '') : transit?.topic,

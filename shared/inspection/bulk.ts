@@ -8,7 +8,7 @@ import type { StoredMessage } from '../messages/message.ts';
 import { freeGroup } from '../ordering/free-group.ts';
 import { pointsNamed } from '../points/choose.ts';
 import { checkConnected } from '../ports/connection.ts';
-import { compileFilter, EVERYTHING, narrowed } from '../selectors/filter.ts';
+import { compileFilter, type Filter, narrowed } from '../selectors/filter.ts';
 import { Effort, matchingMessages, type Scope } from '../selectors/scan.ts';
 import { type Chunk, leasedSlots } from '../storage/chunk.ts';
 import { timeOfId } from '../storage/ids.ts';
@@ -29,7 +29,8 @@ export interface Outcome {
 
 export interface BulkOperation {
   name: string;
-  needsContents: boolean;
+  /** Narrows the work to what was there when it began, more exactly than ids can tell. It reads the contents. */
+  since?(startedAt: number): Filter;
   /** Acts on the chosen messages, and adds to the outcome. Returns the first chunk left unfinished. */
   act(chosen: Chosen[], outcome: Outcome, dryRun: boolean): Promise<Chunk | undefined>;
 }
@@ -61,10 +62,9 @@ export async function inBulk(
   queue: Queue,
   { cursor, dryRun = false, ...criteria }: BulkRequest,
   operation: BulkOperation,
-  { only, effort = new Effort(broker), connection }: Scope = {},
+  { only, effort = new Effort(broker), connection, ...scope }: Scope = {},
 ): Promise<BulkAnswer> {
-  const filter =
-    narrowed(compileFilter(criteria), only) ?? (operation.needsContents ? EVERYTHING : undefined);
+  const asked = narrowed(compileFilter(criteria), only);
   const partitions = partitionsOn(pointsNamed(queue, criteria));
   const request = digest(JSON.stringify([criteria, dryRun]), 12);
   const resumed = cursor ? openCursor<Cursor>(queue, operation.name, cursor) : undefined;
@@ -74,7 +74,8 @@ export async function inBulk(
       'cursor: Repeat the other fields as they were at first.',
     );
   }
-  const startedAt = resumed?.[2] ?? broker.clock.now();
+  const startedAt = resumed?.[2] ?? scope.startedAt ?? broker.clock.now();
+  const filter = narrowed(operation.since?.(startedAt), asked);
   // Later arrivals are left alone, or busy producers would keep the work from ever ending.
   const isInScope = ({ position }: Chunk) => timeOfId(idOf(position)) <= startedAt + SECOND_MS;
 

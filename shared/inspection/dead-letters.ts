@@ -8,6 +8,7 @@ import { holdersOf } from '../delivery/exception-index.ts';
 import { openLocal } from '../destinations/open.ts';
 import { type Address, addressOf, type Queue } from '../destinations/queue.ts';
 import { edited } from '../messages/message.ts';
+import type { ExceptionDetails } from '../messages/schemas.ts';
 import { presenterFor } from '../mq/present.ts';
 import type { Connection } from '../ports/connection.ts';
 import type { Filter } from '../selectors/filter.ts';
@@ -31,6 +32,12 @@ import type {
 
 type Role = 'browser' | 'admin';
 
+/** An alias that is scoped to some points shows only what failed on those. */
+function isInScope({ aliases = [], points, point }: Queue, { queuePoint }: ExceptionDetails) {
+  if (queuePoint === undefined) return points.length === point.queue.points.length;
+  return aliases.every(({ settings }) => settings.queuePoints?.includes(queuePoint) ?? true);
+}
+
 function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): Filter {
   const { destination, subscription } = addressOf(origin);
   const readable = readableOn(rights, origin);
@@ -48,6 +55,7 @@ function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): 
         exception.subscription === subscription &&
         !exception.bus;
       if (!exception || !(message.origins || isNamed)) return false;
+      if (!isInScope(origin, exception)) return false;
       if (!readable) return true;
       // A bridge's copy has one topic where it was, and another where it was going.
       const topic = isNamed ? (exception.topic ?? message.content.topic) : message.content.topic;
@@ -56,8 +64,8 @@ function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): 
   };
 }
 
-/** The uuid of an exception destination, and the place within it. */
-type Cursor = [holder: string, within?: string];
+/** When the work began, the uuid of an exception destination, and the place within it. */
+type Cursor = [startedAt: number, holder: string, within?: string];
 
 /** Works through the exception destinations in turn, until one of them answers with a cursor. */
 async function onEachHolder<Answer extends { cursor?: string }>(
@@ -68,16 +76,18 @@ async function onEachHolder<Answer extends { cursor?: string }>(
   work: (holder: Queue, cursor: string | undefined, scope: Scope) => Promise<Answer>,
 ): Promise<{ answers: Answer[]; cursor?: string }> {
   const rights = await rightsOf(broker, caller, origin.bus);
-  const [from = '', within] = cursor ? openCursor<Cursor>(origin, 'exceptions', cursor) : [];
+  const [startedAt, from, within]: Cursor = cursor
+    ? openCursor<Cursor>(origin, 'exceptions', cursor)
+    : [broker.clock.now(), ''];
   const effort = new Effort(broker);
   const answers: Answer[] = [];
   const stopAt = (place: Cursor) => ({ answers, cursor: sealCursor(origin, 'exceptions', place) });
   for (const holder of (await holdersOf(broker, origin)).filter(({ uuid }) => uuid >= from)) {
-    if (answers.length > 0 && effort.spent) return stopAt([holder.uuid]);
-    const scope = { effort, only: belongingTo(origin, holder, rights, role) };
+    if (answers.length > 0 && effort.spent) return stopAt([startedAt, holder.uuid]);
+    const scope = { effort, startedAt, only: belongingTo(origin, holder, rights, role) };
     const answer = await work(holder, holder.uuid === from ? within : undefined, scope);
     answers.push(answer);
-    if (answer.cursor) return stopAt([holder.uuid, answer.cursor]);
+    if (answer.cursor) return stopAt([startedAt, holder.uuid, answer.cursor]);
   }
   return { answers };
 }

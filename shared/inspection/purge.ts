@@ -13,7 +13,6 @@ import type { BulkAnswer, BulkRequest } from './schemas.ts';
 export function purging(broker: Broker, { user }: Caller): BulkOperation {
   return {
     name: 'purge',
-    needsContents: false,
     async act(chosen, outcome, dryRun) {
       const wanted = new Map(
         chosen.map(([chunk, slots]) => [chunk.position, slots.map(([slot]) => slot)]),

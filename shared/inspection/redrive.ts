@@ -2,22 +2,26 @@ import { type Caller, principalOf } from '../access/callers.ts';
 import { type Rights, rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
 import { PAST_EXPIRED } from '../capacity/past-expired.ts';
+import { lastFailureOf } from '../delivery/exceptions.ts';
 import { maySendToOrigin, originOf } from '../delivery/origins.ts';
 import { Transfers } from '../delivery/transfers.ts';
 import { findNamed, findQueue, openLocal } from '../destinations/open.ts';
 import { type Address, addressOf, type Queue } from '../destinations/queue.ts';
 import { type BrokerError, hasCode, quoted } from '../errors.ts';
+import { SECOND_MS } from '../limits.ts';
 import { checkGates, enqueue, REFUSALS } from '../messages/enqueue.ts';
-import { type Content, edited, type Message, type StoredMessage } from '../messages/message.ts';
+import { edited, type Message, type StoredMessage } from '../messages/message.ts';
 import type { ExceptionDetails } from '../messages/schemas.ts';
 import type { Connection } from '../ports/connection.ts';
 import { admit, asSeenBy } from '../routing/route.ts';
+import type { Filter } from '../selectors/filter.ts';
 import { Change } from '../storage/change.ts';
 import { type Chunk, removeSlots } from '../storage/chunk.ts';
 import { checkPublications, enterOutbox } from '../topics/publish.ts';
 import { onTopic, rulesFor } from '../topics/topic-rules.ts';
 import { picked } from '../validation/fields.ts';
 import { type BulkOperation, type Chosen, inBulk, type Outcome, skip } from './bulk.ts';
+import { atPoint, objectionTo } from './redrive-origin.ts';
 import type { BulkAnswer, BulkRequest } from './schemas.ts';
 
 /** Where a message goes back to, and how. */
@@ -29,6 +33,16 @@ interface Origin {
   inTransit?: boolean;
   bridged?: boolean;
 }
+
+const WAY_BACK = [
+  'bus',
+  'destination',
+  'subscription',
+  'queuePoint',
+  'inTransit',
+  'bridged',
+  'topic',
+] as const;
 
 /** The message as its interrupted delivery had it, with a clean record. It arrives anew. */
 function restored(message: StoredMessage, { queue, bridged }: Origin, now: number): StoredMessage {
@@ -113,8 +127,9 @@ class Redrive {
     return unfinished;
   }
 
-  async #find(exception: ExceptionDetails, content: Content): Promise<Origin | string> {
-    const { bus, destination, subscription, inTransit, bridged, topic } = exception;
+  async #find(exception: ExceptionDetails, message: StoredMessage): Promise<Origin | string> {
+    const { bus, destination, subscription, queuePoint, inTransit, bridged } = exception;
+    const { content } = message;
     const home = this.#queue.bus;
     if (bus && subscription) return 'It is from a subscription on another bus.';
     if (!(await maySendToOrigin(this.#broker, this.#rights, home, exception, content)))
@@ -123,12 +138,20 @@ class Redrive {
       ? await findQueue(this.#broker, { bus: home.name, destination, subscription })
       : await findNamed(this.#broker, home, originOf(exception));
     if (!queue) return `${quoted(subscription ?? destination)} no longer exists.`;
-    if (queue.record.type === 'topicSpace' && !inTransit && topic === undefined)
-      return `${quoted(destination)} is a topic space. Publish it again.`;
+    const objection = await objectionTo(this.#broker, queue, exception, message);
+    if (objection) return objection;
     const rules = queue.space && rulesFor(queue.space, content.topic).settings;
-    const way = JSON.stringify([bus, destination, subscription, inTransit, bridged, rules]);
+    const way = JSON.stringify([
+      bus,
+      destination,
+      subscription,
+      queuePoint,
+      inTransit,
+      bridged,
+      rules,
+    ]);
     const origin = this.#origins.get(way) ?? {
-      queue: onTopic(queue, content.topic),
+      queue: onTopic(atPoint(queue, queuePoint, this.#broker.clock.now()), content.topic),
       refusals: new Map(),
       inTransit,
       bridged,
@@ -141,11 +164,8 @@ class Redrive {
     const { content } = message;
     const { exception } = content;
     if (!exception) return 'Sent here directly, so there is no origin.';
-    const key = JSON.stringify([
-      picked(exception, ['bus', 'destination', 'subscription', 'inTransit', 'bridged', 'topic']),
-      content.topic,
-    ]);
-    const origin = this.#found.get(key) ?? (await this.#find(exception, content));
+    const key = JSON.stringify([picked(exception, WAY_BACK), content.topic, message.origins]);
+    const origin = this.#found.get(key) ?? (await this.#find(exception, message));
     this.#found.set(key, origin);
     if (typeof origin === 'string') return origin;
     try {
@@ -192,6 +212,14 @@ class Redrive {
   }
 }
 
+/** One that is redriven, and fails again meanwhile, must not go round once more. Past a second, its id shows that. */
+const failedBefore = (startedAt: number): Filter => ({
+  matches(message) {
+    const after = Date.parse(lastFailureOf(message)?.at ?? '') - startedAt;
+    return !(after > 0 && after <= 2 * SECOND_MS);
+  },
+});
+
 /** Returns dead letters to where they came from. */
 export async function redriving(
   broker: Broker,
@@ -199,7 +227,7 @@ export async function redriving(
   queue: Queue,
 ): Promise<BulkOperation> {
   const work = new Redrive(broker, caller, await rightsOf(broker, caller, queue.bus), queue);
-  return { name: 'redrive', needsContents: true, act: work.act.bind(work) };
+  return { name: 'redrive', since: failedBefore, act: work.act.bind(work) };
 }
 
 export async function redrive(

@@ -166,6 +166,7 @@ const failure = z.object({
 
 export const exceptionDetails = z.object({
   ...failure.shape,
+  queuePoint: optional('Where it was, on a queue with several points.', z.string()),
   inTransit: optional('It had not arrived there, so a redrive sends it anew.', z.boolean()),
   forwardRoutingPath: optional('What was left of its path.', z.array(destinationName)),
   topic: optional('The topic that it was to be published on.', topicText),

@@ -39,6 +39,8 @@ export interface Scope {
   only?: Filter;
   effort?: Effort;
   connection?: Connection;
+  /** When the work began, if that was on another queue. */
+  startedAt?: number;
 }
 
 const MIB = 1024 * 1024;

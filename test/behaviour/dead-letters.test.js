@@ -1,6 +1,13 @@
 import { expect } from 'vitest';
 import { bodies, numbered } from '../support/api.js';
-import { A_WHILE, afterSweep, comesToHold, eventually, refusal } from '../support/behaviour.js';
+import {
+  A_WHILE,
+  afterSweep,
+  comesToHold,
+  eventually,
+  refusal,
+  rig,
+} from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { test } from '../support/users.js';
 
@@ -275,4 +282,92 @@ test('a dead letter that its topic space refuses holds back none on another path
   expect(await bus.system.post('redrive', {})).toMatchObject({ count: 1 });
   await comesToHold(open, ['sound']);
   expect((await bus.system.contents()).sort()).toEqual(['goes past', 'has no room']);
+});
+
+test('a dead letter goes back to its point, and a scoped alias reaches only its own', async ({
+  api,
+  bus,
+}) => {
+  const engines = await bus.engines('b');
+  await bus.queue({ engines, ...FRAGILE }, 'replies');
+  const [main, b] = await Promise.all(
+    engines.map((engine) =>
+      bus.queue({ type: 'alias', target: 'replies', queuePoints: [`replies@${engine}`] }, engine),
+    ),
+  );
+  await fail(b, 'for b');
+  expect(await exceptionsOf(api, main)).toEqual([]);
+  expect(await main.post('exceptions/purge', {})).toMatchObject({ count: 0 });
+  expect(await exceptionsOf(api, b)).toMatchObject([{ exception: { queuePoint: 'replies@b' } }]);
+  for (let round = 0; round < 3; round++) {
+    await bus.at('replies').post('exceptions/redrive', {});
+    expect([await main.contents(), await b.contents()]).toEqual([[], ['for b']]);
+    await b.nack(await b.receive());
+  }
+});
+
+test('a later subscription of the name gets a dead letter only if it would get its publication', async ({
+  bus,
+  user,
+}) => {
+  const space = await bus.topicSpace(FRAGILE);
+  const first = await space.subscribe('worker', { topic: 'pay' });
+  await space.send({ body: 'x', topic: 'pay' });
+  await first.nack(await first.receive({ waitMs: 20_000 }));
+  const stranger = await user([
+    ['receiver', 'events'],
+    ['receiver', 'events', { topic: 'news' }],
+  ]);
+  const redrivenTo = async (owner, topic) => {
+    await first.delete();
+    await owner.at('events').subscribe('worker', { topic });
+    return (await bus.system.post('redrive', {})).count;
+  };
+  expect(await redrivenTo(stranger, 'news')).toBe(0);
+  expect(await redrivenTo(stranger, '//.')).toBe(0);
+  expect(await redrivenTo(bus, 'news')).toBe(0);
+  expect(await redrivenTo(bus, 'pay')).toBe(1);
+});
+
+test('a later temporary queue of the name gets no dead letter', async ({ bus }) => {
+  const make = () => bus.queue({ temporary: true, ...FRAGILE }, '_Q.replies');
+  const first = await make();
+  await fail(first, 'x');
+  await first.delete();
+  await make();
+  expect(await bus.system.post('redrive', {})).toMatchObject({
+    count: 0,
+    skipped: [{ reason: expect.stringContaining('later temporary queue') }],
+  });
+});
+
+test('a dead letter that does not name its topic is kept', async ({ bus, connect }) => {
+  await bus.topicSpace();
+  await fail(await bus.queue(FRAGILE), 'x');
+  const system = connect().queue(bus.system.name);
+  const { value } = await system.dump().next();
+  await bus.system.post('purge', {});
+  await system.load([
+    { ...value, exception: { ...value.exception, destination: 'events', inTransit: true } },
+  ]);
+  expect(await system.redrive()).toMatchObject({ count: 0 });
+  expect(await bus.system.contents()).toEqual(['x']);
+});
+
+// It takes thousands for a redrive to outlast a failure.
+test.skipIf(rig)('a redrive leaves those that fail again meanwhile', async ({ bus, connect }) => {
+  const orders = await bus.queue(FRAGILE);
+  for (let count = 0; count < 3; count++) await fail(orders, numbered(1000));
+  let isOver = false;
+  const redriving = connect()
+    .queue('orders')
+    .exceptions.redrive()
+    .finally(() => {
+      isOver = true;
+    });
+  while (!isOver) {
+    const batch = await orders.receive({ max: 1000, waitMs: 100 });
+    if (batch.length > 0) await orders.nack(batch);
+  }
+  expect(await redriving).toMatchObject({ count: 3000 });
 });

@@ -257,3 +257,9 @@ test('a reply address that a link refused gives no right to whoever reads the de
   const [{ id }] = await responder.at(bus.system.name).receive({ waitMs: 25_000 });
   expect(await statusOf(answer(id, {}, responder, 'vault'))).toBe(403);
 });
+
+test("a requester's temporary queue cannot hold a responder back", async ({ bus }) => {
+  const replies = await bus.queue({ temporary: true, flowControlBytes: 1 }, '_Q.slow');
+  await replies.send('first');
+  await expect(replies.send('second')).rejects.toMatchObject({ code: 'DestinationFull' });
+});

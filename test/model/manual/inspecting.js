@@ -1,8 +1,19 @@
-import { callerOf, demand, has, hasAnywhere, hasOnTopic, mayRead } from './access.js';
+import { callerOf, demand, has, hasAnywhere, hasOnTopic, mayRead, mayReadTopic } from './access.js';
 import { open } from './consuming.js';
 import { arrive, passOn, refusalOf } from './routing.js';
 import { admit, store } from './storing.js';
-import { discard, isClosed, isExpired, isFar, refuse, remove, resolve, selects } from './world.js';
+import {
+  covers,
+  discard,
+  isClosed,
+  isExpired,
+  isFar,
+  refuse,
+  remove,
+  resolve,
+  selects,
+  spaceOf,
+} from './world.js';
 
 // docs/messages.md: browsing, purging and redriving. docs/topics.md: channels.
 
@@ -58,6 +69,13 @@ function inBulk(list, treat) {
 export const purge = (list) =>
   inBulk(list, (world, place, message) => discard(world, place, message, 'purged'));
 
+/** Whether a later place of the same name gets its predecessor's dead letter. */
+const maySucceed = (world, place, { topic }) =>
+  place.type === 'subscription'
+    ? covers(place.settings.topic, topic) &&
+      mayReadTopic(world, place.owner, spaceOf(world, place), topic)
+    : !place.settings.temporary;
+
 /** A redrive resumes the delivery that was interrupted. */
 export const redrive = (list) =>
   inBulk(list, (world, holder, letter, caller) => {
@@ -78,6 +96,12 @@ export const redrive = (list) =>
     demand(world, caller, 'sender', chain, [message]);
     if (isClosed(chain)) refuse('SendNotAllowed');
 
+    if (
+      wasStored &&
+      !letter.exception.owners.includes(place.uuid) &&
+      !maySucceed(world, place, message)
+    )
+      refuse('InvalidRequest');
     if (!wasStored) arrive(world, origin, [message], { isNear, isChecked: true, mayEvict: false });
     else if (place.type === 'topicSpace') passOn(world, place, [message], {});
     else store(world, place, admit(world, place, [message], false));
