@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { seeded } from '../support/random.js';
 import { load } from './broker/load.js';
-import { generator } from './generate.js';
 import { play, replay } from './play.js';
+import { generator } from './programs/generate.js';
 import { report, shrink } from './shrink.js';
 
 const {

@@ -78,6 +78,7 @@ export async function drive(code) {
     change: (name, settings) => call('PATCH', pathOf(name), settingsFor(settings)),
     delete: (name, { messages }) =>
       call('DELETE', `${pathOf(name)}${messages ? `?messages=${messages}` : ''}`),
+    policy: part('policies'),
     bridge: part('bridges'),
     unbridge: (name) => call('DELETE', `${NEAR}/bridges/${name}`),
     mediation: part('mediations'),

@@ -20,9 +20,7 @@ export function has(world, caller, role, place) {
   if (on(place.name.split('/')[0], 'admin') || on(place.name, role)) return true;
   if (place.type === 'subscription')
     return (
-      role !== 'admin' &&
-      place.owner?.uuid === caller.uuid &&
-      has(world, caller, 'receiver', spaceOf(world, place))
+      place.owner?.uuid === caller.uuid && has(world, caller, 'receiver', spaceOf(world, place))
     );
   if (place.settings.temporary && role !== 'sender') return false;
   return inherits(place) && grants.some((one) => one.role === role && isDefault(one, place));

@@ -33,6 +33,11 @@ function change(world, name, settings) {
   for (const [index, one] of affected.entries()) {
     if (isStrict(world, one) !== before[index]) one.era++;
     for (const message of one.messages) world.note(message, 'change');
+    if (
+      'persistRedeliveryCount' in settings &&
+      one.messages.some(({ hadFailedAtStop }) => hadFailedAtStop)
+    )
+      throw new Unspecified('failure counts when persistRedeliveryCount changes after a stop');
   }
 }
 
@@ -64,6 +69,7 @@ function stopEngine(world, engine) {
         : engineOf(place)) === engine;
     for (const message of [...place.messages, ...place.unmediated].filter(isHere)) {
       world.note(message, 'engine stop');
+      message.hadFailedAtStop ||= message.failures > 0;
       if (!settingsOf(world, place).persistRedeliveryCount) message.failures = 0;
       if (message.reliability && (message.lease || message.dueAt))
         throw new Unspecified('when a stop counts a message that is in flight or delayed');
@@ -104,6 +110,7 @@ export const administration = {
   mediationPoint: (world, name, { verb }) =>
     Object.assign(world.places[name], { isMediationStopped: verb === 'stop' }),
   channel: (world, name) => Object.assign(world.channels, { [name]: world.channels[name] ?? [] }),
+  policy: (world, _, policy) => Object.assign(world, { policy }),
   transport() {},
   link: (world, _, settings) =>
     Object.assign(world.places[LINK] ?? addPlace(world, LINK, {}), { settings }),

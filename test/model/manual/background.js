@@ -72,7 +72,8 @@ function mediated(world, place, message) {
     properties = { ...properties, ...handler.properties };
     path = handler.to ?? path;
   }
-  return { ...message, properties, path, isBridged: false, expiresAt: message.stored.ownExpiry };
+  const isBridged = place.type === 'topicSpace' && message.isBridged;
+  return { ...message, properties, path, isBridged, expiresAt: message.stored.ownExpiry };
 }
 
 function* mediations(world, place) {
@@ -126,7 +127,7 @@ function* disuse(world, place) {
     if (place.wasPaused) throw new Unspecified('how long a temporary queue outlives a pause');
     if (place.messages.some((one) => one.dueAt && !isDelayed(world, one)))
       throw new Unspecified('a message that comes due as its queue goes');
-    if (place.messages.length > 0) world.noteRivalry();
+    world.noteRivalry();
     yield () => delete world.places[place.name];
   }
 }

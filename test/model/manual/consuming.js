@@ -82,6 +82,9 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
     const given = JSON.stringify(answered.messages?.[batch.length]);
     const mayStop = (one) => isSuspect(one) || one.stored.era !== batch[0].stored.era;
     if (!given && batch.length > 0 && next.some(mayStop)) break;
+    // After a change of order, a consumer may have to wait for all that is from before it.
+    const isBehind = (one) => place.messages.some(({ stored }) => stored.era < one.stored.era);
+    if (!given && next.every(isBehind) && place.messages.some(({ lease }) => lease)) break;
     const allowed = next.filter((one) => batch.length === 0 || !isSuspect(one));
     if (allowed.length === 0) break;
     const same = allowed.filter((one) => JSON.stringify(shown(one)) === given);

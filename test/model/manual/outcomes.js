@@ -42,7 +42,7 @@ function follow(state, step, { now, answered, tape, isThorough }) {
   const powers = {
     pick: (list) => list[choose(list.length)],
     either: () => choose(2) === 1,
-    // These three matter only where messages compete for room.
+    // These three matter only where messages compete for room, or race a deletion.
     maybe: () => turn(2) === 1,
     first: (list) => list[turn(list.length)],
     shuffled: ([...left]) => left.map(() => 0).map(() => left.splice(turn(left.length), 1)[0]),

@@ -74,6 +74,7 @@ export function arrive(world, name, messages, terms) {
   const { chain, place, remote } = resolve(world, name, terms.isNear);
   if (!terms.isChecked) demand(world, messages[0].authority, 'sender', chain, messages);
 
+  if (terms.isDelivery && place.type === 'topicSpace') refuse('DestinationNotFound');
   const [{ path: own }] = messages;
   const path = own?.length ? own : firstSetting(chain, 'defaultForwardRoutingPath');
   if (place.type === 'topicSpace' && path?.length) refuse('InvalidRoutingPath');

@@ -7,7 +7,8 @@ export const isOlder = ({ stored: one }, { stored: other }) =>
   one.at < other.at || (one.batch === other.batch && one.index < other.index);
 
 export function excess(world, place, held, count) {
-  const { maxMessages } = settingsOf(world, place);
+  // A topic space has its limits for its subscriptions.
+  const { maxMessages } = place.type === 'topicSpace' ? {} : settingsOf(world, place);
   if (!maxMessages || held.length + count <= maxMessages) return 0;
   world.noteRivalry();
   return held.length + count - maxMessages;

@@ -63,9 +63,10 @@ export const spaceOf = (world, { name }) => world.places[name.split('/')[0]];
 export const subscriptionsOf = (world, space) =>
   Object.values(world.places).filter(({ name }) => name.startsWith(`${space.name}/`));
 
-/** A subscription inherits from its topic space. */
+/** A place's own settings beat the policy's. A subscription inherits from its topic space. */
 export function settingsOf(world, place) {
-  if (place.type !== 'subscription') return { ...DEFAULTS, ...place.settings };
+  const policy = isFar(place.name) || isSystem(place) ? {} : world.policy;
+  if (place.type !== 'subscription') return { ...DEFAULTS, ...policy, ...place.settings };
   const inherited = settingsOf(world, spaceOf(world, place));
   const own = { ...inherited, ...place.settings };
   return { ...own, receiveAllowed: own.receiveAllowed && inherited.receiveAllowed };
