@@ -56,7 +56,7 @@ test.skipIf(BUSWAY_REPLAY)(
     if (BUSWAY_PROGRAMS)
       console.info({ steps, cutShort, pairs: PAIRS.length, met: met.size, neverMet });
     if (reports.size > 0) expect.fail([...reports].join('\n\n'));
-    expect(met.size / PAIRS.length).toBeGreaterThan(0.6);
+    expect(met.size / PAIRS.length).toBeGreaterThan(0.75);
     expect([...cutShort.values()].reduce((sum, one) => sum + one, 0) / count).toBeLessThan(0.1);
   },
 );

@@ -171,5 +171,8 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
     startFaults() {
       isStormy = true;
     },
+    stopFaults() {
+      isStormy = false;
+    },
   };
 }

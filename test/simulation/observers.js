@@ -36,6 +36,7 @@ export async function listen(run, flow) {
 /** Subscribes when all is quiet, and notes what the topics have retained. */
 export async function readRetained(run, flow) {
   const subscription = flow.queue.subscription('newcomer');
+  await run.startFaults();
   await insist(run, () => run.api.call('PUT', subscription.path, {}));
   await run.keepSweeping();
   const { answer } = await insist(run, () => subscription.browse({ limit: 1000 }));

@@ -70,6 +70,7 @@ export async function play({ seed, messages, only }, stage) {
     },
     transactions: 0,
     target: stage.target,
+    startFaults: stage.startFaults,
     keepSweeping: () => stage.keepSweeping(Object.assign(run, { deliveredAt: time.now() })),
     isAlwaysKeyed: stage.isAlwaysKeyed,
     isSending: true,

@@ -10,18 +10,26 @@ const SWEEP_MS = 20_000;
 const QUIET_MS = 4 * MINUTE_MS;
 
 /** The schedule. It ends once nothing has been delivered for long. */
-async function keepSweeping(run, messages) {
+async function sweepUntilQuiet(run, messages, quietMs) {
   const { time, api } = run;
   // A broker that redelivers for ever must fail the check, not hang it.
   let left = 100 + messages / run.batch;
   while (
     run.isSending ||
     run.isSearching ||
-    (time.now() < run.deliveredAt + QUIET_MS && left-- > 0)
+    (time.now() < run.deliveredAt + quietMs && left-- > 0)
   ) {
     await time.sleep(SWEEP_MS);
     api.wake({ type: 'WorkDue' });
   }
+}
+
+/** After many changes, a receive makes so many calls that a fault ends nearly every one. So the end is calm. */
+async function keepSweeping(run, messages) {
+  await sweepUntilQuiet(run, messages, QUIET_MS);
+  run.api.stopFaults();
+  run.deliveredAt = run.time.now();
+  await sweepUntilQuiet(run, messages, QUIET_MS / 2);
 }
 
 /** Plays in this process, on a virtual clock. `sabotage` may wrap the `ports`, the `outbound` one, or the `route` that requests take. */

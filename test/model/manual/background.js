@@ -122,9 +122,10 @@ function* pushes(world, place) {
 function* disuse(world, place) {
   const { temporary, durable, consumerTimeoutMs, receiveAllowed } = settingsOf(world, place);
   if (!temporary && durable !== false) return;
-  if (!receiveAllowed || !isRunning(world, place)) place.wasPaused = true;
+  if (!receiveAllowed || !isRunning(world, place)) place.isUseUnsure = true;
   else if (place.usedAt + consumerTimeoutMs <= world.now) {
-    if (place.wasPaused) throw new Unspecified('how long a temporary queue outlives a pause');
+    if (place.isUseUnsure)
+      throw new Unspecified('how long a temporary queue outlives a pause or a refusal');
     if (place.messages.some((one) => one.dueAt && !isDelayed(world, one)))
       throw new Unspecified('a message that comes due as its queue goes');
     world.noteRivalry();

@@ -73,7 +73,7 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
   if (place.type === 'topicSpace') refuse('InvalidRequest');
   if (chain.some((one) => !settingsOf(world, one).receiveAllowed)) refuse('ReceiveNotAllowed');
   if (!isRunning(world, place)) refuse('EngineStopped');
-  Object.assign(place, { usedAt: world.now, wasPaused: false });
+  Object.assign(place, { usedAt: world.now, isUseUnsure: false });
   const isSuspect = ({ failures }) => failures >= maxFailedDeliveries;
   const isLastAttempt = (one) => one.failures + 1 >= maxFailedDeliveries;
   const batch = [];

@@ -24,12 +24,12 @@ const DISCARDED_AS = { Expired: 'expired', DestinationDeleted: 'destinationDelet
 const isBestEffort = ({ reliability }) => reliability === 'BEST_EFFORT_NONPERSISTENT';
 
 function storeOnNamed(world, from, name, letter, among) {
-  const { chain, place } = resolve(world, name, true);
+  const { chain, place, remote } = resolve(world, name, true);
   if (place === from || place.type !== 'queue') refuse('InvalidRequest');
   if (isClosed(chain)) refuse('SendNotAllowed');
   // Messages that move together may all be refused, where only some fit.
   if (excess(world, place, place.messages, among) && world.either()) refuse('DestinationFull');
-  store(world, place, admit(world, place, [letter]));
+  store(world, place, admit(world, place, [{ ...letter, remote }]));
 }
 
 /** Puts a message through the exception handling of `from`. It was on its way to `to`, or else at rest on `from`. */

@@ -56,6 +56,9 @@ function follow(state, step, { now, answered, tape, isThorough }) {
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     [world, outcome, notes.length] = [restore(), { isRefused: true }, 0];
+    // The manual does not say whether a request that is refused shows that its consumer is there.
+    const place = world.places[world.receipts[`${step[1]} ${step[2]?.body}`]?.place];
+    if (place) place.isUseUnsure = true;
   }
   rest(world);
   return { world, state: JSON.stringify(world), outcome, notes, hasRivals };

@@ -63,10 +63,10 @@ export function hop(world, from, name, messages, terms = {}) {
 }
 
 /** The caller needs its role on each hop, even one that is missing, or behind a mediation or a link. */
-function demandAhead(world, name, messages) {
+function demandAhead(world, name, caller) {
   let chain = [{ name, settings: {} }];
   refusalOf(() => ({ chain } = resolve(world, name, true)));
-  demand(world, messages[0].authority, 'sender', chain, messages);
+  demand(world, caller, 'sender', chain);
 }
 
 /** Messages, all with one path, come to a name. Nothing has changed if that refuses them. */
@@ -79,7 +79,7 @@ export function arrive(world, name, messages, terms) {
   const path = own?.length ? own : firstSetting(chain, 'defaultForwardRoutingPath');
   if (place.type === 'topicSpace' && path?.length) refuse('InvalidRoutingPath');
   if (isClosed(chain)) refuse('SendNotAllowed');
-  if (terms.isFirst) for (const next of own ?? []) demandAhead(world, next, messages);
+  if (terms.isFirst) for (const next of own ?? []) demandAhead(world, next, messages[0].authority);
   const arrived = messages.map((one) => ({
     ...one,
     path,

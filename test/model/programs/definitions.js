@@ -24,7 +24,13 @@ export function definitionsFor(scenario) {
       exceptionDestination: maybe(
         on.exceptions && isNear,
         0.6,
-        pick([...others(queues, name), ...others(queues, name), ...aliases, '']),
+        pick([
+          ...others(queues, name),
+          ...others(queues, name),
+          ...aliases,
+          ...remotes.slice(0, 1),
+          '',
+        ]),
       ),
       defaultForwardRoutingPath: maybe(on.paths && isQueue, 0.25, path(name)),
       mediation: maybe(on.mediations && isNear && !isSubscription, 0.35, 'sort'),
