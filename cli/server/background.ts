@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setImmediate } from 'node:timers/promises';
 import { tolerate } from '../../shared/broker.ts';
 import type { EmbeddedBroker } from '../../shared/embedded/broker.ts';
@@ -7,11 +8,32 @@ import { drainRelay } from '../../shared/relay/drain.ts';
 import { sweep } from '../../shared/sweep/sweep.ts';
 import { drainOutbox } from '../../shared/topics/fan-out.ts';
 import { drainByPush } from '../../shared/transports/push.ts';
+import { Budget, Share } from './budget.ts';
 
 /** Stands in for EventBridge and the functions that it wakes. */
 export class Background {
   readonly #running = new Map<string, { again: boolean; done: Promise<void> }>();
-  #isStopping = false;
+  readonly #stop = new AbortController();
+  /** Apart from the requests' budgets, since a slow target holds its part for long. */
+  readonly #pushes = new Budget(32, 64);
+
+  constructor() {
+    setMaxListeners(0, this.#stop.signal);
+  }
+
+  get #isStopping(): boolean {
+    return this.#stop.signal.aborted;
+  }
+
+  readonly #reserve = () => {
+    const { signal } = this.#stop;
+    const share = new Share(this.#pushes, signal);
+    return {
+      signal,
+      reserveAnswer: (bytes: number) => share.hold(bytes),
+      release: () => share.release(),
+    };
+  };
 
   /** The same work never runs twice at once. Woken meanwhile, it runs once more. */
   wake(broker: EmbeddedBroker, event: WakeUp): void {
@@ -33,7 +55,7 @@ export class Background {
 
   /** What is left is in the due-work list. */
   async stop(): Promise<void> {
-    this.#isStopping = true;
+    this.#stop.abort();
     await Promise.all([...this.#running.values()].map(({ done }) => done));
   }
 
@@ -41,7 +63,7 @@ export class Background {
     const deadline = broker.clock.now() + SECOND_MS;
     if (event.type === 'PushReady' || event.type === 'RelayReady') {
       const drain = event.type === 'PushReady' ? drainByPush : drainRelay;
-      await drain(broker, event.queue, () => !this.#isStopping);
+      await drain(broker, event.queue, () => !this.#isStopping, this.#reserve);
       return;
     }
     if (event.type === 'OutboxReady') {

@@ -6,6 +6,7 @@ import { addressOf, type Queue } from '../destinations/queue.ts';
 import { limits, MINUTE_MS, SECOND_MS } from '../limits.ts';
 import { type StoredMessage, uniqueIdOf } from '../messages/message.ts';
 import { presenterFor } from '../mq/present.ts';
+import type { Connection } from '../ports/connection.ts';
 import {
   BrokeOff,
   NotReached,
@@ -39,6 +40,7 @@ export async function takeBatch(
   broker: Broker,
   queue: Queue,
   { avoided = [], max, waitMs }: { max: number; waitMs: number; avoided?: string[] },
+  connection?: Connection,
 ): Promise<Batch> {
   const { show, swell } = presenterFor(queue, queue.record.settings.push ?? {});
   const presenter = {
@@ -55,6 +57,7 @@ export async function takeBatch(
     consumer: 'push',
   };
   const { messages, ordered } = await receive(broker, PUSHER, addressOf(queue), request, {
+    connection,
     presenter,
   });
   const taken = messages as Pushed[];

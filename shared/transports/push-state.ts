@@ -20,18 +20,14 @@ export function stateFor({ address }: Target, state: RelayState | undefined): Re
 export const readPushState = async (broker: Broker, { point }: Queue, target: Target) =>
   stateFor(target, (await readRelayState(broker, point))?.value);
 
-/** One call at a time is enough to learn whether a target is back, or which message it fails on. */
+/** One probe at a time is enough to learn whether a target is back, or which message it fails on. */
 export function termsOf({ record }: Queue, { setback, batchLimit, suspects = [] }: RelayState) {
   const { batchSize = 1, concurrency = 1 } = record.settings.push ?? {};
-  if (suspects.length > 0)
-    return {
-      concurrency: 1,
-      max: 1,
-      avoided: setback && suspects,
-      blamed: setback ? undefined : suspects,
-    };
-  const max = Math.min(batchSize, batchLimit ?? batchSize);
-  return { concurrency: setback || max < batchSize ? 1 : concurrency, max };
+  const max = suspects.length > 0 ? 1 : Math.min(batchSize, batchLimit ?? batchSize);
+  if (setback) return { concurrency, isProbe: true, max, avoided: suspects };
+  // Beside another call, a suspect could be blamed for that one's crash.
+  if (suspects.length > 0) return { concurrency: 1, max, blamed: suspects };
+  return { concurrency, isProbe: max < batchSize, max };
 }
 
 function suspectsAfter(

@@ -4,6 +4,7 @@ import type { Queue, QueueReference } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
 import { SECOND_MS } from '../limits.ts';
 import { atMost, sleep } from '../ports/clock.ts';
+import type { Connection } from '../ports/connection.ts';
 import type { Target } from '../ports/outbound.ts';
 import { LINGER_MS, type RelayState } from '../relay/setbacks.ts';
 import { underLease } from '../storage/drain-lease.ts';
@@ -20,18 +21,29 @@ import { reachableTarget } from './transports.ts';
 const IDLE_MS = 70 * SECOND_MS;
 const POLL_MS = 500;
 
+/** Where drains share a process, gives one call its part of their memory. */
+type Reserve = () => Connection & { release(): void };
+
 class Drain {
   readonly #broker: Broker;
   readonly #reference: QueueReference;
   readonly #hasTime: () => boolean;
-  readonly #calls = new Set<Promise<unknown>>();
+  readonly #reserve?: Reserve;
+  /** Each with what was known of the target when it began. */
+  readonly #calls = new Map<Promise<unknown>, RelayState>();
   /** How the target has been answering. Only this drain changes it, so it is read once. */
   #state?: RelayState;
   #isIdle = false;
   /** Set when the queue cannot be pushed from now, whatever it holds. */
   isStopped = false;
 
-  constructor(broker: Broker, reference: QueueReference, hasTime: () => boolean) {
+  constructor(
+    broker: Broker,
+    reference: QueueReference,
+    hasTime: () => boolean,
+    reserve?: Reserve,
+  ) {
+    this.#reserve = reserve;
     this.#broker = broker;
     this.#reference = reference;
     this.#hasTime = hasTime;
@@ -45,27 +57,39 @@ class Drain {
       queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
     this.isStopped ||= !target;
     if (!queue || !target || this.isStopped || !this.#hasTime()) return this.#waitForCalls();
-    this.#state = stateFor(target, this.#state ?? (await readPushState(broker, queue, target)));
-    const { setback } = this.#state;
-    const { concurrency, max, avoided, blamed } = termsOf(queue, this.#state);
-    if (this.#calls.size >= concurrency) return this.#waitForCalls();
+    const state = stateFor(target, this.#state ?? (await readPushState(broker, queue, target)));
+    this.#state = state;
+    const { setback } = state;
+    const { concurrency, isProbe, max, avoided, blamed } = termsOf(queue, state);
+    if (this.#calls.size >= concurrency || (isProbe && [...this.#calls.values()].includes(state)))
+      return this.#waitForCalls();
     if (setback?.retryAt && setback.retryAt > broker.clock.now())
       return this.#waitFor(setback.retryAt);
 
     const terms = { max, avoided, waitMs: this.#isIdle ? POLL_MS : 0 };
-    const batch = await takeBatch(broker, queue, terms).catch((error) => {
-      if (!hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached', 'EngineStopped'))
+    const memory = this.#reserve?.();
+    const batch = await takeBatch(broker, queue, terms, memory).catch((error) => {
+      memory?.release();
+      if (
+        !memory?.signal.aborted &&
+        !hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached', 'EngineStopped')
+      )
         throw error;
       this.isStopped = true;
     });
     this.#isIdle = !batch?.messages.length;
-    if (!batch || this.#isIdle)
+    if (!batch || this.#isIdle) {
+      memory?.release();
       return (
         this.#calls.size > 0 || (await nextWorkAt(broker, queue)) <= broker.clock.now() + IDLE_MS
       );
+    }
     const call = tolerate(broker, 'settle a push', this.#push(queue, target, batch, blamed));
-    this.#calls.add(call);
-    void call.then(() => this.#calls.delete(call));
+    this.#calls.set(call, this.#state);
+    void call.then(() => {
+      this.#calls.delete(call);
+      memory?.release();
+    });
     return true;
   }
 
@@ -80,13 +104,13 @@ class Drain {
 
   async #waitForCalls(): Promise<boolean> {
     if (this.#calls.size === 0) return false;
-    await atMost(this.#broker.clock, POLL_MS, Promise.race(this.#calls));
+    await atMost(this.#broker.clock, POLL_MS, Promise.race(this.#calls.keys()));
     return true;
   }
 
   async #waitFor(retryAt: number): Promise<boolean> {
     const { clock } = this.#broker;
-    this.isStopped = retryAt > clock.now() + LINGER_MS;
+    this.isStopped = this.#calls.size === 0 && retryAt > clock.now() + LINGER_MS;
     if (this.isStopped)
       await scheduleOnce(this.#broker, { type: 'push', queue: this.#reference }, retryAt);
     else await sleep(clock, Math.min(POLL_MS, retryAt - clock.now()));
@@ -95,7 +119,7 @@ class Drain {
 
   /** Nothing may run on after the handler has answered. */
   async finish(): Promise<void> {
-    await Promise.all(this.#calls);
+    await Promise.all(this.#calls.keys());
   }
 }
 
@@ -104,13 +128,14 @@ export async function drainByPush(
   broker: Broker,
   reference: QueueReference,
   hasTime: () => boolean,
+  reserve?: Reserve,
 ): Promise<boolean> {
   for (let isFirst = true; hasTime(); isFirst = false) {
     const queue = await findReferenced(broker, reference);
     // This look also comes after a lease is given up, for what arrived while its event was turned away.
     if (!queue || (!isFirst && (await nextWorkAt(broker, queue)) > broker.clock.now() + IDLE_MS))
       return false;
-    const drain = new Drain(broker, reference, hasTime);
+    const drain = new Drain(broker, reference, hasTime, reserve);
     const held = await underLease(broker, queueKey(queue, 'drain'), () => drain.step()).finally(
       () => drain.finish(),
     );

@@ -264,6 +264,22 @@ test('under strict order nothing overtakes a message on which the target breaks 
   expect(data()).toEqual(['0', '0', '0', '0', '1', '2']);
 });
 
+test('a slow call does not keep the others waiting once the target is back', async ({
+  bus,
+  hook,
+}) => {
+  let [finish, refusals] = [undefined, 1];
+  const slow = new Promise((resolve) => {
+    finish = resolve;
+  });
+  await hook(([{ data }]) => (data === 'slow' ? slow : { status: refusals-- > 0 ? 503 : 200 }));
+  const queue = await bus.queue({ push: { transport: 'hook', concurrency: 2 } });
+  await queue.send(['slow', ...numbered(3)]);
+  await eventually(async () => expect(await queue.contents()).toEqual(['slow']));
+  finish();
+  await emptied(queue);
+});
+
 test('another transport starts with a clean record', async ({ api, bus, hook }) => {
   await hook(() => ({ status: 503 }));
   const queue = await bus.queue({ push: { transport: 'hook' } });
