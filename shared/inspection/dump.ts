@@ -1,5 +1,5 @@
 import { type Caller, identityOf, principalOf } from '../access/callers.ts';
-import { demandToSend, forbidden } from '../access/demands.ts';
+import { demandAt, demandToSend, forbidden } from '../access/demands.ts';
 import { rightsOf } from '../access/rights.ts';
 import type { Broker } from '../broker.ts';
 import { PAST_EXPIRED } from '../capacity/past-expired.ts';
@@ -62,6 +62,9 @@ async function demandOrigins(broker: Broker, caller: Caller, { bus }: Queue, mes
         rights,
         `the right to send to ${quoted(exception.destination)}, the origin of a dead letter that it loads`,
       );
+    // A hop that refused it would become its next origin.
+    for (const hop of exception?.forwardRoutingPath ?? [])
+      await demandAt(broker, caller, 'sender', bus, hop);
   }
 }
 

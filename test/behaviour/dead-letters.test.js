@@ -217,7 +217,7 @@ test('load takes an origin only from one who may send there', async ({ bus, user
   await Promise.all([bus.queue({}, 'mine'), bus.queue({}, 'payments')]);
   const team = await user([['admin', 'mine']]);
   const at = '2026-01-01T00:00:00.000Z';
-  const from = (destination) => ({
+  const from = (destination, forwardRoutingPath) => ({
     messages: [
       {
         body: 'x',
@@ -226,6 +226,7 @@ test('load takes an origin only from one who may send there', async ({ bus, user
           code: 'FailureLimitReached',
           detail: '',
           destination,
+          forwardRoutingPath,
           failedDeliveries: 1,
           at,
         },
@@ -234,6 +235,9 @@ test('load takes an origin only from one who may send there', async ({ bus, user
   });
   expect((await refusal(team.at('mine').post('load', from('payments')))).detail).toContain(
     '"payments", the origin',
+  );
+  expect((await refusal(team.at('mine').post('load', from('mine', ['payments'])))).status).toBe(
+    403,
   );
   expect(await team.at('mine').post('load', from('mine'))).toMatchObject({ loaded: 1 });
 });
