@@ -40,6 +40,8 @@ export interface DestinationRecord {
   owner?: string;
   /** A record without it counts as having always been there. */
   createdAt?: number;
+  /** When an alias was last pointed elsewhere. */
+  retargetedAt?: number;
   /** A subscription that an administrator of the bus made. It gets every topic, and only grants say who reads it. */
   isAdministered?: boolean;
   /** The name that its owner subscribed through. */

@@ -27,6 +27,7 @@ export interface Identity extends Pick<DestinationRecord, 'owner' | 'isAdministe
   takesOver?: boolean;
 }
 
+const TARGET = ['target', 'targetBus'] as const;
 const OWNERSHIP = ['owner', 'isAdministered', 'via'] as const;
 
 /** These shape what is stored, so they keep the value that they had at creation. */
@@ -100,6 +101,8 @@ export async function editedRecord(
     settings,
     limitedSince: limitedSinceAfter(before, settings, now),
   };
+  if (before && TARGET.some((name) => settings[name] !== before.settings[name]))
+    record.retargetedAt = now;
   // The groups of its token may have changed.
   if (identity.owner && identityIn(identity.owner) === identityIn(record.owner ?? ''))
     Object.assign(record, picked(identity, ['owner', 'via']));

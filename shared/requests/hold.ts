@@ -31,6 +31,12 @@ export const isRequest = ({ content }: Message) => Boolean(reversePathOf(content
 
 const isTheBroker = ({ user }: Caller) => isSystemName(user) && user !== ANONYMOUS;
 
+/** Whether a name still leads where it did when the request was sent. */
+const isAsChecked = ({ record, foreign, aliases = [] }: Queue, sentAt: number) =>
+  [...aliases, ...(foreign ? [] : [record])].every(
+    (one) => isSourceOf(one, undefined, sentAt) && (one.retargetedAt ?? 0) <= sentAt,
+  );
+
 interface Holding {
   holder: string;
   isPushed?: boolean;
@@ -60,10 +66,7 @@ async function hold(broker: Broker, queue: Queue, requests: StoredMessage[], hol
       writes.push(
         ...heldWrites(pk, {
           requester,
-          // A queue that is newer than the request is not the one that was checked.
-          hops: checked.flatMap((hop) =>
-            hop && (hop.foreign || isSourceOf(hop.record, undefined, sentAt)) ? hop.uuid : [],
-          ),
+          hops: checked.flatMap((hop) => (hop && isAsChecked(hop, sentAt) ? hop.uuid : [])),
           until: broker.clock.now() + HELD_MS,
           keys: [...ids].map((id) => holding.holder + requestPart(bus, id, onward)),
           pushedFrom: holding.isPushed ? referenceTo(queue) : undefined,

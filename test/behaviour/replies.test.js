@@ -263,3 +263,23 @@ test("a requester's temporary queue cannot hold a responder back", async ({ bus 
   await replies.send('first');
   await expect(replies.send('second')).rejects.toMatchObject({ code: 'DestinationFull' });
 });
+
+test('a reply does not follow an alias that has been pointed elsewhere since its request', async ({
+  backend,
+  bus,
+  user,
+  desk: { take, answer },
+}) => {
+  const [back, asker] = await Promise.all([
+    bus.alias('back', 'replies'),
+    user([
+      ['sender', 'prices'],
+      ['sender', 'replies'],
+    ]),
+  ]);
+  await asker.at('prices').send({ body: '?', replyTo: 'back' });
+  await backend.pass(10);
+  await back.modify({ target: 'vault' });
+  const { id } = await take();
+  expect(await statusOf(answer(id, {}, undefined, 'back'))).toBe(403);
+});
