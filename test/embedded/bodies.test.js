@@ -5,6 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, vi } from 'vitest';
 import { bodies, numbered } from '../support/api.js';
 import { test as base } from '../support/behaviour.js';
+import { startEndpoint } from '../support/endpoint.js';
 
 const MIB = 1024 * 1024;
 const LARGE = 'x'.repeat(4 * MIB);
@@ -159,4 +160,19 @@ test('while answers go unread, a large receive waits without a lease, and a smal
   expect(await isPending(large)).toBe(true);
   expect(await queue.stats()).toMatchObject({ inFlight: 0 });
   expect(await checkUntil(large)).toMatchObject([{ deliveryCount: 1 }]);
+});
+
+test('large pushes share a budget, and all arrive', async ({ bus, onTestFinished }) => {
+  let [calls, most] = [0, 0];
+  const { url, requests } = await startEndpoint(onTestFinished, async () => {
+    most = Math.max(most, ++calls);
+    await setTimeout(2000);
+    calls--;
+  });
+  await bus.part('transports', 'hook', { type: 'http', address: url });
+  const space = await bus.topicSpace();
+  for (const name of numbered(20)) await space.subscribe(name, { push: { transport: 'hook' } });
+  await space.send(LARGE);
+  while (requests.length < 20) await setTimeout(100);
+  expect(most).toBeLessThanOrEqual(16);
 });
