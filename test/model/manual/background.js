@@ -1,3 +1,4 @@
+import { candidates } from './consuming.js';
 import { canLeave, deadLetter, expire, fail } from './exceptions.js';
 import { hop, passOn, refusalOf } from './routing.js';
 import { fanOut } from './topics.js';
@@ -105,8 +106,8 @@ function* pushes(world, place) {
   const { mood, accepted } = world.target;
   if (!place.settings.push || mood === 'down') return;
   if (!settingsOf(world, place).receiveAllowed || !isRunning(world, place)) return;
-  for (const message of place.messages) {
-    if (isDelayed(world, message) || isExpired(world, message)) continue;
+  for (const message of candidates(world, place, [])) {
+    if (isExpired(world, message)) continue;
     yield () => {
       world.note(message, 'push');
       if (mood === 'picky' && message.properties.colour === 'red') {

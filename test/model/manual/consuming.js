@@ -47,7 +47,7 @@ function goesFirst(world, settings, one, other) {
 }
 
 /** The messages that may come next in a batch. */
-function candidates(world, place, batch, selector) {
+export function candidates(world, place, batch, selector) {
   const settings = settingsOf(world, place);
   const left = place.messages.filter((one) => !batch.includes(one) && selects(selector, one));
   const isSameGroup = (one, other) =>
@@ -97,7 +97,12 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
     world.note(message, isSuspect(message) ? 'isolated' : 'received');
     if (autoAck) remove(place, message);
     message.lease = { ...lease, index, isOrdered: message.stored.isStrict };
-    world.receipts[`${name} ${message.body}`] = { place: place.name, id: lease.id, index };
+    world.receipts[`${name} ${message.body}`] = {
+      place: place.name,
+      issuer: chain[0].uuid,
+      id: lease.id,
+      index,
+    };
   }
   // From here on the order of an ordered batch is known.
   if (!autoAck)
@@ -108,18 +113,19 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
 export const settle =
   (verb) =>
   (world, name, { body, delayMs }) => {
-    open(world, name, 'receiver');
-    const { place: held, id, index } = world.receipts[`${name} ${body}`] ?? {};
-    const place = world.places[held] ?? refuse('InvalidRequest');
+    const { chain } = open(world, name, 'receiver');
+    const { place: held, issuer, id, index } = world.receipts[`${name} ${body}`] ?? {};
+    const place = (issuer === chain[0].uuid && world.places[held]) || refuse('InvalidRequest');
     const batch = place.messages.filter(({ lease }) => lease && lease.id === id);
     const message = batch.find(({ lease }) => lease.index === index) ?? refuse('LeaseLost');
     const { isOrdered } = message.lease;
     if (verb === 'ack' && isOrdered && message !== batch[0]) refuse('InvalidRequest');
-    if (verb === 'release' && isExpired(world, message)) world.awaitsSweep = true;
+
     place.usedAt = world.now;
     world.note(message, verb);
     if (verb === 'ack') return remove(place, message);
     for (const one of isOrdered ? batch.slice(batch.indexOf(message)) : [message])
       one.lease = undefined;
     if (verb === 'nack') fail(world, place, message, { delayMs });
+    world.awaitsSweep ||= place.messages.some((one) => !one.lease && isExpired(world, one));
   };

@@ -28,7 +28,8 @@ function storeOnNamed(world, from, name, letter, among) {
   if (place === from || place.type !== 'queue') refuse('InvalidRequest');
   if (isClosed(chain)) refuse('SendNotAllowed');
   // Messages that move together may all be refused, where only some fit.
-  if (excess(world, place, place.messages, among) && world.either()) refuse('DestinationFull');
+  if (excess(world, place, place.messages, among)) place.crowdedAt = world.now;
+  if (place.crowdedAt === world.now && world.either()) refuse('DestinationFull');
   store(world, place, admit(world, place, [{ ...letter, remote }]));
 }
 
@@ -68,7 +69,8 @@ export function deadLetter(
     storeOnNamed(world, from, exceptionDestination, letter, among);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
-    const engine = (from.type === 'topicSpace' && !to && message.engine) || engineOf(from);
+    const engine =
+      (from.type === 'topicSpace' && code === 'Expired' && message.engine) || engineOf(from);
     store(world, world.places[onBusOf(from, systemQueue(engine))], [letter]);
   }
 }

@@ -8,6 +8,7 @@ import {
   isClosed,
   isExpired,
   isFar,
+  LINK,
   refuse,
   remove,
   resolve,
@@ -22,7 +23,7 @@ export const heldBy = (_, place) => place.messages.map((message) => [place, mess
 
 export const deadLettersOf = (world, { uuid, name }) =>
   Object.values(world.places)
-    .filter((place) => isFar(place.name) === isFar(name))
+    .filter((place) => isFar(place.name) === isFar(name) && place.name !== LINK)
     .flatMap((place) => heldBy(world, place))
     .filter(([, { exception }]) => exception?.owners.includes(uuid));
 

@@ -15,7 +15,9 @@ export function send(world, name, { messages, path, key, as }) {
   const [marker, content] = [`${sender?.uuid} ${name} ${key}`, JSON.stringify([messages, path])];
   const first = key && world.keys[marker];
   if (first && world.now >= first.at + 24 * HOUR_MS) throw new Unspecified('a key after a day');
-  if (first && world.places[first.place]?.uuid === first.uuid) {
+  // A key outlasts a cut-over, but is new to its queue's successor.
+  const hasSuccessor = first && (world.places[first.place]?.uuid ?? first.uuid) !== first.uuid;
+  if (first && !(hasSuccessor && (place.name === first.place || world.either()))) {
     demand(world, sender, 'sender', chain, messages);
     world.note(messages[0], 'repeat');
     if (first.content !== content) refuse('IdempotencyConflict');
@@ -62,6 +64,8 @@ export function sendUnswept(world, name, fields) {
 
 /** A transaction: it acknowledges one message, and sends. */
 export function forward(world, name, { body, to, ...fields }) {
-  settle('ack')(world, name, { body });
-  send(world, to, fields);
+  const both = [() => settle('ack')(world, name, { body }), () => send(world, to, fields)];
+  // The room that the acknowledgement makes may come too late for the send.
+  const isLate = name.includes('/') && world.either();
+  for (const half of isLate ? both.reverse() : both) half();
 }

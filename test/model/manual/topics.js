@@ -1,7 +1,15 @@
 import { mayRead, mayReadTopic } from './access.js';
 import { bridge, hop, refusalOf, wants } from './routing.js';
 import { admit, store } from './storing.js';
-import { discard, isExpired, remove, settingsOf, spaceOf, subscriptionsOf } from './world.js';
+import {
+  discard,
+  isExpired,
+  remove,
+  settingsOf,
+  spaceOf,
+  subscriptionsOf,
+  Unspecified,
+} from './world.js';
 
 // docs/topics.md.
 
@@ -68,6 +76,8 @@ export function replayRetained(world, subscription) {
   const retained = Object.values(spaceOf(world, subscription).retained ?? {});
   for (const one of world.shuffled(retained)) {
     if (!wants(subscription, one) || isExpired(world, one) || one.isLost) continue;
+    if (subscription.settings.push && world.target.accepted.includes(one.body))
+      throw new Unspecified('the id of a retained publication that is pushed again');
     world.note(one, 'retained');
     copyTo(world, subscription, one, world.now, true);
   }
