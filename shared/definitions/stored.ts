@@ -52,7 +52,8 @@ function itemOf(
   topicSpace?: string,
 ): Item {
   if (type === 'subscription') {
-    const isOwned = !record.isAdministered || record.settings.durable === false;
+    const isOwned =
+      !record.isAdministered || record.isTakenOver || record.settings.durable === false;
     const item: Item = { kind: type, bus, topicSpace, name, uuid, settings: {}, isOwned };
     const cleared = Object.keys(givenSettingsOf(item)).map((setting) => [setting, null]);
     return { ...item, settings: { ...Object.fromEntries(cleared), ...record.settings } };

@@ -44,6 +44,8 @@ export interface DestinationRecord {
   retargetedAt?: number;
   /** A subscription that an administrator of the bus made. It gets every topic, and only grants say who reads it. */
   isAdministered?: boolean;
+  /** An application made it, whoever owns it now. So definitions leave it alone. */
+  isTakenOver?: boolean;
   /** The name that its owner subscribed through. */
   via?: string;
   /** Oldest first. Each change of order starts one, with partitions of its own. */

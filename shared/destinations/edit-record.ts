@@ -97,7 +97,7 @@ export async function editedRecord(
   const owned = space || settings.temporary ? picked(identity, OWNERSHIP) : {};
   const record: DestinationRecord = {
     ...(before ?? { ...newDestination(key.sk, settings, type, order), ...owned, createdAt: now }),
-    ...(identity.takesOver && owned),
+    ...(identity.takesOver && { ...owned, ...(!before?.isAdministered && { isTakenOver: true }) }),
     settings,
     limitedSince: limitedSinceAfter(before, settings, now),
   };
