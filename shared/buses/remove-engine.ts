@@ -33,9 +33,13 @@ async function requireUnused(broker: Broker, bus: BusRecord, engine: Engine, mes
       isSystemQueue(record) || (type === 'topicSpace' && !role);
     const isNamed = [settings.engines, settings.mediationEngines].flat().includes(engine.name);
     if (isNamed || !points.every(isImplied)) {
+      const isDraining =
+        !isNamed && points.every((point) => isImplied(point) || point.until !== undefined);
       throw refuse(
         'InUse',
-        `is used by ${quoted(record.name)}. Take it out of that one's engines, and let its point drain.`,
+        isDraining
+          ? `still has a point of ${quoted(record.name)}, which only has to drain. Try again when that is empty, and the sweep has removed it.`
+          : `is used by ${quoted(record.name)}. Take it out of that one's engines, and let its point drain.`,
       );
     }
     own.push(...points);
