@@ -1,4 +1,4 @@
-import { stringify } from 'yaml';
+import { Document, Scalar, visit } from 'yaml';
 import { readText } from '../validation/text-file.ts';
 import type { Definitions } from './schema.ts';
 import { checkedDefinitions } from './schema.ts';
@@ -26,7 +26,16 @@ export function readDefinitions(file: string): Definitions {
   }
 }
 
+function toYaml(definitions: Definitions): string {
+  const document = new Document(definitions, { aliasDuplicateObjects: false });
+  visit(document, {
+    Scalar(_, node) {
+      // Without quotes, this name would be read as a merge.
+      if (node.value === '<<') node.type = Scalar.QUOTE_DOUBLE;
+    },
+  });
+  return document.toString({ lineWidth: 0 });
+}
+
 export const formatDefinitions = (definitions: Definitions, isJson: boolean) =>
-  isJson
-    ? `${JSON.stringify(definitions, null, 2)}\n`
-    : stringify(definitions, { aliasDuplicateObjects: false, lineWidth: 0 });
+  isJson ? `${JSON.stringify(definitions, null, 2)}\n` : toYaml(definitions);
