@@ -5,8 +5,8 @@ import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
 import { readDefinitions } from '../shared/definitions/file.ts';
 import { itemsOf, labelOf, secretFieldOf } from '../shared/definitions/items.ts';
+import { referenceText } from '../shared/definitions/plan.ts';
 import { checkedDefinitions, type Definitions } from '../shared/definitions/schema.ts';
-import { quoted } from '../shared/errors.ts';
 import { digest } from '../shared/storage/layout.ts';
 import { BrokerFunction, bundleOf, type Deployment } from './broker-function.ts';
 
@@ -32,7 +32,7 @@ function checkSecrets(definitions: Definitions, secrets: Record<string, ISecret>
         `The ${labelOf(item)} has a secret written out. Write { secret: NAME }, and give NAME in "secrets".`,
       );
     if (given && !Object.hasOwn(secrets, given.secret))
-      throw new Error(`The ${labelOf(item)} needs ${quoted(given.secret)} in "secrets".`);
+      throw new Error(`The ${labelOf(item)} needs ${referenceText(given.secret)} in "secrets".`);
   }
 }
 

@@ -2,7 +2,7 @@ import { grouped } from '../../shared/collections.ts';
 import type { Outcome } from '../../shared/definitions/apply.ts';
 import type { Name } from '../../shared/definitions/items.ts';
 import { idOf, labelOf, secretFieldOf } from '../../shared/definitions/items.ts';
-import type { Plan, Step } from '../../shared/definitions/plan.ts';
+import { needsDeletion, type Plan, type Step } from '../../shared/definitions/plan.ts';
 import { counted } from '../../shared/words.ts';
 import { shown } from '../output.ts';
 
@@ -17,7 +17,8 @@ function titleOf(item: Name): string {
 const valueText = (value: unknown) =>
   value === undefined ? '(default)' : shown(JSON.stringify(value));
 
-function consequencesOf({ action, item, losses = {}, messages, namedBy = [] }: Step): string[] {
+function consequencesOf(step: Step): string[] {
+  const { action, item, losses = {}, messages, namedBy = [], waitsFor } = step;
   const { keys = [], grants = [], retainedPublications: retained } = losses;
   return [
     ...keys.map((id) => `deletes its API key ${shown(id)}`),
@@ -26,6 +27,9 @@ function consequencesOf({ action, item, losses = {}, messages, namedBy = [] }: S
     action === 'delete' && item.kind === 'channel' && 'deletes what it holds for listeners',
     messages && `stays while it holds ${counted(messages, 'message')}`,
     ...namedBy.map((other) => `stays while the ${titleOf(other)} names it`),
+    needsDeletion(step) && 'is refused without --delete, since its type changes',
+    waitsFor &&
+      `${action === 'delete' ? 'stays' : 'waits'} while the ${titleOf(waitsFor)} stays as it is`,
   ].flatMap((line) => (line ? `    ${line}\n` : []));
 }
 
@@ -75,5 +79,5 @@ export function outcomeText(result: Plan & Outcome): string {
     done.length > 0 ? `Done: ${countsOf(done)}.` : begun.length === 0 && 'No changes.',
     extra.length > 0 && `Not in the file, and left alone: ${extra.length}.`,
   ];
-  return `${done.map(stepText).join('')}${lines.filter(Boolean).join('\n')}\n`;
+  return `${done.map(({ waitsFor, ...step }) => stepText(step)).join('')}${lines.filter(Boolean).join('\n')}\n`;
 }

@@ -1,19 +1,18 @@
 import pLimit from 'p-limit';
 import { grouped } from '../collections.ts';
-import { BrokerError } from '../errors.ts';
+import { BrokerError, invalid } from '../errors.ts';
 import { limits } from '../limits.ts';
 import type { Administration } from './administration.ts';
 import { codeOf } from './administration.ts';
-import { orderOfDeletions } from './deletion-order.ts';
-import { schedule, type Wave } from './graph.ts';
+import type { Wave } from './graph.ts';
 import type { Item, Name } from './items.ts';
 import { granteeOf, idOf, isExporter, labelOf } from './items.ts';
 import { resourceOf, send } from './operations.ts';
 import type { Task, TaskNode } from './order.ts';
-import type { Step } from './plan.ts';
+import { needsDeletion, type Step } from './plan.ts';
 import { sourceIdOf } from './references.ts';
 import { checkEmpty, removeDestination } from './removal.ts';
-import { orderOfSaves } from './save-order.ts';
+import { type Applier, scheduleOf } from './schedule.ts';
 
 /** On AWS a change answers only once every cache has lapsed, so many wait side by side. */
 const AT_ONCE = 32;
@@ -51,28 +50,19 @@ function batchesOf(wave: Wave<Task>): Batch[] {
   );
 }
 
+const isEmpty = ({ action, differences }: Step) => action === 'modify' && differences.length === 0;
+
 const stillNamed = (by: Name, code: 'InUse' | 'DestinationNotEmpty' = 'InUse') =>
   new BrokerError(code, `The ${labelOf(by)} still names it. Change or delete that first.`);
-
-function scheduleOf(steps: Step[], stored: Item[]) {
-  const deleted = grouped(
-    steps.filter(({ action, item }) => action === 'delete' && item.kind === 'subscription'),
-    ({ item }) => sourceIdOf(item),
-  );
-  const innerOf = ({ action, item }: Step) =>
-    ((action === 'delete' || action === 'replace') && deleted.get(idOf(item))) || [];
-  const saved = orderOfSaves(steps, stored, innerOf);
-  return schedule([saved, ...orderOfDeletions(steps, stored, innerOf, saved)]);
-}
 
 /** Takes a plan's steps, in an order that is safe under traffic. One that is refused stops all that depends on it. */
 export async function apply(
   call: Administration,
   steps: Step[],
   stored: Item[],
-  onProgress?: (done: number) => void,
+  { applier, onProgress }: { applier?: Applier; onProgress?(done: number): void } = {},
 ): Promise<Outcome> {
-  const { waves, dependents } = scheduleOf(steps, stored);
+  const { waves, stopped, stop } = scheduleOf(steps, stored, applier);
   const before = new Map(stored.map((item) => [idOf(item), item]));
   const subscriptions = grouped(
     stored.filter(({ kind }) => kind === 'subscription'),
@@ -81,18 +71,26 @@ export async function apply(
   const failures: Failure[] = [];
   const secrets: Outcome['secrets'] = [];
   const [touched, ended] = [new Set<Step>(), new Set<Step>()];
-  const [done, stopped] = [new Set<TaskNode>(), new Set<TaskNode>()];
+  const done = new Set<TaskNode>();
 
   async function take([{ task }, ...others]: Batch): Promise<void> {
     const { step, part, inner = [] } = task;
     const { action, item, namedBy: [by] = [] } = step;
     if (by) throw stillNamed(by);
+    if (needsDeletion(step))
+      throw invalid(
+        'To change its type, it has to be deleted and created again. That takes --delete.',
+      );
     if (part === 'check') return checkEmpty(call, item);
     if (item.kind === 'grant') {
       const grants = [item.settings, ...others.map(({ task }) => task.step.item.settings)];
       const body = { [action === 'delete' ? 'remove' : 'add']: grants };
       await call({ method: 'PATCH', ...resourceOf(item), body });
-    } else if (item.kind === 'destination' && ['delete', 'replace'].includes(part.action)) {
+    } else if (
+      item.kind === 'destination' &&
+      ['delete', 'replace'].includes(action) &&
+      !touched.has(step)
+    ) {
       const all = subscriptions.get(idOf(item)) ?? [];
       const going = new Set(inner.map((one) => idOf(one.item)));
       const staying = all.find((one) => !isExporter(one) && !going.has(idOf(one)));
@@ -106,22 +104,12 @@ export async function apply(
     }
   }
 
-  function stop(failed: TaskNode): void {
-    // This also visits those that it adds. In a loop, one may have gone ahead of what it waits for.
-    const reached = new Set([failed]);
-    for (const node of reached) {
-      stopped.add(node);
-      for (const next of dependents.get(node) ?? [])
-        if (!stopped.has(next) && !done.has(next)) reached.add(next);
-    }
-  }
-
   async function attempt(batch: Batch): Promise<void> {
     try {
       await take(batch);
       for (const { node, task } of batch) {
         if (task === node.task) done.add(node);
-        if (task.part !== 'check') touched.add(task.step);
+        if (task.part !== 'check' && !isEmpty(task.part)) touched.add(task.step);
         if (!task.isPartial) ended.add(task.step);
         for (const step of task.inner ?? []) ended.add(step);
       }
@@ -135,7 +123,7 @@ export async function apply(
         return;
       }
       for (const { node, task } of batch) {
-        stop(node);
+        stop(node, done);
         ended.add(task.step);
         failures.push({ step: task.step, code, detail: (error as Error).message });
       }

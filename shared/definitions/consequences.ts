@@ -8,8 +8,9 @@ import { busNames, grantsOnBus, ifMissing } from './administration.ts';
 import type { Item } from './items.ts';
 import { holdsMessages, idOf, isExporter, nameOf } from './items.ts';
 import { messagesOn, resourceOf } from './operations.ts';
-import { itemsAfter, type Step } from './plan.ts';
+import { itemsAfter, needsDeletion, type Step } from './plan.ts';
 import { referencesOf, sourceIdOf } from './references.ts';
+import { type Applier, scheduleOf } from './schedule.ts';
 
 /** Marks the deletions of what is named by something that stays. */
 export function sparingTheNamed(steps: Step[], stored: Item[]): Step[] {
@@ -25,6 +26,24 @@ export function sparingTheNamed(steps: Step[], stored: Item[]): Step[] {
   return steps.map((step) => {
     const namedBy = step.action === 'delete' && byId.get(idOf(step.item))?.map(({ by }) => by);
     return namedBy ? { ...step, namedBy } : step;
+  });
+}
+
+/** Marks the steps that depend on one that is known to be refused. */
+export function withWaits(steps: Step[], stored: Item[], applier?: Applier): Step[] {
+  const isRefused = (step: Step) => Boolean(step.messages || step.namedBy || needsDeletion(step));
+  if (!steps.some(isRefused)) return steps;
+  const { waves, stopped, stop } = scheduleOf(steps, stored, applier);
+  const causes = new Map<Step, Step>();
+  for (const { node, task } of waves.flat()) {
+    const cause = [task.step, ...(task.inner ?? [])].find(isRefused);
+    if (!cause || stopped.has(node)) continue;
+    for (const { task } of stop(node))
+      for (const step of task ? [task.step, ...(task.inner ?? [])] : []) causes.set(step, cause);
+  }
+  return steps.map((step) => {
+    const cause = !isRefused(step) && causes.get(step);
+    return cause ? { ...step, waitsFor: nameOf(cause.item) } : step;
   });
 }
 

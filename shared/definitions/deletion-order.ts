@@ -2,11 +2,12 @@ import { grouped } from '../collections.ts';
 import { Node } from './graph.ts';
 import type { Item, Kind } from './items.ts';
 import { granteeOf, holdsMessages, idOf } from './items.ts';
-import { coverage, gathering, scopeOf, stages, type Task, type TaskNode } from './order.ts';
+import type { Change, Task, TaskNode } from './order.ts';
+import { coverage, gathering, scopeOf, stages } from './order.ts';
 import type { Step } from './plan.ts';
 import { referencesOf, sourceIdOf } from './references.ts';
 
-const stageOf: Partial<Record<Kind, number>> = {
+const STAGES: Partial<Record<Kind, number>> = {
   grant: stages.grantDeletions,
   bus: stages.busDeletions,
   user: stages.userDeletions,
@@ -17,20 +18,32 @@ const stageOf: Partial<Record<Kind, number>> = {
  * stay, so it also goes before its bridges, its policies and its grants.
  */
 export function orderOfDeletions(
-  steps: Step[],
-  stored: Item[],
-  innerOf: (step: Step) => Step[],
+  { steps, before, innerOf, isCallers }: Change,
   saved: TaskNode,
 ): TaskNode[] {
-  const before = new Map(stored.map((item) => [idOf(item), item]));
   const inner = new Set(steps.flatMap(innerOf));
   const deletions = steps.filter((step) => step.action === 'delete' && !inner.has(step));
   const ofKind = (kind: Kind) => deletions.filter(({ item }) => item.kind === kind);
+  const deleted = new Set(deletions.map(({ item }) => idOf(item)));
+
+  /** The caller's rights go last, except on a bus that goes. */
+  function stageOf(item: Item): number {
+    const { kind, bus = '', settings } = item;
+    const isNeeded =
+      kind === 'user' ||
+      (['admin', 'connector'].includes(String(settings.role)) &&
+        scopeOf(item) === undefined &&
+        !deleted.has(idOf({ kind: 'bus', bus, name: bus })));
+    return isNeeded && isCallers(item)
+      ? stages.callerDeletions
+      : (STAGES[kind] ?? stages.deletions);
+  }
+
   const nodes = new Map<string, TaskNode>();
   for (const step of deletions) {
     const { item } = step;
     const task = { step, part: step, inner: innerOf(step) };
-    const node = new Node<Task>(stageOf[item.kind] ?? stages.deletions, 0, task);
+    const node = new Node<Task>(stageOf(item), 0, task);
     // Of queues that are each other's exception destinations, none goes unless all can.
     if (holdsMessages(item)) node.prelude = { step, part: 'check', isPartial: true };
     node.follows.push(saved);

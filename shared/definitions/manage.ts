@@ -3,11 +3,12 @@ import type { Administration } from './administration.ts';
 import { busNames, itemsGovernedBy } from './administration.ts';
 import type { Outcome } from './apply.ts';
 import { apply } from './apply.ts';
-import { sparingTheNamed, withLosses } from './consequences.ts';
+import { sparingTheNamed, withLosses, withWaits } from './consequences.ts';
 import type { Item } from './items.ts';
 import { exported } from './normal-form.ts';
 import type { Plan } from './plan.ts';
 import { plan } from './plan.ts';
+import type { Applier } from './schedule.ts';
 import type { Definitions } from './schema.ts';
 import { checkedDefinitions } from './schema.ts';
 
@@ -26,7 +27,9 @@ async function planned(call: Administration, given: unknown, options: Definition
     deletes: () => options.delete ?? false,
     secrets: options.secrets ?? process.env,
   });
-  return { stored, extra, steps: await withLosses(call, sparingTheNamed(steps, stored)) };
+  const applier = (await call({ method: 'GET', path: '/v1/caller' })) as unknown as Applier;
+  const explained = await withLosses(call, sparingTheNamed(steps, stored));
+  return { stored, extra, applier, steps: withWaits(explained, stored, applier) };
 }
 
 export async function planDefinitions(
@@ -43,12 +46,9 @@ export async function applyDefinitions(
   given: unknown,
   options: DefinitionsOptions = {},
 ): Promise<Plan & Outcome> {
-  const { stored, steps, extra } = await planned(call, given, options);
-  return {
-    steps,
-    extra,
-    ...(await apply(call, steps, stored, (done) => options.onProgress?.(done, steps.length))),
-  };
+  const { stored, steps, extra, applier } = await planned(call, given, options);
+  const onProgress = (done: number) => options.onProgress?.(done, steps.length);
+  return { steps, extra, ...(await apply(call, steps, stored, { applier, onProgress })) };
 }
 
 /** Some buses alone, or the whole deployment. */

@@ -19,15 +19,33 @@ export interface Task {
 
 export type TaskNode = Node<Task>;
 
-/** A caller may be giving up its own rights, so grants and users go last. */
+/** The steps, and the items before and after them, by id. */
+export interface Change {
+  steps: Step[];
+  before: Map<string, Item>;
+  after: Map<string, Item>;
+  /** The deletions that are part of a step. */
+  innerOf(step: Step): Step[];
+  /** Whether a user is the caller, or a grant is one that the caller holds. */
+  isCallers(item: Item): boolean;
+}
+
+/** Those that are not plain from their names are explained by `turns`. */
 export const stages = {
   users: 0,
-  saves: 1,
-  clearing: 2,
-  deletions: 3,
-  grantDeletions: 4,
-  busDeletions: 5,
-  userDeletions: 6,
+  keeping: 1,
+  subscriptionLimits: 2,
+  destinationLimits: 3,
+  saves: 4,
+  clearing: 5,
+  deletions: 6,
+  destinationDefaults: 7,
+  subscriptionDefaults: 8,
+  discarding: 9,
+  grantDeletions: 10,
+  busDeletions: 11,
+  userDeletions: 12,
+  callerDeletions: 13,
 };
 
 export const gathering = (stage: number, nodes: TaskNode[]): TaskNode => {

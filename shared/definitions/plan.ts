@@ -16,7 +16,7 @@ import { sourceIdOf } from './references.ts';
 import type { Definitions } from './schema.ts';
 import { secretDigestOf } from './stored.ts';
 
-interface Difference {
+export interface Difference {
   setting: string;
   /** Absent where there is none. A secret is never shown. */
   from?: unknown;
@@ -34,6 +34,8 @@ export interface Step {
   messages?: number;
   /** A deletion is refused, since these stay and name the item. */
   namedBy?: Name[];
+  /** It will be left undone, since the step for this will be refused. */
+  waitsFor?: Name;
 }
 
 export interface Plan {
@@ -48,7 +50,19 @@ export interface PlanOptions {
   secrets: Record<string, string | undefined>;
 }
 
+/** Whether a destination changes its type, and may not be deleted for that. */
+export const needsDeletion = ({ action, item, differences }: Step) =>
+  action === 'modify' &&
+  item.kind === 'destination' &&
+  differences.some(({ setting }) => setting === 'type');
+
 const HIDDEN = '(secret)';
+
+/** A reference may be the secret itself, by mistake. So it is shown only if it reads like a variable's name. */
+export const referenceText = (name: string) =>
+  /^[A-Z][A-Z\d_]*$/.test(name) && !/[^_]{16}/.test(name)
+    ? `the secret ${quoted(name)}`
+    : 'the secret that its { secret: NAME } names';
 
 /** The secret to send, if any. One that is not at hand stays as the broker has it. */
 function secretToSend(
@@ -67,7 +81,7 @@ function secretToSend(
   if (known) return undefined;
   throw new BrokerError(
     'InvalidRequest',
-    `The ${labelOf(item)} needs the secret ${quoted(given.secret)}, which is not set.`,
+    `The ${labelOf(item)} needs ${referenceText(given.secret)}, which is not set.`,
   );
 }
 

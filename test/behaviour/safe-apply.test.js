@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { expect } from 'vitest';
 import { applyDefinitions } from '../../shared/definitions/manage.ts';
-import { comesToHold, eventually, refusal } from '../support/behaviour.js';
+import { afterSweep, comesToHold, eventually, refusal } from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { scratchFolder } from '../support/embedded.js';
 import { test as base } from '../support/users.js';
@@ -282,6 +282,75 @@ test('the plan shows all that will go, and what is in the way', async ({
   );
 });
 
+test('the plan shows what stays with a queue, and that a new type takes --delete', async ({
+  apply,
+  bus,
+  command,
+}) => {
+  await apply({
+    policies: { orders: { maxMessages: 9 } },
+    destinations: { orders: { exceptionDestination: 'failed' }, failed: {}, unused: {} },
+    grants: [{ group: 'shop', role: 'sender', destination: 'orders' }],
+  });
+  await bus.at('orders').send('a');
+  const planOf = async (definition, ...args) =>
+    (await command('plan', JSON.stringify({ buses: { [bus.name]: definition } }), ...args)).stdout;
+  expect(await planOf({ destinations: { unused: alias('orders') } })).toContain(
+    '    is refused without --delete, since its type changes',
+  );
+  expect(await planOf({}, '--delete')).toContain(
+    `- destination failed on bus ${bus.name}\n    stays while the destination orders on bus ${bus.name} stays as it is`,
+  );
+  const { steps, skipped } = await apply({}, { delete: true });
+  expect(names(skipped)).toEqual(['failed', 'orders', 'sender']);
+  expect(steps.filter(({ waitsFor }) => waitsFor)).toEqual(skipped);
+});
+
+test('an engine that the file empties goes at the next apply', async ({ apply, backend }) => {
+  await apply({ engines: { east: {} }, destinations: { orders: { engines: ['east'] } } });
+  const moved = () => apply({ destinations: { orders: {} } }, { delete: true });
+  expect((await moved()).failures).toMatchObject([
+    { code: 'InUse', detail: expect.stringContaining('only has to drain') },
+  ]);
+  await backend.pass(3000);
+  await afterSweep(backend, async () => expect((await moved()).failures).toEqual([]));
+  expect((await moved()).steps).toEqual([]);
+});
+
+test("two destinations become each other's exception destination as their types change", async ({
+  apply,
+}) => {
+  await apply({ destinations: { a: space({ one: {} }), b: alias('a') } });
+  const destinations = { a: { exceptionDestination: 'b' }, b: { exceptionDestination: 'a' } };
+  expect((await apply({ destinations }, { delete: true })).failures).toEqual([]);
+  expect((await apply({ destinations }, { delete: true })).steps).toEqual([]);
+});
+
+test("an application's subscription stays after a takeover", async ({ apply, api, bus, user }) => {
+  const file = { destinations: { events: space({}, { topicAccessCheckRequired: false }) } };
+  await apply(file);
+  await (await user([['receiver', 'events']])).at('events').subscribe('billing');
+  const { user: owner } = await api.call('GET', '/v1/caller');
+  await bus.at('events').subscription('billing').modify({ owner });
+  await apply(file, { delete: true });
+  expect(await bus.at('events').subscription('billing').show()).toMatchObject({ owner });
+});
+
+test('a queue that the file exempts from a policy is never under it', async ({ apply, bus }) => {
+  const plain = { destinations: { 'shop.orders': {} } };
+  await apply(plain);
+  const { confirmed, traffic } = sender(bus.at('shop.orders'), {});
+  await traffic();
+  const exempt = { maxMessages: 100, exceptionDestination: 'shop.failed' };
+  const guarded = {
+    policies: { 'shop.>': { maxMessages: 1, overflowPolicy: 'discardOld' } },
+    destinations: { 'shop.orders': exempt, 'shop.failed': {} },
+  };
+  for (const file of [guarded, plain])
+    expect((await apply(file, { traffic, delete: true })).failures).toEqual([]);
+  await comesToHold(bus.at('shop.orders'), confirmed);
+});
+
 test('no result holds a secret', async ({ apply, backend }) => {
   const apiKey = 'key-0123456789abcdef';
   const result = await apply({
@@ -311,6 +380,7 @@ test.for([
   ['links: { a: { apiKey:s3cr3t-0123456789 } }', 'Unknown field'],
   ['links: { a: { apiKey: *s3cr3t-0123456789 } }', 'needs quotes'],
   ['links: { a: { address: "http://ann:s3cr3t@127.0.0.1" } }', 'cannot hold a user'],
+  ['links: { a: { apiKey: { secret: bw_s3cr3t } } }', 'which is not set'],
   ['transports: { a: { type: http } }', 'made a secret for transport a'],
 ])('the command line shows no secret of %s', async ([part, expected], { bus, command }) => {
   const { stdout, stderr } = await command('apply', `buses: { ${bus.name}: { ${part} } }`);
