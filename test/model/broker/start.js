@@ -1,12 +1,10 @@
 import { quickDice } from '../dice.js';
 
+import { STEP_MS } from '../time.js';
 import { memoryStore } from './memory-store.js';
 
 const ADMIN_KEY = 'bw_a-key-for-tests-only';
 export const HOOK = 'http://127.0.0.1/hook';
-
-/** Long enough for the retries of a push that keeps failing. */
-const DRAIN_MS = 16_000;
 
 /** A new broker in this process. Nothing happens in its background until `rest` is called. */
 export async function start(code) {
@@ -53,9 +51,10 @@ export async function start(code) {
   }
 
   async function work({ type, queue, outbox }) {
-    const deadline = clock.now() + (target.mood === 'picky' ? DRAIN_MS : 600);
+    // A push that fails is retried within the step, but one to a target that is down would never end.
+    const deadline = clock.now() + (target.mood === 'picky' ? STEP_MS : 600);
     const hasTime = () => clock.now() < deadline;
-    if (type === 'WorkDue') await code.sweep(broker, DRAIN_MS);
+    if (type === 'WorkDue') await code.sweep(broker, STEP_MS);
     else if (type === 'OutboxReady') await code.drainOutbox(broker, outbox, deadline);
     else await (type === 'PushReady' ? code.drainByPush : code.drainRelay)(broker, queue, hasTime);
   }

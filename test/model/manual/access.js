@@ -49,12 +49,14 @@ export const mayReadTopic = (world, caller, space, topic) =>
 export const mayRead = (world, caller, space, topic) =>
   has(world, caller, 'receiver', space) && mayReadTopic(world, caller, space, topic);
 
-/** Along a chain of aliases, the roles count of the first that does not delegate. */
+/** Along a chain of aliases, the roles count of the first that does not delegate, but `admin` is the target's. */
 export function demand(world, caller, role, chain, messages = []) {
-  const judge = chain.find(
-    ({ type, settings }) =>
-      type !== 'alias' || settings.delegateAuthorizationCheckToTarget === false,
-  );
+  const judge = chain
+    .slice(role === 'admin' ? -1 : 0)
+    .find(
+      ({ type, settings }) =>
+        type !== 'alias' || settings.delegateAuthorizationCheckToTarget === false,
+    );
   if (!has(world, caller, role, judge)) refuse('Forbidden');
   const space = chain.at(-1);
   if (space.type !== 'topicSpace') return;

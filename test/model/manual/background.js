@@ -130,7 +130,10 @@ function* disuse(world, place) {
     if (place.messages.some((one) => one.dueAt && !isDelayed(world, one)))
       throw new Unspecified('a message that comes due as its queue goes');
     world.noteRivalry();
-    yield () => delete world.places[place.name];
+    yield () => {
+      world.disusedAt = world.now;
+      delete world.places[place.name];
+    };
   }
 }
 

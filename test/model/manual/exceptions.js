@@ -13,6 +13,7 @@ import {
   remove,
   resolve,
   settingsOf,
+  spaceOf,
   systemQueue,
   Unspecified,
 } from './world.js';
@@ -25,10 +26,13 @@ const isBestEffort = ({ reliability }) => reliability === 'BEST_EFFORT_NONPERSIS
 
 function storeOnNamed(world, from, name, letter, among) {
   const { chain, place, remote } = resolve(world, name, true);
-  if (place === from || place.type !== 'queue') refuse('InvalidRequest');
+  if (place.type !== 'queue') refuse('InvalidRequest');
+  if (remote && letter.hops >= HOP_LIMIT) refuse('HopLimitReached');
   if (isClosed(chain)) refuse('SendNotAllowed');
   // Messages that move together may all be refused, where only some fit.
-  if (excess(world, place, place.messages, among)) place.crowdedAt = world.now;
+  const outbox = from.type === 'queue' ? [] : (spaceOf(world, from)?.messages ?? []);
+  if (excess(world, place, place.messages, among + from.unmediated.length + outbox.length))
+    place.crowdedAt = world.now;
   if (place.crowdedAt === world.now && world.either()) refuse('DestinationFull');
   store(world, place, admit(world, place, [{ ...letter, remote }]));
 }

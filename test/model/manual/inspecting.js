@@ -1,4 +1,4 @@
-import { callerOf, demand, has, hasAnywhere, hasOnTopic, mayRead, mayReadTopic } from './access.js';
+import { callerOf, demand, hasAnywhere, hasOnTopic, mayRead, mayReadTopic } from './access.js';
 import { open } from './consuming.js';
 import { arrive, passOn, refusalOf } from './routing.js';
 import { admit, store } from './storing.js';
@@ -58,11 +58,15 @@ export function listen(world, name, { as }) {
 function inBulk(list, treat) {
   return (world, name, { selector, as }) => {
     const { place, caller } = open(world, name, 'admin', as);
-    if (!has(world, caller, 'admin', place)) refuse('Forbidden');
+
     const chosen = list(world, place).filter(([, one]) => !one.lease && selects(selector, one));
     let count = 0;
-    for (const [holder, message] of world.shuffled(chosen))
-      if (!refusalOf(() => treat(world, holder, message, caller))) count++;
+    for (const [holder, message] of world.shuffled(chosen)) {
+      const { messages } = holder;
+      remove(holder, message);
+      if (refusalOf(() => treat(world, holder, message, caller))) holder.messages = messages;
+      else count++;
+    }
     return { count };
   };
 }
@@ -106,6 +110,6 @@ export const redrive = (list) =>
     if (!wasStored) arrive(world, origin, [message], { isNear, isChecked: true, mayEvict: false });
     else if (place.type === 'topicSpace') passOn(world, place, [message], {});
     else store(world, place, admit(world, place, [message], false));
-    remove(holder, letter);
+
     world.note(letter, 'redrive');
   });

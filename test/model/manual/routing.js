@@ -13,6 +13,7 @@ import {
   selects,
   settingsOf,
   subscriptionsOf,
+  Unspecified,
 } from './world.js';
 
 // docs/routing.md, aliases.md and links.md, and the bridges of docs/topics.md.
@@ -48,6 +49,8 @@ export function hop(world, from, name, messages, terms = {}) {
     );
   const code = onward[0].hops > HOP_LIMIT ? 'HopLimitReached' : enter(onward.length);
   if (!code) return;
+  if (world.disusedAt === world.now)
+    throw new Unspecified('a message that comes due as its queue goes');
   if (code.endsWith('Forbidden') && terms.isRequest) refuse(code);
 
   // A full destination takes as many as fit.
