@@ -153,15 +153,34 @@ const onBacklog = (prepare) => async (server, via, count) => {
   return prepare(server, via, count);
 };
 
-async function redrive({ busway }, via) {
+async function failAll({ busway }, { name }) {
   for (
     let batch = [null];
     batch.length > 0;
     await Promise.all(batch.map((message) => message.nack()))
   )
-    batch = await busway.queue('orders').receive({ max: 1000 });
+    batch = await busway.queue(name).receive({ max: 1000 });
+}
+
+async function redrive(server, via) {
+  await failAll(server, orders);
   return () => via.redrive({ name: '_SYSTEM.Exception.Destination.main' });
 }
+
+async function redriveOwn(server, via, count) {
+  await server.busway.queue('end').create({ maxFailedDeliveries: 1 });
+  await server.client.send(end, 3 * count, {});
+  for (const place of [end, orders]) await failAll(server, place);
+  return () => via.redriveOwn(orders);
+}
+
+const processed = (concurrency) => (server, _, count) => async () => {
+  let seen = 0;
+  const stop = new AbortController();
+  const handler = () => ++seen === count && stop.abort();
+  await server.busway.queue('orders').process(handler, { concurrency, signal: stop.signal });
+  return seen;
+};
 
 async function dumpAndLoad({ busway }, via) {
   await busway.queue('end').create();
@@ -206,6 +225,8 @@ export const features = {
   ],
   "MQ's REST API": [only(['HTTP'], mqRest), 800],
   'Request and reply': [only(['client'], roundTrips), 800],
+  '`process`, one at a time': [only(['client'], onBacklog(processed(1))), 1000],
+  '`process`, 100 at once': [only(['client'], onBacklog(processed(100)))],
   Search: [
     onBacklog(
       (_, via, count) => async () =>
@@ -215,6 +236,7 @@ export const features = {
   Browse: [onBacklog((_, via) => () => via.browse(orders))],
   Purge: [onBacklog((_, via) => () => via.purge(orders))],
   Redrive: [onBacklog(redrive)],
+  'Redrive of one queue in four': [onBacklog(redriveOwn)],
   'Dump and load': [onBacklog(dumpAndLoad)],
   'A list of destinations': [list, 1000],
 };

@@ -71,6 +71,7 @@ function http({ url, apiKey }) {
       ),
     purge: bulk('purge'),
     redrive: bulk('redrive'),
+    redriveOwn: bulk('exceptions/redrive'),
     list: () => pages('default/destinations', ({ destinations }) => destinations.length),
   };
 }
@@ -97,6 +98,7 @@ function client({ busway, connect }) {
     copy: async (from, to) => (await at(to).load(at(from).dump())).loaded,
     purge: async (place) => (await at(place).purge()).count,
     redrive: async (place) => (await at(place).redrive()).count,
+    redriveOwn: async (place) => (await at(place).exceptions.redrive()).count,
     list: () => lengthOf(busway.destinations()),
   };
 }
@@ -111,8 +113,10 @@ function commandLine({ command }) {
   const at = ({ name, ...rest }) => [name, ...flags(rest)];
   const lines = async (...args) =>
     (await command([...args, '--json'])).stdout.split('\n').length - 1;
-  const bulk = (verb) => async (place) =>
-    (await command([verb, ...at(place), '--json'])).json()[0].count;
+  const bulk =
+    (...verb) =>
+    async (place) =>
+      (await command([...verb, ...at(place), '--json'])).json()[0].count;
   return {
     send(place, count, { properties = {}, ...fields }) {
       const typed = Object.entries(properties).flatMap((entry) => ['-p', entry.join('=')]);
@@ -124,6 +128,7 @@ function commandLine({ command }) {
       while (seen < count)
         seen += await lines(
           'receive',
+          '--auto-ack',
           ...at(place),
           ...flags({ max: count - seen, waitMs: 5000, ...options }),
         );
@@ -136,6 +141,7 @@ function commandLine({ command }) {
     },
     purge: bulk('purge'),
     redrive: bulk('redrive'),
+    redriveOwn: bulk('redrive', '--exceptions'),
     list: async () => (await command(['list', '--json'])).json()[0].destinations.length,
   };
 }
