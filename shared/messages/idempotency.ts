@@ -24,9 +24,13 @@ interface Marker<T> {
   targets?: Record<string, string>;
 }
 
+/** What has crossed a link outlasts it, so a link has none. */
 const uuidsOf = (targets: Queue[]) =>
   Object.fromEntries(
-    targets.map(({ record }) => [digest(record.name, 8), record.uuid.slice(0, 8)]),
+    targets.map(({ record, foreign }) => [
+      digest(record.name, 8),
+      foreign ? '' : record.uuid.slice(0, 8),
+    ]),
   );
 
 const conflict = (key: string, cause: string) =>

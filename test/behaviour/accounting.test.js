@@ -191,3 +191,15 @@ test("a user who is created again does not inherit its predecessor's keys", asyn
   }
   expect(await orders.contents()).toEqual(['first user', 'second user']);
 });
+
+test('a key outlasts the link that its message crossed', async ({ api, bus, otherBus }) => {
+  const far = await otherBus.queue();
+  await bus.part('links', otherBus.name, {});
+  const near = await bus.queue({ type: 'foreign', targetBus: otherBus.name });
+  const send = () => near.send('x', {}, { 'idempotency-key': 'pay' });
+  const first = await send();
+  await comesToHold(far, ['x']);
+  await api.call('DELETE', `${bus.path}/links/${otherBus.name}`);
+  await bus.part('links', otherBus.name, {});
+  expect(await send()).toEqual(first);
+});

@@ -11,7 +11,7 @@ import { isExpired, isFar, refuse, resolve, settingsOf, Unspecified } from './wo
 export function send(world, name, { messages, path, key, as }) {
   const sender = callerOf(world, as);
   const isNear = !isFar(name);
-  const { chain, place } = resolve(world, name, isNear);
+  const { chain, place, remote } = resolve(world, name, isNear);
   const [marker, content] = [`${sender?.uuid} ${name} ${key}`, JSON.stringify([messages, path])];
   const first = key && world.keys[marker];
   if (first && world.now >= first.at + 24 * HOUR_MS) throw new Unspecified('a key after a day');
@@ -35,7 +35,8 @@ export function send(world, name, { messages, path, key, as }) {
     dueAt: delayMs && world.now + delayMs,
   }));
   arrive(world, name, sent, { isNear, isFirst: true, isRequest: true });
-  if (key) world.keys[marker] = { at: world.now, place: place.name, uuid: place.uuid, content };
+  const holder = remote ? {} : { place: place.name, uuid: place.uuid };
+  if (key) world.keys[marker] = { at: world.now, ...holder, content };
 }
 
 /** Sends after an hour in which no sweep has run. Expired messages at the head take no room. */
