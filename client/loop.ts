@@ -70,10 +70,10 @@ export class Loop {
   };
 
   /** Empty during an outage. */
-  async poll(max: number | undefined): Promise<Batch> {
+  async poll(max: number | undefined, busy?: true): Promise<Batch> {
     this.#isPolling = true;
     try {
-      const batch = await this.#feed.receive({ ...this.#request, max, cursor: this.#cursor });
+      const batch = await this.#feed.receive({ ...this.#request, max, busy, cursor: this.#cursor });
       this.#cursor = batch.cursor;
       this.#isExclusive = batch.consumerTimeoutMs !== undefined;
       this.held.add(batch);

@@ -86,10 +86,11 @@ export async function processEach(
         });
         continue;
       }
-      const { messages, ordered, isolated } = await loop.poll(free);
+      const busy = running.size > 0 || undefined;
+      const { messages, ordered, isolated } = await loop.poll(free, busy);
       if (isolated) {
         // If the process dies, this message is blamed. So it is held only while nothing else is.
-        if (running.size > 0) await Promise.all([loop.release(messages), ...running]);
+        if (busy) await Promise.all([loop.release(messages), ...running]);
         else await inOrder(messages);
       } else if (!ordered) for (const message of messages) start([message]);
       else if (messages.length > 0) start(messages);

@@ -21,6 +21,8 @@ export interface Wish {
   generation: number;
   /** Whether the consumer holds that point, so that its leases end when it is replaced. */
   isOwner: boolean;
+  /** Whether the consumer has other messages in hand. */
+  busy?: boolean;
   /** What the answer still has room for. */
   allowance(): Allowance;
   /** Set while another point has messages in this lane: later lanes wait, and the first is reported. */
@@ -81,7 +83,7 @@ export async function unbrokenChunks(broker: Broker, chunks: Chunk[]): Promise<C
 export function termsFor({ clock }: Broker, wish: Wish, picks: ChunkPick[]): LeaseTerms {
   const { leaseMs, generation, isOwner } = wish;
   const now = clock.now();
-  const [only] = picks.length === 1 && wish.allowance().isEmpty ? picks : [];
+  const [only] = picks.length === 1 && !wish.busy && wish.allowance().isEmpty ? picks : [];
   const isLast = only?.slots.length === 1 && reachesLimit(only.chunk, only.slots[0] as number);
   return {
     token: leaseToken(isLast),

@@ -49,9 +49,11 @@ export const isIsolated = (chunk: Chunk, slot: number) =>
   chunk.failures.size > 0 &&
   failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.queue.settings);
 
-/** Whether a lapse would be held against the claim's only message, and bring it to its limit. */
-export const isLoneLastAttempt = ({ chunk, lease }: Claim) =>
-  isIsolatedLease(lease) && [...lease.deadlines.keys()].some((slot) => reachesLimit(chunk, slot));
+/** Whether a lapse would end the attempts of the claim's message, or would but for a consumer that is busy. */
+export function mustBeAlone({ chunk, lease }: Claim): boolean {
+  const applies = isIsolatedLease(lease) ? reachesLimit : isIsolated;
+  return [...lease.deadlines.keys()].some((slot) => applies(chunk, slot));
+}
 
 /** Whether one more failure of its own takes the message off its queue. */
 export function isLastAttempt(chunk: Chunk, slot: number): boolean {

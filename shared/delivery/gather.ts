@@ -6,7 +6,7 @@ import { label } from '../storage/chunk.ts';
 import { mintId, randomToken } from '../storage/ids.ts';
 import { idOf, laneOf, priorityLane } from '../storage/layout.ts';
 import type { Owner } from './exclusive.ts';
-import { isLoneLastAttempt } from './failures.ts';
+import { mustBeAlone } from './failures.ts';
 import { isContended, readHead } from './head.ts';
 import type { Claim } from './receipts.ts';
 import { isDraining, type Taking, takeFromPoint } from './take.ts';
@@ -22,7 +22,7 @@ export interface GatherPlace {
   within?: SearchPlace;
 }
 
-export interface Gathering extends Pick<Taking, 'max' | 'leaseMs' | 'filter' | 'waitMs'> {
+export interface Gathering extends Pick<Taking, 'max' | 'leaseMs' | 'busy' | 'filter' | 'waitMs'> {
   owners: Map<Point, Owner>;
   place?: GatherPlace;
   swell: number;
@@ -46,15 +46,16 @@ class Harvest {
 
   get isFull(): boolean {
     // A message that may be blamed for a lapse must stay alone.
-    return this.#sizes.length >= this.#gathering.max || this.claims.some(isLoneLastAttempt);
+    return this.#sizes.length >= this.#gathering.max || this.claims.some(mustBeAlone);
   }
 
   async take(point: Point, terms: Pick<Taking, 'place' | 'lastLane'> = {}): Promise<Taken> {
-    const { max, leaseMs, filter, waitMs, owners, swell } = this.#gathering;
+    const { max, leaseMs, busy, filter, waitMs, owners, swell } = this.#gathering;
     const owner = owners.get(point);
     const taken = await takeFromPoint(this.#broker, point, {
       max,
       leaseMs,
+      busy,
       filter,
       waitMs,
       owner,

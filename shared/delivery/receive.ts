@@ -14,7 +14,7 @@ import { type Connection, checkConnected } from '../ports/connection.ts';
 import { compileFilter } from '../selectors/filter.ts';
 import { bytesIn, deliver } from './deliver.ts';
 import { attach, consumerOf } from './exclusive.ts';
-import { isLoneLastAttempt } from './failures.ts';
+import { mustBeAlone } from './failures.ts';
 import { type GatherPlace, gather } from './gather.ts';
 import { isTransient, showPresence } from './presence.ts';
 import { markAsThrough } from './receipts.ts';
@@ -138,6 +138,7 @@ export async function receive(
       max,
       // An automatic acknowledgement follows at once, and must not find the lease over.
       leaseMs: autoAck ? DEFAULT_LEASE_MS : leaseMs,
+      busy: request.busy,
       owners,
       filter,
       place,
@@ -157,7 +158,7 @@ export async function receive(
     if (queue.aliases && !autoAck) markAsThrough(queue, messages);
     const cursor = next && sealCursor(queue, 'receive', next);
     const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
-    const isolated = claims.some(isLoneLastAttempt) || undefined;
+    const isolated = claims.some(mustBeAlone) || undefined;
     return messages.length > 0 || cursor ? { messages, cursor, ordered, isolated } : undefined;
   }
   const found = await waitFor(broker, queue, wait, take);

@@ -49,6 +49,10 @@ export const receiveRequest = fields({
   ...presentation,
   ack: optional('Receipts to acknowledge first.', batch(receipt, 'receipts', 0)),
   autoAck: optional('Acknowledges before answering: at most once.', z.boolean()),
+  busy: optional(
+    'The consumer has other messages in hand, so a lapse ends no attempts.',
+    z.boolean(),
+  ),
 });
 
 export const receivedMessage = z.object({

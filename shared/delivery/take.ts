@@ -9,7 +9,7 @@ import { takeFromHead } from './head.ts';
 import { type SearchPlace, type Taken, takeMatching } from './take-matching.ts';
 import { tidyPage } from './tidy.ts';
 
-export interface Taking extends Pick<Wish, 'max' | 'leaseMs' | 'allowance' | 'lastLane'> {
+export interface Taking extends Pick<Wish, 'max' | 'leaseMs' | 'busy' | 'allowance' | 'lastLane'> {
   owner?: Owner;
   filter?: Filter;
   place?: SearchPlace;

@@ -174,3 +174,14 @@ test('a lapse ends attempts only if the answer said so', async ({ backend, bus }
   await backend.pass(A_WHILE);
   expect(bodies(await queue.drain()).sort()).toEqual(['b', 'main']);
 });
+
+test('the lapse of a busy consumer ends no attempts', async ({ backend, bus }) => {
+  const queue = await bus.queue({ maxFailedDeliveries: 1 });
+  await queue.send('x');
+  for (const isolated of [undefined, true]) {
+    const answer = await queue.post('receive', { busy: true, leaseMs: A_WHILE / 4 });
+    expect([bodies(answer.messages), answer.isolated]).toEqual([['x'], isolated]);
+    await backend.pass(A_WHILE / 4);
+  }
+  expect(bodies(await queue.drain())).toEqual(['x']);
+});

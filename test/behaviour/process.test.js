@@ -153,27 +153,34 @@ test('it ends at a refusal, at a throw from onError, and at a wrong concurrency'
   expect((await queue.drain()).map(({ deliveryCount }) => deliveryCount)).toEqual([2, 1]);
 });
 
-test('a message on its last attempt is handled with no other in hand', async ({ bus, connect }) => {
+test('a message that has reached its limit beside others is handled with none in hand', async ({
+  backend,
+  bus,
+  connect,
+}) => {
   const queue = await bus.queue({ maxFailedDeliveries: 2 });
-  await queue.send(['suspect', 'slow']);
+  await queue.send('suspect');
+  await queue.nack(await queue.receive());
+  await queue.receive({ busy: true, leaseMs: 500 });
+  await backend.pass(500);
+  await queue.send({ body: 'slow', priority: 9 });
   const [seen, slow] = [[], gate()];
   void connect()
     .queue('orders')
     .process(
       async ({ body, deliveryCount }) => {
         seen.push(`${body}/${deliveryCount}`);
-        if (seen.at(-1) === 'suspect/1') throw new Error('Not yet.');
         if (body === 'slow') await slow.opened;
         seen.push(`${body} done`);
       },
-      { concurrency: 4, onError() {} },
+      { concurrency: 4 },
     );
   await eventually(() => expect(seen).toContain('slow/1'));
   await setTimeout(rig ? 3000 : 300);
   expect(await queue.stats()).toMatchObject({ depth: 2, inFlight: 1 });
   slow.open();
   await isEmptied(queue);
-  expect(seen).toEqual(['suspect/1', 'slow/1', 'slow done', 'suspect/2', 'suspect done']);
+  expect(seen).toEqual(['slow/1', 'slow done', 'suspect/3', 'suspect done']);
 });
 
 test('the handlers of two loops can both wait for the client to close', async ({

@@ -67,7 +67,7 @@ export function candidates(world, place, batch, selector) {
 }
 
 /** Where the manual allows several batches, it follows the one that the broker has `answered`. */
-export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }, answered) {
+export function receive(world, name, { max = 1, leaseMs, selector, autoAck, busy, as }, answered) {
   const { chain, place } = open(world, name, 'receiver', as);
   const { maxFailedDeliveries } = settingsOf(world, place);
   if (place.type === 'topicSpace') refuse('InvalidRequest');
@@ -91,8 +91,9 @@ export function receive(world, name, { max = 1, leaseMs, selector, autoAck, as }
     const alike = allowed.find(({ body }) => given?.includes(`"${body}"`));
     batch.push(same.length > 0 ? world.pick(same) : (alike ?? allowed[0]));
   }
-  const isolated = (batch.length === 1 && isLastAttempt(batch[0])) || undefined;
-  const lease = { id: ++world.serial, until: world.now + leaseMs, isShared: !isolated };
+  const isolated =
+    (batch.length === 1 && (busy ? isSuspect : isLastAttempt)(batch[0])) || undefined;
+  const lease = { id: ++world.serial, until: world.now + leaseMs, isShared: busy || !isolated };
   for (const [index, message] of batch.entries()) {
     world.note(message, isSuspect(message) ? 'isolated' : 'received');
     if (autoAck) remove(place, message);

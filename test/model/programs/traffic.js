@@ -40,6 +40,7 @@ export function trafficFor(scenario) {
     max: pick([1, 1, 3]),
     leaseMs: duration(),
     autoAck: maybe(true, 0.1, true),
+    busy: maybe(true, 0.15, true),
     as: user(0.25),
   });
 
