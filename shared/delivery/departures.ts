@@ -109,7 +109,7 @@ async function enqueueExceptions(
   const { broker, tracer } = change;
   const { bus, point, settings } = origin;
   async function moveTo(target: Queue): Promise<void> {
-    await enqueue(change, target, messages, { isLasting: true });
+    await enqueue(change, target, messages);
     await noteHolder(broker, target, messages);
     change.count(origin, 'moved', messages.length);
     for (const [detail, some] of grouped(messages, (one) => lastFailureOf(one)?.detail)) {

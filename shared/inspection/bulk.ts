@@ -92,14 +92,15 @@ export async function inBulk(
     const now = broker.clock.now();
     const slotsOf = (chunk: Chunk) => (isInScope(chunk) ? livingSlots(chunk, now) : []);
     const found: Chosen[] = [];
-    if (filter) {
+    if (filter && !page.chunks.every((chunk) => filter.isDecided?.(chunk))) {
       for await (const entry of matchingMessages(broker, page.chunks, filter, effort, slotsOf)) {
         if (found.push(entry) < page.chunks.length && effort.spent) break;
       }
     } else {
       for (const chunk of page.chunks) {
         effort.examine(chunk, []);
-        found.push([chunk, slotsOf(chunk).map((slot) => [slot])]);
+        const slots = slotsOf(chunk).filter((slot) => filter?.mayMatch?.(chunk, slot) ?? true);
+        found.push([chunk, slots.map((slot) => [slot])]);
       }
     }
 

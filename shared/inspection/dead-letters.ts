@@ -13,7 +13,7 @@ import { presenterFor } from '../mq/present.ts';
 import type { Connection } from '../ports/connection.ts';
 import type { Filter } from '../selectors/filter.ts';
 import { Effort, type Scope } from '../selectors/scan.ts';
-import { label } from '../storage/chunk.ts';
+import { label, slotRange } from '../storage/chunk.ts';
 import { allowanceFor, browseIn, readableOn } from './browse.ts';
 import { type BulkOperation, inBulk } from './bulk.ts';
 import { purging } from './purge.ts';
@@ -48,6 +48,11 @@ function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): 
       const origins = label(chunk, 'origins', slot);
       return origins ? origins.includes(origin.uuid) : goesByName;
     },
+    isDecided: (chunk) =>
+      !readable &&
+      !origin.aliases &&
+      (!goesByName ||
+        slotRange(0, chunk.manifest.slots).every((slot) => label(chunk, 'origins', slot))),
     matches(message) {
       const { exception } = message.content;
       const isNamed =

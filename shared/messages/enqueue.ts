@@ -29,8 +29,6 @@ export interface Enqueued {
 }
 
 export interface Placing extends Sender {
-  /** What is moved to an exception destination does not expire there. */
-  isLasting?: boolean;
   after?: string;
   /** Where the messages are to sort, unless strict order puts them at the end. */
   firstId?: string;
@@ -100,7 +98,7 @@ export async function place(
   return firstId;
 }
 
-/** Applies the `expirationMs` of the place where messages are stored. A topic space's is for its subscriptions. */
+/** Applies the `expirationMs` of the place where messages are stored, but to no dead letter. A topic space's is for its subscriptions. */
 function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
   const lifetimeMs = record.type === 'topicSpace' ? 0 : settings.expirationMs;
   // The system exception destination has nowhere to pass an expired message on to.
@@ -108,11 +106,12 @@ function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
   if (!lifetimeMs && !isLasting && !messages.some(({ dueAt }) => dueAt)) return messages;
   return messages.map((message) => {
     const { dueAt = 0 } = message;
-    const expiresAt = isLasting
-      ? 0
-      : lifetimeMs
-        ? arrivalOf(message) + lifetimeMs
-        : message.expiresAt;
+    const expiresAt =
+      isLasting || message.content.exception
+        ? 0
+        : lifetimeMs
+          ? arrivalOf(message) + lifetimeMs
+          : message.expiresAt;
     if (!expiresAt || dueAt <= expiresAt + SECOND_MS) return { ...message, expiresAt };
     // A message that expires while delayed comes due just afterwards, only to leave.
     const content = { ...message.content, dueAt };
@@ -148,7 +147,7 @@ export async function enqueueOn(
   const { broker } = change;
   const [point, ...others] = pointsToSendTo(broker, queue, points, options) as [Point, ...Point[]];
   let messages = isRelayed(point) ? inTransit(queue, arriving) : arriving;
-  if (!options.isLasting) messages = expiring(queue, messages);
+  messages = expiring(queue, messages);
   let chosen = point;
   let reservation = { dropped: 0, discarded: 0 };
   while (queue.limitedSince !== undefined) {

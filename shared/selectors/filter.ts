@@ -10,6 +10,8 @@ export interface Filter {
   name?: string;
   /** Rules a message out by its labels, so that its payload need not be read. */
   mayMatch?(chunk: Chunk, slot: number): boolean;
+  /** Whether `mayMatch` is the whole answer for this chunk. */
+  isDecided?(chunk: Chunk): boolean;
   /** Set if only messages with this correlation id can match, so that an index may serve. */
   correlationId?: string;
 }
@@ -19,7 +21,7 @@ export const EVERYTHING: Filter = { matches: () => true };
 /** What passes both. Of the first, only `matches` counts. */
 export const narrowed = (filter: Filter | undefined, by: Filter | undefined): Filter | undefined =>
   filter && by
-    ? { ...by, matches: (one) => by.matches(one) && filter.matches(one) }
+    ? { ...by, isDecided: undefined, matches: (one) => by.matches(one) && filter.matches(one) }
     : (filter ?? by);
 
 function requiredCorrelationId(expression: Expression | undefined): string | undefined {

@@ -1,4 +1,5 @@
 import { type Broker, tolerate } from '../broker.ts';
+import { showPresence } from '../delivery/presence.ts';
 import { findReferenced } from '../destinations/open.ts';
 import type { Queue, QueueReference } from '../destinations/queue.ts';
 import { hasCode } from '../errors.ts';
@@ -61,6 +62,8 @@ class Drain {
     this.#state = state;
     const { setback } = state;
     const { concurrency, isProbe, max, avoided, blamed } = termsOf(queue, state);
+    // A slow target is not a consumer that has gone.
+    if (this.#calls.size > 0) await showPresence(broker, queue);
     if (this.#calls.size >= concurrency || (isProbe && [...this.#calls.values()].includes(state)))
       return this.#waitForCalls();
     if (setback?.retryAt && setback.retryAt > broker.clock.now())

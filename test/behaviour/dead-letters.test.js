@@ -375,3 +375,12 @@ test.skipIf(rig)('a redrive leaves those that fail again meanwhile', async ({ bu
   }
   expect(await redriving).toMatchObject({ count: 3000 });
 });
+
+test('a dead letter does not expire beyond a link', async ({ bus, otherBus }) => {
+  const dead = await otherBus.queue({ expirationMs: 60_000 }, 'dead');
+  await bus.part('links', otherBus.name, {});
+  const exceptionDestination = { bus: otherBus.name, destination: 'dead' };
+  await fail(await bus.queue({ ...FRAGILE, exceptionDestination }), 'x');
+  const [{ expiresAt }] = await comesToHold(dead, ['x']);
+  expect(expiresAt).toBeUndefined();
+});

@@ -2,7 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { Webhook } from 'standardwebhooks';
 import { expect } from 'vitest';
 import { numbered } from '../support/api.js';
-import { test as base, eventually, refusal } from '../support/behaviour.js';
+import { afterSweep, test as base, eventually, refusal, rig } from '../support/behaviour.js';
 import { startEndpoint } from '../support/endpoint.js';
 
 const test = base.extend({
@@ -278,6 +278,15 @@ test('a slow call does not keep the others waiting once the target is back', asy
   await eventually(async () => expect(await queue.contents()).toEqual(['slow']));
   finish();
   await emptied(queue);
+});
+
+test('a subscription that is not durable outlasts a slow call', async ({ backend, bus, hook }) => {
+  const consumerTimeoutMs = rig ? 8000 : 1500;
+  const { requests } = await hook(() => setTimeout(2 * consumerTimeoutMs));
+  const space = await bus.topicSpace();
+  await space.subscribe('s', { durable: false, consumerTimeoutMs, push: { transport: 'hook' } });
+  await space.send(['first', 'second']);
+  await afterSweep(backend, () => expect(requests).toHaveLength(2));
 });
 
 test('another transport starts with a clean record', async ({ api, bus, hook }) => {
