@@ -16,20 +16,26 @@ import { checkAuditorsChange, requireUser, type UserRecord, userWrite } from './
 
 export const generateKey = () => `bw_${randomBytes(32).toString('base64url')}`;
 
+async function readKey(broker: Broker, record: string) {
+  const found = await readDocument<KeyRecord>(broker.catalog, keyAt(record));
+  if (!found) return undefined;
+  const { user, id = 'first', expiresAt } = found.value;
+  const { incarnation } = await currentUser(broker, user);
+  return { caller: { user, incarnation, key: { id, record } }, expiresAt };
+}
+
 async function holderOf(broker: Broker, record: string): Promise<Caller> {
   const { stamp } = await deploymentOf(broker);
-  const found = await stamped(broker, `${stamp}/${record}`, () =>
-    readDocument<KeyRecord>(broker.catalog, keyAt(record)),
-  );
+  const found = await stamped(broker, `${stamp}/${record}`, () => readKey(broker, record));
   if (!found) throw new BrokerError('Unauthenticated', 'This API key is not known to the broker.');
-  const { user, id = 'first', expiresAt } = found.value;
+  const { caller, expiresAt } = found;
   if (expiresAt && Date.parse(expiresAt) <= broker.clock.now()) {
     throw new BrokerError(
       'Unauthenticated',
       'This API key has expired. An administrator can make another.',
     );
   }
-  return { ...(await currentUser(broker, user)), key: { id, record } };
+  return caller;
 }
 
 export const authenticate = (broker: Broker, key: string) => holderOf(broker, recordOf(key));
