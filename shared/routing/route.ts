@@ -206,7 +206,7 @@ async function enter(
   target: Queue,
   messages: StoredMessage[],
   hop: Hop,
-  options: Arriving,
+  options: Arriving & { firstId: string },
 ): Promise<{ refused: StoredMessage[]; code: ExceptionCode } | undefined> {
   const { tracer } = change;
   const { place } = tracer;
@@ -219,6 +219,22 @@ async function enter(
     });
   } catch (error) {
     if (!hasCode(error, ...REFUSALS)) throw error;
+    const passing = messages.filter((one) => pathOf(one).length > 0);
+    // What only passes through needs no room, and must not share the fate of what would stay.
+    if (
+      error instanceof DestinationFull &&
+      passing.length > 0 &&
+      passing.length < messages.length
+    ) {
+      const staying = messages.filter((one) => pathOf(one).length === 0);
+      const firstId = derivedId(options.firstId, 'passing');
+      const outcomes = [
+        await enter(change, target, staying, hop, options),
+        await enter(change, target, passing, hop, { ...options, firstId }),
+      ];
+      const refused = outcomes.flatMap((one) => one?.refused ?? []);
+      return { refused, code: error.code as ExceptionCode };
+    }
     const fitting = error instanceof DestinationFull ? error.fitting : 0;
     const more =
       fitting > 0

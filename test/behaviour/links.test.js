@@ -161,3 +161,21 @@ test('a link must lead somewhere that is allowed, and leave replies a way back',
   for (const [name, settings, cause] of mistakes)
     expect((await refusal(bus.part('links', name, settings))).detail).toContain(cause);
 });
+
+test('a message passes through a full queue, although it crosses with others that find no room', async ({
+  backend,
+  bus,
+  otherBus,
+}) => {
+  await join({ backend, bus, otherBus }, 'local');
+  await bus.part('links', 'far', { remoteBus: otherBus.name, knownAs: 'far', paused: true });
+  const full = await otherBus.queue({ maxMessages: 1 }, 'full');
+  const beyond = await otherBus.queue({}, 'beyond');
+  const foreign = await bus.queue({ type: 'foreign', targetBus: 'far' }, 'full');
+  const forwardRoutingPath = [{ bus: 'far', destination: 'beyond' }];
+  await foreign.send(['fits', 'has no room', { body: 'passes', forwardRoutingPath }]);
+  await bus.part('links', 'far', { remoteBus: otherBus.name, knownAs: 'far' });
+  await comesToHold(beyond, ['passes']);
+  await comesToHold(full, ['fits']);
+  await comesToHold(otherBus.system, ['has no room']);
+});
