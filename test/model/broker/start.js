@@ -14,9 +14,15 @@ export async function start(code) {
   const randomUUID = () => `${hex()}-0000-4000-8000-${hex().slice(4)}${hex()}`;
   Object.assign(code.outside, { random, randomUUID, fetch: answerCall });
   const [woken, crashes] = [new Map(), []];
+  const store = memoryStore(code);
+  let isTicking = false;
+  function scan(range) {
+    if (isTicking) clock.advance(1);
+    return store.scan(range);
+  }
   const broker = {
     catalog: memoryStore(code),
-    store: memoryStore(code),
+    store: { ...store, scan },
     turns: new code.MemoryTurns(clock),
     events: { publish: async (event) => void woken.set(JSON.stringify(event), event) },
     outbound: code.webhooks(['127.0.0.1']),
@@ -66,11 +72,14 @@ export async function start(code) {
     moveTo: (time) => clock.advance(Math.max(0, time - clock.now())),
     now: clock.now,
     async call(method, url, body, { key = ADMIN_KEY, headers } = {}) {
+      // A redrive tells by the time what has failed again since it began.
+      isTicking = url.endsWith('/redrive');
       const { statusCode, body: text } = await serve(method, url, JSON.stringify(body), {
         authorization: `Bearer ${key}`,
         'content-type': 'application/json',
         ...headers,
       });
+      isTicking = false;
       return { ...JSON.parse(text), isRefused: statusCode > 299 };
     },
     async rest() {

@@ -49,6 +49,7 @@ export function fanOut(world, space, publication) {
   remove(space, publication);
   const { arrival, topic = '', retain } = publication;
   space.retained ??= {};
+  if (retain && publication.isMoved) world.noteRivalry();
   const isNewest = !space.retained[topic] || isNewer(publication, space.retained[topic]);
   // A subscription that is too late for a publication gets it as the retained one.
   const subscribed = subscriptionsOf(world, space).filter(
