@@ -1,17 +1,20 @@
+import { BrokeOff } from '../../shared/ports/outbound.ts';
 import { insist } from './callers.js';
 import { deliveryOf, numberOf } from './consumers.js';
 
 /** Notes each push as a receive. The target cannot know whether its answer was acted on. */
 export function bePushedTo(run, place) {
   run.target.onPush = (events) => {
+    const isPoison = ({ data }) => run.history.messages[numberOf({ body: data })].isPoison;
+    if (events.some(isPoison) && run.dice.chance(0.5)) throw new BrokeOff('The target crashed.');
     const now = run.time.now();
     const noted = { place, began: now, ended: now, isAnswered: true, deliveries: [] };
     run.history.receives.push(noted);
     return events.filter(({ id, data, deliverycount }) => {
       const delivery = deliveryOf(run, noted, { id, body: data, deliveryCount: deliverycount });
-      const { isPoison } = delivery.message;
-      delivery.settled = { ...noted, verb: isPoison ? 'nack' : 'ack', outcome: 'unknown' };
-      return isPoison;
+      const verb = isPoison({ data }) ? 'nack' : 'ack';
+      delivery.settled = { ...noted, verb, outcome: 'unknown' };
+      return verb === 'nack';
     });
   };
 }
