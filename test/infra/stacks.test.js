@@ -270,7 +270,7 @@ test('definitions stay out of the template, and their mistakes stop the synthesi
     'a secret written out',
   );
   expect(() => templateWith({ links: { far: { apiKey: { secret: 'FAR' } } } })).toThrow(
-    'needs "FAR"',
+    'needs the secret "FAR"',
   );
 });
 
