@@ -25,6 +25,7 @@ function* lapses(world, place) {
       for (const [index, message] of batch.entries()) {
         const { until: at, isShared, isOrdered } = message.lease;
         world.note(message, isShared ? 'lapse in a batch' : 'lapse');
+        if (isOrdered && isExpired(world, message)) world.awaitsSweep = true;
         if (isOrdered && index > 0) message.lease = undefined;
         else fail(world, place, message, { at, isShared });
       }
