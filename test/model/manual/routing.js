@@ -1,4 +1,4 @@
-import { demand } from './access.js';
+import { demand, mayReadTopic } from './access.js';
 import { deadLetter } from './exceptions.js';
 import { admit, excess, store } from './storing.js';
 import {
@@ -134,14 +134,14 @@ export function passOn(world, place, messages, { isRequest, mayEvict }) {
 
 function askSubscriptions(world, space, messages) {
   for (const subscription of subscriptionsOf(world, space)) {
-    const count = messages.filter((one) => wants(subscription, one)).length;
+    const gets = (one) =>
+      wants(subscription, one) && mayReadTopic(world, subscription.owner, space, one.topic);
+    const count = messages.filter(gets).length;
     const isRejecting = settingsOf(world, subscription).overflowPolicy === 'rejectIncoming';
     if (!isRejecting || count === 0) continue;
     const isOver = (held) => excess(world, subscription, held, count) > 0;
     // What is still in the outbox does not count, unless it came in the same batch.
-    const mates = space.messages.filter(
-      (one) => one.stored.at === world.now && wants(subscription, one),
-    );
+    const mates = space.messages.filter((one) => one.stored.at === world.now && gets(one));
     if (
       isOver(subscription.messages) ||
       (isOver([...subscription.messages, ...mates]) && world.either())
