@@ -57,7 +57,6 @@ export const permissionsOf: Record<FunctionName, Permissions> = {
   'fan-out': { ...movesMessages, turnQueues: PASSES_TURNS },
   push: {
     ...movesMessages,
-    destinationsTable: ['GetItem'],
     turnQueues: [...PASSES_TURNS, 'ReceiveMessage', 'ChangeMessageVisibility'],
   },
   import: { ...movesMessages, turnQueues: PASSES_TURNS },
