@@ -13,7 +13,7 @@ const isDefault = ({ on = '' }, place) => on === (isFar(place.name) ? 'far:' : '
 
 const inherits = (place) => !isSystem(place) && place.settings.inheritDefaultRoles !== false;
 
-export function has(world, caller, role, place) {
+function has(world, caller, role, place) {
   if (!caller) return true;
   const grants = grantsOf(world, caller).filter(({ topic }) => topic === undefined);
   const on = (name, wanted) => grants.some((one) => one.on === name && one.role === wanted);
