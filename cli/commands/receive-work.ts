@@ -48,8 +48,8 @@ export async function execFor(
   child.stdin?.on('error', () => {}).end(input);
   const [[status, signal], isRead] = await Promise.all([once(child, 'exit'), passOn(child.stdout)]);
   if (status === 0 && isRead) return undefined;
-  const fault =
-    NOT_THE_MESSAGE[isRead ? (stop.aborted ? 'SIGINT' : (status ?? signal)) : 'SIGPIPE'];
+  const ending = stop.aborted ? 'SIGINT' : (status ?? signal);
+  const fault = NOT_THE_MESSAGE[isRead ? ending : 'SIGPIPE'];
   if (fault) throw new Error(`The command ${fault}, so the message went back uncounted.`);
   return signal ? `The command was ended by ${signal}.` : `The command exited with ${status}.`;
 }

@@ -41,7 +41,6 @@ const WAY_BACK = [
   'queuePoint',
   'inTransit',
   'bridged',
-  'topic',
 ] as const;
 
 /** The message as its interrupted delivery had it, with a clean record. It arrives anew. */
@@ -141,15 +140,7 @@ class Redrive {
     const objection = await objectionTo(this.#broker, queue, exception, message);
     if (objection) return objection;
     const rules = queue.space && rulesFor(queue.space, content.topic).settings;
-    const way = JSON.stringify([
-      bus,
-      destination,
-      subscription,
-      queuePoint,
-      inTransit,
-      bridged,
-      rules,
-    ]);
+    const way = JSON.stringify([picked(exception, WAY_BACK), rules]);
     const origin = this.#origins.get(way) ?? {
       queue: onTopic(atPoint(queue, queuePoint, this.#broker.clock.now()), content.topic),
       refusals: new Map(),
@@ -164,7 +155,12 @@ class Redrive {
     const { content } = message;
     const { exception } = content;
     if (!exception) return 'Sent here directly, so there is no origin.';
-    const key = JSON.stringify([picked(exception, WAY_BACK), content.topic, message.origins]);
+    const key = JSON.stringify([
+      picked(exception, WAY_BACK),
+      exception.topic,
+      content.topic,
+      message.origins,
+    ]);
     const origin = this.#found.get(key) ?? (await this.#find(exception, message));
     this.#found.set(key, origin);
     if (typeof origin === 'string') return origin;
