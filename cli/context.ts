@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import type { ConnectionOptions } from '../client/connection.ts';
 import type { CredentialOptions } from '../client/credentials.ts';
 import { Busway, type Queue, type Subscription } from '../client/index.ts';
-import { DEFAULT_FOLDER, readLocal } from './local-server.ts';
+import { DEFAULT_FOLDER, readLocal } from '../server/data-folder.ts';
 import { jsonLine, write } from './output.ts';
 
 export interface CommonOptions {

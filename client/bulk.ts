@@ -1,5 +1,5 @@
-import { inBulk } from '../shared/api/bulk.ts';
-import type { BulkAnswer, BulkRequest } from '../shared/inspection/schemas.ts';
+import { inBulk } from '../shared/api/schemas/bulk.ts';
+import type { BulkAnswer, BulkRequest } from '../shared/api/schemas/inspection.ts';
 import type { Connection } from './connection.ts';
 
 export type BulkResult = Omit<BulkAnswer, 'cursor'>;

@@ -1,9 +1,9 @@
-import type { DeploymentView, Grant, GrantView, UserView } from '../shared/access/schemas.ts';
-import type { AuditQuery, AuditRecord } from '../shared/audit/schemas.ts';
-import type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
-import type { BusSettings, BusView, EngineView } from '../shared/buses/schemas.ts';
-import type { ChannelView } from '../shared/channels/schemas.ts';
-import type { TransactionAnswer } from '../shared/delivery/schemas.ts';
+import type { DeploymentView, Grant, GrantView, UserView } from '../shared/api/schemas/access.ts';
+import type { AuditQuery, AuditRecord } from '../shared/api/schemas/audit.ts';
+import type { BridgeSettings, BridgeView } from '../shared/api/schemas/bridges.ts';
+import type { BusSettings, BusView, EngineView } from '../shared/api/schemas/buses.ts';
+import type { ChannelView } from '../shared/api/schemas/channels.ts';
+import type { TransactionAnswer } from '../shared/api/schemas/delivery.ts';
 import type {
   AliasSettings,
   AliasView,
@@ -11,11 +11,11 @@ import type {
   PolicySettings,
   PolicyView,
   QueueSettings,
-} from '../shared/destinations/schemas.ts';
-import type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
-import type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
-import type { TraceRecord } from '../shared/trace/schemas.ts';
-import type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
+} from '../shared/api/schemas/destinations.ts';
+import type { LinkSettings, LinkView } from '../shared/api/schemas/links.ts';
+import type { MediationSettings, MediationView } from '../shared/api/schemas/mediations.ts';
+import type { TraceRecord } from '../shared/api/schemas/trace.ts';
+import type { TransportSettings, TransportView } from '../shared/api/schemas/transports.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { Channel } from './channel.ts';
 import { Connection, type ConnectionOptions, pause } from './connection.ts';

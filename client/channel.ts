@@ -1,5 +1,5 @@
-import type { ChannelSettings, ChannelView, ListenAnswer } from '../shared/channels/schemas.ts';
-import type { ShownMessage } from '../shared/messages/schemas.ts';
+import type { ChannelSettings, ChannelView, ListenAnswer } from '../shared/api/schemas/channels.ts';
+import type { ShownMessage } from '../shared/api/schemas/messages.ts';
 import { isTransient } from './connection.ts';
 import { Resource } from './resource.ts';
 import type { Session } from './session.ts';

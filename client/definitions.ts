@@ -1,13 +1,13 @@
-import type { Administration } from '../shared/definitions/administration.ts';
-import type { Outcome } from '../shared/definitions/apply.ts';
-import type { DefinitionsOptions } from '../shared/definitions/manage.ts';
-import type { Plan } from '../shared/definitions/plan.ts';
-import type { Definitions } from '../shared/definitions/schema.ts';
+import type { Administration } from '../shared/api/definitions/administration.ts';
+import type { Outcome } from '../shared/api/definitions/apply.ts';
+import type { DefinitionsOptions } from '../shared/api/definitions/manage.ts';
+import type { Plan } from '../shared/api/definitions/plan.ts';
+import type { Definitions } from '../shared/api/schemas/definitions.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import type { Connection } from './connection.ts';
 
 // Only a program that manages definitions pays for loading their schemas.
-const manage = () => import('../shared/definitions/manage.ts');
+const manage = () => import('../shared/api/definitions/manage.ts');
 
 /** A whole deployment's settings, as one document. */
 export class DefinitionsClient {

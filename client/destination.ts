@@ -6,12 +6,12 @@ import type {
   SubscriptionSettings,
   SubscriptionView,
   TopicAccess,
-} from '../shared/destinations/schemas.ts';
+} from '../shared/api/schemas/destinations.ts';
+import type { SendAnswer } from '../shared/api/schemas/messages.ts';
+import type { PointView } from '../shared/api/schemas/points.ts';
+import type { ReplyAnswer } from '../shared/api/schemas/requests.ts';
+import type { TopicSyntax } from '../shared/api/values/topic-syntax.ts';
 import { limits } from '../shared/limits.ts';
-import type { SendAnswer } from '../shared/messages/schemas.ts';
-import type { PointView } from '../shared/points/schemas.ts';
-import type { ReplyAnswer } from '../shared/requests/schemas.ts';
-import type { TopicSyntax } from '../shared/topics/syntax.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { BuswayError } from './connection.ts';
 import { type Message, toMessage } from './message.ts';

@@ -1,10 +1,10 @@
-import { answersTo } from '../shared/api/cursors.ts';
 import type {
   DeadLetter,
   ExceptionsCount,
   ExceptionsCountQuery,
   ExceptionsQuery,
-} from '../shared/inspection/schemas.ts';
+} from '../shared/api/schemas/inspection.ts';
+import { answersTo } from '../shared/api/values/cursors.ts';
 import { type BulkOptions, type BulkResult, postInBulk } from './bulk.ts';
 import type { Connection } from './connection.ts';
 import { pages } from './resource.ts';

@@ -1,4 +1,4 @@
-import type { ReceiveAnswer } from '../shared/delivery/schemas.ts';
+import type { ReceiveAnswer } from '../shared/api/schemas/delivery.ts';
 import { BuswayError } from './connection.ts';
 import type { Message } from './message.ts';
 import { settledListeners } from './session.ts';

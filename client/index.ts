@@ -1,18 +1,36 @@
-export type { Role } from '../shared/access/role-names.ts';
+export type { DefinitionsOptions } from '../shared/api/definitions/manage.ts';
+export type { Plan } from '../shared/api/definitions/plan.ts';
+export {
+  type DecodedMessage,
+  decodeMessage,
+  encodeMessage,
+  type Rfh2Message,
+} from '../shared/api/mq/codec.ts';
+export { MalformedHeader } from '../shared/api/mq/folders.ts';
+export {
+  type DecodedHeader,
+  decodeHeaders,
+  encodeHeaders,
+  type HeaderInit,
+  type MqHeader,
+} from '../shared/api/mq/headers.ts';
 export type {
   DeploymentView,
   Grant,
   GrantView,
   KeyView,
   UserView,
-} from '../shared/access/schemas.ts';
-export type { AuditRecord } from '../shared/audit/schemas.ts';
-export type { BridgeSettings, BridgeView } from '../shared/bridges/schemas.ts';
-export type { BusSettings, BusView, EngineSettings, EngineView } from '../shared/buses/schemas.ts';
-export type { ChannelSettings, ChannelView } from '../shared/channels/schemas.ts';
-export type { DefinitionsOptions } from '../shared/definitions/manage.ts';
-export type { Plan } from '../shared/definitions/plan.ts';
-export type { Definitions } from '../shared/definitions/schema.ts';
+} from '../shared/api/schemas/access.ts';
+export type { AuditRecord } from '../shared/api/schemas/audit.ts';
+export type { BridgeSettings, BridgeView } from '../shared/api/schemas/bridges.ts';
+export type {
+  BusSettings,
+  BusView,
+  EngineSettings,
+  EngineView,
+} from '../shared/api/schemas/buses.ts';
+export type { ChannelSettings, ChannelView } from '../shared/api/schemas/channels.ts';
+export type { Definitions } from '../shared/api/schemas/definitions.ts';
 export type {
   AliasSettings,
   AliasView,
@@ -22,36 +40,23 @@ export type {
   QueueSettings,
   SubscriptionSettings,
   SubscriptionView,
-} from '../shared/destinations/schemas.ts';
-export type { Diagnosis } from '../shared/diagnosis/schemas.ts';
-export type { ErrorCode } from '../shared/errors.ts';
+} from '../shared/api/schemas/destinations.ts';
+export type { Diagnosis } from '../shared/api/schemas/diagnosis.ts';
 export type {
   BrowsedMessage,
   DeadLetter,
   DumpedMessage,
   Stats,
-} from '../shared/inspection/schemas.ts';
-export type { LinkSettings, LinkView } from '../shared/links/schemas.ts';
-export type { MediationSettings, MediationView } from '../shared/mediations/schemas.ts';
-export type { Properties, Property } from '../shared/messages/property-values.ts';
-export type { Reliability } from '../shared/messages/reliability.ts';
-export {
-  type DecodedMessage,
-  decodeMessage,
-  encodeMessage,
-  type Rfh2Message,
-} from '../shared/mq/codec.ts';
-export { MalformedHeader } from '../shared/mq/folders.ts';
-export {
-  type DecodedHeader,
-  decodeHeaders,
-  encodeHeaders,
-  type HeaderInit,
-  type MqHeader,
-} from '../shared/mq/headers.ts';
-export type { PointView } from '../shared/points/schemas.ts';
-export type { TraceRecord } from '../shared/trace/schemas.ts';
-export type { TransportSettings, TransportView } from '../shared/transports/schemas.ts';
+} from '../shared/api/schemas/inspection.ts';
+export type { LinkSettings, LinkView } from '../shared/api/schemas/links.ts';
+export type { MediationSettings, MediationView } from '../shared/api/schemas/mediations.ts';
+export type { PointView } from '../shared/api/schemas/points.ts';
+export type { TraceRecord } from '../shared/api/schemas/trace.ts';
+export type { TransportSettings, TransportView } from '../shared/api/schemas/transports.ts';
+export type { Properties, Property } from '../shared/api/values/property-values.ts';
+export type { Reliability } from '../shared/api/values/reliability.ts';
+export type { Role } from '../shared/api/values/role-names.ts';
+export type { ErrorCode } from '../shared/errors.ts';
 export type { BulkOptions, BulkResult } from './bulk.ts';
 export { Busway, type BuswayOptions } from './busway.ts';
 export type { Channel, ListenOptions } from './channel.ts';

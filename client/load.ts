@@ -1,5 +1,5 @@
-import { inTransitForm } from '../shared/inspection/dump-forms.ts';
-import type { DumpedMessage, LoadAnswer } from '../shared/inspection/schemas.ts';
+import { inTransitForm } from '../shared/api/message/dump-forms.ts';
+import type { DumpedMessage, LoadAnswer } from '../shared/api/schemas/inspection.ts';
 import { limits } from '../shared/limits.ts';
 import type { Connection } from './connection.ts';
 

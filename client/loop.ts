@@ -1,4 +1,4 @@
-import type { ReceiveRequest } from '../shared/delivery/schemas.ts';
+import type { ReceiveRequest } from '../shared/api/schemas/delivery.ts';
 import { isTransient, pause } from './connection.ts';
 import { type Batch, Held } from './held.ts';
 import type { Message } from './message.ts';

@@ -1,6 +1,6 @@
-import type { MediationRequest, MediationResult } from '../shared/mediations/schemas.ts';
-import type { Properties } from '../shared/messages/property-values.ts';
-import type { Named } from '../shared/routing/paths.ts';
+import type { MediationRequest, MediationResult } from '../shared/api/schemas/mediations.ts';
+import type { Properties } from '../shared/api/values/property-values.ts';
+import type { Named } from '../shared/api/values/routing-paths.ts';
 import { type MessageInit, toOutgoing } from './outgoing.ts';
 
 /** A message as a handler gets it. Change it in place. */

@@ -1,6 +1,6 @@
-import type { ReceivedMessage } from '../shared/delivery/schemas.ts';
-import { bytesOfBody } from '../shared/messages/body.ts';
-import { type Named, reversePathOf } from '../shared/routing/paths.ts';
+import type { ReceivedMessage } from '../shared/api/schemas/delivery.ts';
+import { bytesOfBody } from '../shared/api/values/body.ts';
+import { type Named, reversePathOf } from '../shared/api/values/routing-paths.ts';
 import { type MessageInit, toFields } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
 import { type Origin, type Session, settledListeners } from './session.ts';

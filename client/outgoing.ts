@@ -1,5 +1,5 @@
-import type { Property } from '../shared/messages/property-values.ts';
-import type { OutgoingMessage } from '../shared/messages/schemas.ts';
+import type { OutgoingMessage } from '../shared/api/schemas/messages.ts';
+import type { Property } from '../shared/api/values/property-values.ts';
 
 /** A message to send. A string or bytes alone is a message with that body. */
 export type MessageInit =

@@ -1,6 +1,5 @@
+import type { OutgoingMessage, SendAnswer, SendRequest } from '../shared/api/schemas/messages.ts';
 import { limits } from '../shared/limits.ts';
-import type { OutgoingMessage, SendAnswer } from '../shared/messages/schemas.ts';
-import type { Sender } from '../shared/points/choose.ts';
 import { BuswayError, type Connection } from './connection.ts';
 
 /** Escaped again for Lambda, a batch of this length stays within its limits whatever it holds. */
@@ -43,12 +42,16 @@ const isAboutOneMessage = (error: unknown) =>
 export class Producer {
   readonly #connection: Connection;
   readonly #path: string;
-  readonly #sender: Sender;
+  readonly #sender: Pick<SendRequest, 'engine' | 'producer'>;
   #waiting: Sending[] = [];
   #draining: Promise<void> | undefined;
   #after: string | undefined;
 
-  constructor(connection: Connection, path: string, sender: Sender) {
+  constructor(
+    connection: Connection,
+    path: string,
+    sender: Pick<SendRequest, 'engine' | 'producer'>,
+  ) {
     this.#sender = sender;
     this.#connection = connection;
     this.#path = path;

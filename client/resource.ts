@@ -1,4 +1,4 @@
-import { listed } from '../shared/api/cursors.ts';
+import { listed } from '../shared/api/values/cursors.ts';
 import type { Call, Connection } from './connection.ts';
 
 /** Null clears a setting. */

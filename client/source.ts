@@ -1,13 +1,13 @@
-import type { ReceiveAnswer, ReceiveRequest } from '../shared/delivery/schemas.ts';
-import type { Diagnosis, DiagnosisQuery } from '../shared/diagnosis/schemas.ts';
-import { inFileForm } from '../shared/inspection/dump-forms.ts';
+import { inFileForm } from '../shared/api/message/dump-forms.ts';
+import type { ReceiveAnswer, ReceiveRequest } from '../shared/api/schemas/delivery.ts';
+import type { Diagnosis, DiagnosisQuery } from '../shared/api/schemas/diagnosis.ts';
 import type {
   BrowsedMessage,
   BrowseQuery,
   DumpedMessage,
   DumpQuery,
   Stats,
-} from '../shared/inspection/schemas.ts';
+} from '../shared/api/schemas/inspection.ts';
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { type BulkOptions, type BulkResult, postInBulk } from './bulk.ts';

@@ -1,5 +1,5 @@
-import type { TransactionAnswer } from '../shared/delivery/schemas.ts';
-import type { Named } from '../shared/routing/paths.ts';
+import type { TransactionAnswer } from '../shared/api/schemas/delivery.ts';
+import type { Named } from '../shared/api/values/routing-paths.ts';
 import { type MessageInit, toOutgoing } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
 import { type Origin, type Session, settledListeners } from './session.ts';

@@ -1,4 +1,4 @@
-import type { KeySettings, KeyView, UserSettings, UserView } from '../shared/access/schemas.ts';
+import type { KeySettings, KeyView, UserSettings, UserView } from '../shared/api/schemas/access.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
 import { type Changes, pages, Resource } from './resource.ts';
 

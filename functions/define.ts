@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import { awsBroker } from '../shared/aws/broker.ts';
-import { deployDefinitions } from '../shared/definitions/deploy.ts';
-import { checkedDefinitions } from '../shared/definitions/schema.ts';
-import { customResource, persistently, secretAt } from './custom-resource.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import { deployDefinitions } from '../shared/admin/definitions/deploy.ts';
+import { checkedDefinitions } from '../shared/api/schemas/definitions.ts';
+import { customResource, persistently, secretAt } from './handlers/custom-resource.ts';
 import { administrationOf } from './http/in-process.ts';
 import { routesOf } from './routes/all.ts';
 

@@ -1,10 +1,10 @@
 import middy from '@middy/core';
 import type { EventBridgeEvent } from 'aws-lambda';
-import { awsBroker } from '../shared/aws/broker.ts';
-import { reporting } from '../shared/aws/telemetry.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import { reporting } from '../shared/adapters/aws/telemetry.ts';
 import { SECOND_MS } from '../shared/limits.ts';
 import type { OutboxReady } from '../shared/ports/events.ts';
-import { drainOutbox } from '../shared/topics/fan-out.ts';
+import { drainOutbox } from '../shared/workers/drains/fan-out.ts';
 
 const broker = awsBroker();
 

@@ -1,9 +1,9 @@
 import middy from '@middy/core';
 import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
-import { awsBroker } from '../shared/aws/broker.ts';
-import type { ImportSource } from '../shared/aws/environment.ts';
-import { emit, reporting } from '../shared/aws/telemetry.ts';
-import { importRecord } from '../shared/transports/import.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import type { ImportSource } from '../shared/adapters/aws/environment.ts';
+import { emit, reporting } from '../shared/adapters/aws/telemetry.ts';
+import { importRecord } from '../shared/messaging/inbound/import.ts';
 
 const broker = awsBroker();
 const sources: ImportSource[] = JSON.parse(process.env.BUSWAY_IMPORTS ?? '[]');

@@ -1,11 +1,11 @@
 import middy from '@middy/core';
 import type { EventBridgeEvent } from 'aws-lambda';
-import { awsBroker } from '../shared/aws/broker.ts';
-import { reporting } from '../shared/aws/telemetry.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import { reporting } from '../shared/adapters/aws/telemetry.ts';
 import { SECOND_MS } from '../shared/limits.ts';
 import type { PushReady, RelayReady } from '../shared/ports/events.ts';
-import { drainRelay } from '../shared/relay/drain.ts';
-import { drainByPush } from '../shared/transports/push.ts';
+import { drainRelay } from '../shared/workers/drains/forward.ts';
+import { drainByPush } from '../shared/workers/drains/push.ts';
 
 const broker = awsBroker();
 

@@ -1,6 +1,6 @@
-import { awsBroker } from '../shared/aws/broker.ts';
-import { reporting } from '../shared/aws/telemetry.ts';
-import { httpHandler } from './http/handler.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import { reporting } from '../shared/adapters/aws/telemetry.ts';
+import { httpHandler } from './handlers/http.ts';
 import { settleRoutes } from './routes/settle.ts';
 
 const broker = awsBroker();

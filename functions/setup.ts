@@ -1,9 +1,9 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
-import { awsBroker } from '../shared/aws/broker.ts';
-import type { Environment } from '../shared/aws/environment.ts';
-import { SqsTurns } from '../shared/aws/sqs-turns.ts';
-import { setUp } from '../shared/setup.ts';
-import { customResource, persistently, secretAt } from './custom-resource.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import type { Environment } from '../shared/adapters/aws/environment.ts';
+import { SqsTurns } from '../shared/adapters/aws/sqs-group-tokens.ts';
+import { setUp } from '../shared/admin/settings/setup.ts';
+import { customResource, persistently, secretAt } from './handlers/custom-resource.ts';
 
 const broker = awsBroker();
 

@@ -1,10 +1,10 @@
 import middy from '@middy/core';
-import { awsBroker } from '../shared/aws/broker.ts';
-import { emit, reporting } from '../shared/aws/telemetry.ts';
+import { awsBroker } from '../shared/adapters/aws/broker.ts';
+import { emit, reporting } from '../shared/adapters/aws/telemetry.ts';
+import { summaryOf, survey } from '../shared/admin/inspection/metrics-snapshot.ts';
+import type { SURVEY } from '../shared/api/values/metric-names.ts';
 import { SECOND_MS } from '../shared/limits.ts';
-import type { SURVEY } from '../shared/metrics/names.ts';
-import { summaryOf, survey } from '../shared/metrics/survey.ts';
-import { sweep } from '../shared/sweep/sweep.ts';
+import { sweep } from '../shared/workers/sweep/sweep.ts';
 
 const broker = awsBroker();
 

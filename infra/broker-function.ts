@@ -13,8 +13,8 @@ import {
 } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, type RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import type { Environment } from '../shared/aws/environment.ts';
-import { DESTINATIONS } from '../shared/destinations/catalog.ts';
+import type { Environment } from '../shared/adapters/aws/environment.ts';
+import { DESTINATIONS } from '../shared/catalog/destination-records.ts';
 import type { AuthenticationProps } from './authentication.ts';
 import { throughServices } from './encryption.ts';
 import { type FunctionName, permissionsOf } from './permissions.ts';

@@ -3,11 +3,11 @@ import { join } from 'node:path';
 import { CustomResource, Duration, FileSystem, Token, Validations } from 'aws-cdk-lib';
 import type { ISecret } from 'aws-cdk-lib/aws-secretsmanager';
 import type { Construct } from 'constructs';
-import { readDefinitions } from '../shared/definitions/file.ts';
-import { itemsOf, labelOf, secretFieldOf } from '../shared/definitions/items.ts';
-import { referenceText } from '../shared/definitions/plan.ts';
-import { checkedDefinitions, type Definitions } from '../shared/definitions/schema.ts';
-import { digest } from '../shared/storage/layout.ts';
+import { readDefinitions } from '../shared/api/definitions/file.ts';
+import { itemsOf, labelOf, secretFieldOf } from '../shared/api/definitions/items.ts';
+import { referenceText } from '../shared/api/definitions/plan.ts';
+import { checkedDefinitions, type Definitions } from '../shared/api/schemas/definitions.ts';
+import { digest } from '../shared/digest.ts';
 import { BrokerFunction, bundleOf, type Deployment } from './broker-function.ts';
 
 export interface DefinitionsProps {

@@ -1,4 +1,4 @@
-export type { Definitions } from '../shared/definitions/schema.ts';
+export type { Definitions } from '../shared/api/schemas/definitions.ts';
 export type { AuthenticationProps } from './authentication.ts';
 export { Busway, type BuswayProps } from './busway.ts';
 export type { MonitoringProps } from './monitoring.ts';

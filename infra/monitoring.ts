@@ -15,14 +15,14 @@ import { LambdaFunction as LambdaTarget } from 'aws-cdk-lib/aws-events-targets';
 import type { IFunction } from 'aws-cdk-lib/aws-lambda';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { Construct } from 'constructs';
-import { counterNames } from '../shared/metrics/counters.ts';
+import { discardReasons } from '../shared/api/values/discard-reasons.ts';
 import {
   METRICS_NAMESPACE,
   metricNameOf,
   SURVEY,
   SURVEY_EVERY_MINUTES,
-} from '../shared/metrics/names.ts';
-import { discardReasons } from '../shared/storage/ledger.ts';
+} from '../shared/api/values/metric-names.ts';
+import { counterNames } from '../shared/storage/metrics.ts';
 import type { BuswayState } from './state.ts';
 import type { Import } from './transports.ts';
 

@@ -4,9 +4,9 @@ import { SqsQueue } from 'aws-cdk-lib/aws-events-targets';
 import type { IFunction, Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { type IQueue, Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import type { ImportSource } from '../shared/aws/environment.ts';
-import { DEFAULT_BUS } from '../shared/buses/catalog.ts';
-import { readAllowList } from '../shared/webhooks/allow-list.ts';
+import type { ImportSource } from '../shared/adapters/aws/environment.ts';
+import { readAllowList } from '../shared/api/values/allow-list.ts';
+import { DEFAULT_BUS } from '../shared/api/values/names.ts';
 import type { BrokerFunction } from './broker-function.ts';
 import type { BuswayState } from './state.ts';
 

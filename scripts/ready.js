@@ -6,7 +6,17 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
-const SOURCES = ['shared', 'functions', 'infra', 'client', 'cli', 'console', 'scripts'];
+const SOURCES = [
+  'shared',
+  'functions',
+  'infra',
+  'client',
+  'server',
+  'importers',
+  'cli',
+  'console',
+  'scripts',
+];
 
 const changedAt = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 

@@ -1,11 +1,11 @@
-import type { Authentication } from './access/callers.ts';
+import type { Authentication } from './api/values/callers.ts';
 import type { Blobs } from './ports/blobs.ts';
 import type { Clock } from './ports/clock.ts';
 import type { Events } from './ports/events.ts';
+import type { Turns } from './ports/group-tokens.ts';
 import type { Outbound } from './ports/outbound.ts';
 import type { GiveWay } from './ports/pace.ts';
 import type { Store } from './ports/store.ts';
-import type { Turns } from './ports/turns.ts';
 
 /** All that the rules know of the place where they run. */
 export interface Broker {

@@ -10,3 +10,12 @@ export function grouped<T, Key>(
   }
   return groups;
 }
+
+/** The names of the fields in which two views differ. */
+export function differences(before: object, after: object): string[] {
+  const json = (view: object, name: string) =>
+    JSON.stringify((view as Record<string, unknown>)[name]);
+  return Object.keys({ ...before, ...after }).filter(
+    (name) => json(before, name) !== json(after, name),
+  );
+}

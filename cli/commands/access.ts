@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type Role, roles } from '../../shared/access/role-names.ts';
-import type { Grant, KeyView } from '../../shared/access/schemas.ts';
+import type { Grant, KeyView } from '../../shared/api/schemas/access.ts';
+import { type Role, roles } from '../../shared/api/values/role-names.ts';
 import { withBroker } from '../context.ts';
 import { shown, table } from '../output.ts';
 import { describe } from './settings.ts';

@@ -4,7 +4,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Command } from 'commander';
 import type { BulkOptions } from '../../client/bulk.ts';
 import { isInDoubt } from '../../client/connection.ts';
-import type { DumpedMessage } from '../../shared/inspection/schemas.ts';
+import type { DumpedMessage } from '../../shared/api/schemas/inspection.ts';
 import { limits } from '../../shared/limits.ts';
 import { parseJson } from '../../shared/validation/json.ts';
 import { counted } from '../../shared/words.ts';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { BrowsedMessage, BulkOptions, Stats } from '../../client/index.ts';
-import type { DiagnosisQuery } from '../../shared/diagnosis/schemas.ts';
+import type { DiagnosisQuery } from '../../shared/api/schemas/diagnosis.ts';
 import { limits } from '../../shared/limits.ts';
 import { type Context, collect, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { bodyText, jsonLine, shown, table, write } from '../output.ts';

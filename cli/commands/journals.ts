@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { AuditQuery, AuditRecord } from '../../shared/audit/schemas.ts';
-import type { TraceRecord } from '../../shared/trace/schemas.ts';
+import type { AuditQuery, AuditRecord } from '../../shared/api/schemas/audit.ts';
+import type { TraceRecord } from '../../shared/api/schemas/trace.ts';
 import { counted } from '../../shared/words.ts';
 import { withBroker } from '../context.ts';
 import { shown, table } from '../output.ts';

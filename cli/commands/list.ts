@@ -1,15 +1,15 @@
 import type { Command } from 'commander';
 import { Argument } from 'commander';
-import type { GrantView, UserView } from '../../shared/access/schemas.ts';
-import { DEFAULT_TOPIC_SPACE } from '../../shared/buses/catalog.ts';
-import type { EngineView } from '../../shared/buses/schemas.ts';
+import type { GrantView, UserView } from '../../shared/api/schemas/access.ts';
+import type { EngineView } from '../../shared/api/schemas/buses.ts';
 import type {
   AliasView,
   DestinationView,
   SubscriptionView,
-} from '../../shared/destinations/schemas.ts';
+} from '../../shared/api/schemas/destinations.ts';
+import type { LinkView } from '../../shared/api/schemas/links.ts';
+import { DEFAULT_TOPIC_SPACE } from '../../shared/api/values/names.ts';
 import { quoted } from '../../shared/errors.ts';
-import type { LinkView } from '../../shared/links/schemas.ts';
 import { withBroker } from '../context.ts';
 import { table } from '../output.ts';
 

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Presentation } from '../../shared/mq/schemas.ts';
+import type { Presentation } from '../../shared/api/schemas/mq.ts';
 
 export interface PropertyOptions {
   propertyMode?: Presentation['propertyMode'];

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import type { Readable } from 'node:stream';
 import { BuswayError } from '../../client/connection.ts';
 import type { Message } from '../../client/index.ts';
-import { reversePathOf } from '../../shared/routing/paths.ts';
+import { reversePathOf } from '../../shared/api/values/routing-paths.ts';
 import { write, writesToPipe } from '../output.ts';
 
 /** What a shell's status says of the command itself. It would fail every message alike. */

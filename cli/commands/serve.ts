@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { DEFAULT_FOLDER, localFile, writeLocal } from '../../server/data-folder.ts';
 import { collect, wholeNumber } from '../context.ts';
-import { DEFAULT_FOLDER, localFile, writeLocal } from '../local-server.ts';
 import { jsonLine, write } from '../output.ts';
 import { stopRequested } from '../signals.ts';
 
@@ -35,7 +35,7 @@ async function serve({
   // Messages are as private as the key.
   process.umask(0o077);
   // The other commands start faster without the server's code.
-  const { startEmbedded } = await import('../server/embedded.ts');
+  const { startEmbedded } = await import('../../server/embedded.ts');
   const stopped = stopRequested();
   const { url, close } = await startEmbedded({
     host,

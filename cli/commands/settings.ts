@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Busway, DestinationView } from '../../client/index.ts';
-import { destinationTypes } from '../../shared/destinations/types.ts';
+import { destinationTypes } from '../../shared/api/settings/destination-types.ts';
 import { quoted } from '../../shared/errors.ts';
 import { withBroker } from '../context.ts';
 import { table } from '../output.ts';

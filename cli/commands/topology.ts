@@ -1,5 +1,5 @@
 import { Argument, type Command } from 'commander';
-import type { PointView } from '../../shared/points/schemas.ts';
+import type { PointView } from '../../shared/api/schemas/points.ts';
 import { withBroker } from '../context.ts';
 import { shown, table } from '../output.ts';
 

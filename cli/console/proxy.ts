@@ -4,9 +4,9 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import { BuswayError, type Call, type Connection } from '../../client/connection.ts';
+import { PROTECTIONS, serveFile } from '../../server/http/console-files.ts';
 import { BrokerError, statusOfCode } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
-import { PROTECTIONS, serveFile } from './files.ts';
 
 /** Of one length, as a comparison in constant time needs. */
 const hashed = (value = '') => hash('sha256', value, 'buffer');

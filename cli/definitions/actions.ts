@@ -1,8 +1,8 @@
-import { DEFAULT_BUS } from '../../shared/buses/catalog.ts';
-import { formatDefinitions, readDefinitions } from '../../shared/definitions/file.ts';
-import { applyDefinitions, planDefinitions } from '../../shared/definitions/manage.ts';
-import type { Definitions } from '../../shared/definitions/schema.ts';
-import { definitionsSchema } from '../../shared/definitions/schema.ts';
+import { formatDefinitions, readDefinitions } from '../../shared/api/definitions/file.ts';
+import { applyDefinitions, planDefinitions } from '../../shared/api/definitions/manage.ts';
+import type { Definitions } from '../../shared/api/schemas/definitions.ts';
+import { definitionsSchema } from '../../shared/api/schemas/definitions.ts';
+import { DEFAULT_BUS } from '../../shared/api/values/names.ts';
 import type { Context } from '../context.ts';
 import { replaceFiles } from '../files.ts';
 import { printable, write } from '../output.ts';

@@ -1,8 +1,8 @@
+import type { Outcome } from '../../shared/api/definitions/apply.ts';
+import type { Name } from '../../shared/api/definitions/items.ts';
+import { idOf, labelOf, secretFieldOf } from '../../shared/api/definitions/items.ts';
+import { needsDeletion, type Plan, type Step } from '../../shared/api/definitions/plan.ts';
 import { grouped } from '../../shared/collections.ts';
-import type { Outcome } from '../../shared/definitions/apply.ts';
-import type { Name } from '../../shared/definitions/items.ts';
-import { idOf, labelOf, secretFieldOf } from '../../shared/definitions/items.ts';
-import { needsDeletion, type Plan, type Step } from '../../shared/definitions/plan.ts';
 import { counted } from '../../shared/words.ts';
 import { shown } from '../output.ts';
 

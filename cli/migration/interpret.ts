@@ -1,17 +1,17 @@
 import { statSync } from 'node:fs';
+import type { Session, Source } from '../../importers/common/session.ts';
+import { carryOut, newSession, sourceOf } from '../../importers/common/session.ts';
 import { readText } from '../../shared/validation/text-file.ts';
 import { splitPair } from '../context.ts';
 import { printDefinitions, textFor } from '../definitions/actions.ts';
 import { replaceFiles } from '../files.ts';
 import { complain } from '../output.ts';
 import { fullReport, shortReport } from './report-text.ts';
-import type { Session, Source } from './session.ts';
-import { carryOut, newSession, sourceOf } from './session.ts';
 
 const importers = {
-  wsadmin: () => import('./wsadmin/importer.ts'),
-  ems: () => import('./ems/importer.ts'),
-  mqsc: () => import('./mqsc/importer.ts'),
+  wsadmin: () => import('../../importers/wsadmin/importer.ts'),
+  ems: () => import('../../importers/ems/importer.ts'),
+  mqsc: () => import('../../importers/mqsc/importer.ts'),
 };
 
 export interface MigrationOptions {

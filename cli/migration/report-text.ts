@@ -1,7 +1,7 @@
+import type { Finding } from '../../importers/common/report.ts';
+import { verdicts } from '../../importers/common/report.ts';
 import { grouped } from '../../shared/collections.ts';
 import { printable } from '../output.ts';
-import type { Finding } from './report.ts';
-import { verdicts } from './report.ts';
 
 const WORDS = {
   kept: 'kept',

@@ -1,21 +1,22 @@
 import pLimit from 'p-limit';
 import type { Busway } from '../../client/index.ts';
-import type { Administration } from '../../shared/definitions/administration.ts';
+import type { Source } from '../../importers/common/session.ts';
+import type { Administration } from '../../shared/api/definitions/administration.ts';
 import {
   busNames,
   codeOf,
   itemsOnBus,
   userItems,
-} from '../../shared/definitions/administration.ts';
-import { apply } from '../../shared/definitions/apply.ts';
-import { withLosses } from '../../shared/definitions/consequences.ts';
-import type { Item } from '../../shared/definitions/items.ts';
-import { idOf, itemsOf, secretFieldOf } from '../../shared/definitions/items.ts';
-import { exported } from '../../shared/definitions/normal-form.ts';
-import { plan } from '../../shared/definitions/plan.ts';
-import type { BusDefinition, Definitions } from '../../shared/definitions/schema.ts';
-import { checkedDefinitions } from '../../shared/definitions/schema.ts';
-import type { Address } from '../../shared/destinations/queue.ts';
+} from '../../shared/api/definitions/administration.ts';
+import { apply } from '../../shared/api/definitions/apply.ts';
+import { withLosses } from '../../shared/api/definitions/consequences.ts';
+import type { Item } from '../../shared/api/definitions/items.ts';
+import { idOf, itemsOf, secretFieldOf } from '../../shared/api/definitions/items.ts';
+import { exported } from '../../shared/api/definitions/normal-form.ts';
+import { plan } from '../../shared/api/definitions/plan.ts';
+import type { BusDefinition, Definitions } from '../../shared/api/schemas/definitions.ts';
+import { checkedDefinitions } from '../../shared/api/schemas/definitions.ts';
+import type { Address } from '../../shared/catalog/destination.ts';
 import type { Context } from '../context.ts';
 import { outcomeText, planText } from '../definitions/plan-text.ts';
 import { replaceFiles } from '../files.ts';
@@ -23,7 +24,6 @@ import { printable } from '../output.ts';
 import type { MigrationOptions } from './interpret.ts';
 import { conclude, interpret, reportFile, sessionFor, sourcesOf } from './interpret.ts';
 import { shortReport } from './report-text.ts';
-import type { Source } from './session.ts';
 
 /** Stands for a bus that has not been read, and tells when a script looks into it. */
 function unread(onLook: () => void): BusDefinition {

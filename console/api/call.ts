@@ -1,4 +1,4 @@
-import { answersTo, wholeList } from '../../shared/api/cursors.ts';
+import { answersTo, wholeList } from '../../shared/api/values/cursors.ts';
 import { nameToPath } from '../../shared/validation/path-names.ts';
 import { credential } from './credential.ts';
 

@@ -1,5 +1,5 @@
-import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
-import type { AliasView, DestinationView } from '../../shared/destinations/schemas.ts';
+import type { AliasView, DestinationView } from '../../shared/api/schemas/destinations.ts';
+import { SYSTEM_EXCEPTIONS } from '../../shared/api/values/names.ts';
 import type { Place } from './call.ts';
 
 export type Destination = DestinationView | AliasView;

@@ -1,4 +1,4 @@
-import type { Stats } from '../../shared/inspection/schemas.ts';
+import type { Stats } from '../../shared/api/schemas/inspection.ts';
 import { get, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { duration, number } from '../ui/words.ts';

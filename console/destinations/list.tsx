@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { SubscriptionView } from '../../shared/destinations/schemas.ts';
+import type { SubscriptionView } from '../../shared/api/schemas/destinations.ts';
 import { getAll, type Place } from '../api/call.ts';
 import { useLoad, useOnScreen } from '../api/hooks.ts';
 import { type Destination, isAlias } from '../api/places.ts';

@@ -1,15 +1,15 @@
-import type { Diagnosis } from '../../shared/diagnosis/schemas.ts';
-import { fromOrigin } from '../../shared/selectors/origin.ts';
+import type { Diagnosis } from '../../shared/api/schemas/diagnosis.ts';
+import { fromOrigin } from '../../shared/api/values/selector-text.ts';
 import { get, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { destinationAt, nameText } from '../api/places.ts';
+import { Findings } from '../ui/findings.tsx';
 import { href } from '../ui/route.ts';
 import { Loaded } from '../ui/states.tsx';
 import { Facts, Table } from '../ui/table.tsx';
 import { bytes, duration, number, time, words } from '../ui/words.ts';
 import { Chart } from './charts.tsx';
 import { ageText, depthText, useFigures } from './figures.ts';
-import { Findings } from './findings.tsx';
 import { type Source, typeOf } from './list.tsx';
 
 function Figures({ place }: { place: Place }) {

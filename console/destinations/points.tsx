@@ -1,4 +1,4 @@
-import type { PointView } from '../../shared/points/schemas.ts';
+import type { PointView } from '../../shared/api/schemas/points.ts';
 import { call, getAll, type Place } from '../api/call.ts';
 import { useAction, useLoad } from '../api/hooks.ts';
 import { busOf } from '../api/places.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
+import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
 import type { Place, Query } from '../api/call.ts';
 import { usePages } from '../api/hooks.ts';
 import { Dialog } from '../ui/dialog.tsx';

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { inBulk } from '../../shared/api/bulk.ts';
-import type { BulkRequest } from '../../shared/inspection/schemas.ts';
+import { inBulk } from '../../shared/api/schemas/bulk.ts';
+import type { BulkRequest } from '../../shared/api/schemas/inspection.ts';
 import { call, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { Confirm, DialogButton } from '../ui/dialog.tsx';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
-import { exceptionTestFor } from '../../shared/destinations/exception-names.ts';
-import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
+import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
+import { exceptionTestFor } from '../../shared/api/values/names.ts';
 import { getAll, type Place } from '../api/call.ts';
 import { useLoad, useOnScreen, usePages } from '../api/hooks.ts';
 import { type Destination, destinationAt, isAlias } from '../api/places.ts';

@@ -1,6 +1,6 @@
-import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
-import type { ExceptionDetails } from '../../shared/messages/schemas.ts';
-import { fromOrigin, literal } from '../../shared/selectors/origin.ts';
+import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
+import type { ExceptionDetails } from '../../shared/api/schemas/messages.ts';
+import { fromOrigin, literal } from '../../shared/api/values/selector-text.ts';
 
 export interface Group {
   selector: string;

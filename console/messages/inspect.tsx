@@ -1,6 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
+import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
 import type { Place } from '../api/call.ts';
 import { busOf } from '../api/places.ts';
 import { partsOf } from '../settings/properties-input.tsx';

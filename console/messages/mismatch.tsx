@@ -1,8 +1,8 @@
 import { useState } from 'preact/hooks';
-import type { Diagnosis, Finding } from '../../shared/diagnosis/schemas.ts';
+import type { Diagnosis, Finding } from '../../shared/api/schemas/diagnosis.ts';
 import { get, type Place } from '../api/call.ts';
 import { useAction } from '../api/hooks.ts';
-import { Findings } from '../destinations/findings.tsx';
+import { Findings } from '../ui/findings.tsx';
 import { onSubmitted } from '../ui/page.tsx';
 import { Failure } from '../ui/states.tsx';
 

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { SendAnswer } from '../../shared/messages/schemas.ts';
+import type { SendAnswer } from '../../shared/api/schemas/messages.ts';
 import { call, type Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
 import { Field } from '../settings/field.tsx';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { AuditRecord } from '../../shared/audit/schemas.ts';
+import type { AuditRecord } from '../../shared/api/schemas/audit.ts';
 import { DAY_MS, HOUR_MS } from '../../shared/limits.ts';
 import { call, get, getAll, type Place, type Query } from '../api/call.ts';
 import { useAction, useLoad, usePages } from '../api/hooks.ts';

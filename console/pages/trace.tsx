@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { TraceRecord } from '../../shared/trace/schemas.ts';
+import type { TraceRecord } from '../../shared/api/schemas/trace.ts';
 import type { Place, Query } from '../api/call.ts';
 import { usePages } from '../api/hooks.ts';
 import { nameText } from '../api/places.ts';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
+import { SYSTEM_EXCEPTIONS } from '../../shared/api/values/names.ts';
 import type { DestinationName } from '../api/places.ts';
 import { DestinationInput, type InputProps, NumberInput } from './inputs.tsx';
 

@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect, useId, useRef } from 'preact/hooks';
+import { Prose } from '../ui/prose.tsx';
 import { words } from '../ui/words.ts';
 
 interface Props {
@@ -10,11 +11,6 @@ interface Props {
   note?: ComponentChildren;
   children: (input: { id: string; label: string }) => ComponentChildren;
 }
-
-/** The broker's descriptions put names between backticks. */
-export const Prose = ({ text }: { text: string }) => (
-  <>{text.split('`').map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>
-);
 
 export function Field({ name, help, fault, isChanged, note, children }: Props) {
   const id = useId();

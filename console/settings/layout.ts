@@ -1,4 +1,4 @@
-import { hasSetting } from '../../shared/destinations/types.ts';
+import { hasSetting } from '../../shared/api/settings/destination-types.ts';
 
 // Which settings a form shows, and where. The schemas say all the rest.
 

@@ -3,7 +3,7 @@ import {
   type Properties,
   type Property,
   propertyTypes,
-} from '../../shared/messages/property-values.ts';
+} from '../../shared/api/values/property-values.ts';
 import { Choice, type InputProps, numberIn, Remove, TextInput } from './inputs.tsx';
 
 interface Row {

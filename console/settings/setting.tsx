@@ -1,4 +1,4 @@
-import { SYSTEM_EXCEPTIONS } from '../../shared/destinations/exception-names.ts';
+import { SYSTEM_EXCEPTIONS } from '../../shared/api/values/names.ts';
 import type { DestinationName } from '../api/places.ts';
 import { shown } from '../ui/words.ts';
 import type { Draft } from './draft.ts';

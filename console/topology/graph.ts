@@ -1,8 +1,8 @@
-import { matchesGrant, prevailing } from '../../shared/access/profiles.ts';
-import type { GrantView } from '../../shared/access/schemas.ts';
-import type { BridgeView } from '../../shared/bridges/schemas.ts';
-import type { SubscriptionView } from '../../shared/destinations/schemas.ts';
-import type { MediationView } from '../../shared/mediations/schemas.ts';
+import type { GrantView } from '../../shared/api/schemas/access.ts';
+import type { BridgeView } from '../../shared/api/schemas/bridges.ts';
+import type { SubscriptionView } from '../../shared/api/schemas/destinations.ts';
+import type { MediationView } from '../../shared/api/schemas/mediations.ts';
+import { matchesGrant, prevailing } from '../../shared/api/values/profiles.ts';
 import {
   type Destination,
   type DestinationName,

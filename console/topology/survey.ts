@@ -1,5 +1,5 @@
-import type { SubscriptionView } from '../../shared/destinations/schemas.ts';
-import type { Diagnosis } from '../../shared/diagnosis/schemas.ts';
+import type { SubscriptionView } from '../../shared/api/schemas/destinations.ts';
+import type { Diagnosis } from '../../shared/api/schemas/diagnosis.ts';
 import { get, getAll, isRefusal, type Place } from '../api/call.ts';
 import { busOf, type Destination, destinationAt } from '../api/places.ts';
 import { type Configured, graphOf } from './graph.ts';

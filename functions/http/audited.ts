@@ -1,8 +1,8 @@
-import { type AuditEntry, auditSlot, isAuditing } from '../../shared/audit/trail.ts';
+import { type AuditEntry, auditSlot, isAuditing } from '../../shared/access/audit-trail.ts';
 import { tolerate } from '../../shared/broker.ts';
-import { differences } from '../../shared/configuration/edits.ts';
+import { differences } from '../../shared/collections.ts';
+import { digest } from '../../shared/digest.ts';
 import { BrokerError, hasCode, statusOfCode } from '../../shared/errors.ts';
-import { digest } from '../../shared/storage/layout.ts';
 import type { Reply, Request, Route } from './route.ts';
 
 const SECRETS = ['secret', 'key', 'apiKey'];

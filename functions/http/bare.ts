@@ -1,5 +1,5 @@
-import type { ReceivedMessage } from '../../shared/delivery/schemas.ts';
-import { bytesOfBody } from '../../shared/messages/body.ts';
+import type { ReceivedMessage } from '../../shared/api/schemas/delivery.ts';
+import { bytesOfBody } from '../../shared/api/values/body.ts';
 import type { Reply, Request } from './route.ts';
 
 /** Such a consumer has no message handle, and takes one message. */

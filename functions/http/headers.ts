@@ -1,7 +1,7 @@
-import type { Preconditions, Versioned } from '../../shared/configuration/edits.ts';
+import { traceContextIn } from '../../shared/api/schemas/messages.ts';
 import { limits } from '../../shared/limits.ts';
-import { traceContextIn } from '../../shared/messages/schemas.ts';
-import type { Envelope } from '../../shared/messages/send.ts';
+import type { Envelope } from '../../shared/messaging/produce/send.ts';
+import type { Preconditions, Versioned } from '../../shared/records/edits.ts';
 import { text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import type { Reply, Request } from './route.ts';

@@ -1,6 +1,6 @@
-import type { Caller } from '../../shared/access/callers.ts';
+import type { Administration } from '../../shared/api/definitions/administration.ts';
+import type { Caller } from '../../shared/api/values/callers.ts';
 import type { Broker } from '../../shared/broker.ts';
-import type { Administration } from '../../shared/definitions/administration.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import type { Route } from './route.ts';
 

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
+import { compact } from '../../shared/api/message/dump-forms.ts';
+import type { ShownMessage } from '../../shared/api/schemas/messages.ts';
 import { type BrokerError, statusOfCode } from '../../shared/errors.ts';
-import type { ShownMessage } from '../../shared/messages/schemas.ts';
-import { compact } from '../../shared/messages/show.ts';
 import { fitsLambda } from './request.ts';
 import type { Reply } from './route.ts';
 

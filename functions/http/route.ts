@@ -1,9 +1,9 @@
 import type * as z from 'zod/mini';
-import type { Caller } from '../../shared/access/callers.ts';
-import type { Access } from '../../shared/access/door.ts';
-import { BUS, DESTINATION, SUBSCRIPTION } from '../../shared/api/paths.ts';
-import type { AuditEntry } from '../../shared/audit/trail.ts';
+import type { AuditEntry } from '../../shared/access/audit-trail.ts';
+import type { Caller } from '../../shared/api/values/callers.ts';
+import { BUS, DESTINATION, SUBSCRIPTION } from '../../shared/api/values/paths.ts';
 import type { Broker } from '../../shared/broker.ts';
+import type { Access } from '../../shared/operations/authorize.ts';
 import type { Connection } from '../../shared/ports/connection.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

@@ -1,12 +1,12 @@
 import * as z from 'zod/mini';
-import { openQueue } from '../../shared/destinations/open.ts';
-import type { Address } from '../../shared/destinations/queue.ts';
+import { browse } from '../../shared/admin/inspection/browse.ts';
+import { bodyFormatOf } from '../../shared/api/mq/stored-header.ts';
+import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
+import type { Address } from '../../shared/catalog/destination.ts';
+import { openQueue } from '../../shared/catalog/open.ts';
 import { BrokerError, quoted } from '../../shared/errors.ts';
-import { browse } from '../../shared/inspection/browse.ts';
-import type { BrowsedMessage } from '../../shared/inspection/schemas.ts';
 import { limits } from '../../shared/limits.ts';
-import { asStored } from '../../shared/mq/present.ts';
-import { bodyFormatOf } from '../../shared/mq/stored-header.ts';
+import { asStored } from '../../shared/messaging/consume/present.ts';
 import { fields, fromQuery, integer, optional } from '../../shared/validation/fields.ts';
 import { route } from '../http/route.ts';
 import { correlationIdFor, messageIdFor } from './descriptor.ts';

@@ -1,6 +1,6 @@
-import { isPersistent, levelOf } from '../../shared/messages/reliability.ts';
-import type { ShownMessage } from '../../shared/messages/schemas.ts';
-import { qualified, relativeTo } from '../../shared/routing/paths.ts';
+import type { ShownMessage } from '../../shared/api/schemas/messages.ts';
+import { isPersistent, levelOf } from '../../shared/api/values/reliability.ts';
+import { qualified, relativeTo } from '../../shared/api/values/routing-paths.ts';
 import type { Request } from '../http/route.ts';
 import { MqRefusal, OTHER } from './errors.ts';
 

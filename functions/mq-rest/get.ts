@@ -1,12 +1,12 @@
 import { tolerate } from '../../shared/broker.ts';
-import { detach } from '../../shared/delivery/exclusive.ts';
-import { receiveOne } from '../../shared/delivery/receive.ts';
-import { settleAt } from '../../shared/delivery/settle.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
-import { asStored } from '../../shared/mq/present.ts';
+import { detach } from '../../shared/messaging/consume/active-consumer.ts';
+import { asStored } from '../../shared/messaging/consume/present.ts';
+import { receiveOne } from '../../shared/messaging/consume/receive.ts';
+import { settleAt } from '../../shared/messaging/consume/settle.ts';
 import { checkConnected } from '../../shared/ports/connection.ts';
-import { randomToken } from '../../shared/storage/ids.ts';
+import { randomToken } from '../../shared/records/ids.ts';
 import { fields, fromQuery, integer, optional } from '../../shared/validation/fields.ts';
 import { route } from '../http/route.ts';
 import { MqRefusal } from './errors.ts';

@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
-import { demandAt } from '../../shared/access/demands.ts';
-import { DEFAULT_TOPIC_SPACE, openBus } from '../../shared/buses/catalog.ts';
-import { outgoingMessage } from '../../shared/messages/schemas.ts';
-import { send } from '../../shared/messages/send.ts';
+import { demandAt } from '../../shared/access/require-role.ts';
+import { outgoingMessage } from '../../shared/api/schemas/messages.ts';
+import { DEFAULT_TOPIC_SPACE } from '../../shared/api/values/names.ts';
+import { openBus } from '../../shared/catalog/buses.ts';
+import { send } from '../../shared/messaging/produce/send.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { envelopeIn } from '../http/headers.ts';
 import type { Reply } from '../http/route.ts';

@@ -1,4 +1,4 @@
-import type { ShownMessage } from '../../shared/messages/schemas.ts';
+import type { ShownMessage } from '../../shared/api/schemas/messages.ts';
 import type { Reply } from '../http/route.ts';
 import type { Version } from './descriptor.ts';
 import { descriptorOf } from './descriptor.ts';

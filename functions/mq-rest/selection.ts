@@ -1,6 +1,6 @@
+import { literal } from '../../shared/api/values/selector-text.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
-import { literal } from '../../shared/selectors/origin.ts';
 import { optional, text } from '../../shared/validation/fields.ts';
 import type { Version } from './descriptor.ts';
 import { correlationIdsMeant, idsMeant } from './descriptor.ts';

@@ -1,13 +1,13 @@
-import { quoted } from '../../shared/errors.ts';
-import type { Properties, Property } from '../../shared/messages/property-values.ts';
+import { folderOf } from '../../shared/api/mq/property-folders.ts';
+import type { Properties, Property } from '../../shared/api/values/property-values.ts';
 import {
   faultIn,
   plainProperty,
   type propertyTypes,
   typedProperty,
-} from '../../shared/messages/property-values.ts';
-import { folderOf } from '../../shared/mq/property-folders.ts';
-import { hex } from '../../shared/storage/ids.ts';
+} from '../../shared/api/values/property-values.ts';
+import { quoted } from '../../shared/errors.ts';
+import { hex } from '../../shared/records/ids.ts';
 import { MqRefusal } from './errors.ts';
 
 // The `ibm-mq-usr` header: `name;value;type`, with commas between, and strings in double quotes.

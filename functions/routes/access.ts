@@ -1,15 +1,15 @@
 import * as z from 'zod/mini';
-import { demandToAdminister } from '../../shared/access/demands.ts';
-import { saveDeployment, showDeployment } from '../../shared/access/deployment.ts';
+import { createKey, listKeys, modifyKey, revokeKey, showKey } from '../../shared/access/keys.ts';
+import { demandToAdminister } from '../../shared/access/require-role.ts';
+import { rightsOf } from '../../shared/access/rights.ts';
+import { listUsers, readUser, saveUser, showUser } from '../../shared/access/users.ts';
 import {
   addGrant,
   changeGrants,
   deleteUser,
   listGrants,
   removeGrant,
-} from '../../shared/access/grants.ts';
-import { createKey, listKeys, modifyKey, revokeKey, showKey } from '../../shared/access/keys.ts';
-import { rightsOf } from '../../shared/access/rights.ts';
+} from '../../shared/admin/settings/grants.ts';
 import {
   callerView,
   deploymentEdit,
@@ -24,8 +24,8 @@ import {
   userEdit,
   userList,
   userView,
-} from '../../shared/access/schemas.ts';
-import { listUsers, readUser, saveUser, showUser } from '../../shared/access/users.ts';
+} from '../../shared/api/schemas/access.ts';
+import { saveDeployment, showDeployment } from '../../shared/catalog/deployment.ts';
 import { described, fields, paging, picked } from '../../shared/validation/fields.ts';
 import type { Route } from '../http/route.ts';
 import { BUS, route } from '../http/route.ts';

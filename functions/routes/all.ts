@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
 import { audited } from '../http/audited.ts';
-import { openApiDocument } from '../http/openapi.ts';
 import { type Route, route } from '../http/route.ts';
 import { mqBrowseRoutes } from '../mq-rest/browse.ts';
+import { openApiDocument } from '../openapi/document.ts';
 import { accessRoutes } from './access.ts';
 import { busRoutes } from './buses.ts';
 import { definitionRoutes } from './definitions.ts';

@@ -1,8 +1,9 @@
-import { DEFAULT_ENGINE, readBus } from '../../shared/buses/catalog.ts';
-import { listBuses, saveBus, showBus } from '../../shared/buses/manage.ts';
-import { deleteBus } from '../../shared/buses/remove.ts';
-import { busEdit, busList, busView } from '../../shared/buses/schemas.ts';
-import { checkUnchanged } from '../../shared/configuration/edits.ts';
+import { listBuses, saveBus, showBus } from '../../shared/admin/settings/buses.ts';
+import { deleteBus } from '../../shared/admin/settings/remove-bus.ts';
+import { busEdit, busList, busView } from '../../shared/api/schemas/buses.ts';
+import { DEFAULT_ENGINE } from '../../shared/api/values/names.ts';
+import { readBus } from '../../shared/catalog/buses.ts';
+import { checkUnchanged } from '../../shared/records/edits.ts';
 import { fields, paging } from '../../shared/validation/fields.ts';
 import { BUS, route } from '../http/route.ts';
 import { settingsRoutes } from './settings.ts';

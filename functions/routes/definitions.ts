@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { kinds } from '../../shared/definitions/items.ts';
-import { countRetained, listItems } from '../../shared/definitions/stored.ts';
+import { countRetained, listItems } from '../../shared/admin/definitions/stored.ts';
+import { kinds } from '../../shared/api/definitions/items.ts';
 import {
   described,
   fields,

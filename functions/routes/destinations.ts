@@ -1,19 +1,22 @@
-import { demandToDelete } from '../../shared/access/changes.ts';
-import type { Preconditions } from '../../shared/configuration/edits.ts';
-import { isAlias } from '../../shared/destinations/catalog.ts';
-import { locate, requireDestination } from '../../shared/destinations/locate.ts';
-import type { Address, Queue } from '../../shared/destinations/queue.ts';
-import { deleteDestination } from '../../shared/destinations/remove.ts';
-import { saveDestination } from '../../shared/destinations/save.ts';
+import { totalDepth } from '../../shared/admin/inspection/metrics-snapshot.ts';
+import { stats } from '../../shared/admin/inspection/stats.ts';
+import { demandToDelete } from '../../shared/admin/settings/permit-change.ts';
+import { deleteDestination } from '../../shared/admin/settings/remove-destination.ts';
+import { saveDestination } from '../../shared/admin/settings/save-destination.ts';
+import {
+  listDestinations,
+  versionedDestination,
+} from '../../shared/admin/settings/show-destination.ts';
+import type { Disposal } from '../../shared/admin/settings/tombstone.ts';
 import {
   anyDestinationView,
   destinationEdit,
   destinationList,
-} from '../../shared/destinations/schemas.ts';
-import { listDestinations, versionedDestination } from '../../shared/destinations/show.ts';
-import type { Disposal } from '../../shared/destinations/tombstone.ts';
-import { stats } from '../../shared/inspection/stats.ts';
-import { totalDepth } from '../../shared/metrics/survey.ts';
+} from '../../shared/api/schemas/destinations.ts';
+import type { Address, Queue } from '../../shared/catalog/destination.ts';
+import { isAlias } from '../../shared/catalog/destination-records.ts';
+import { locate, requireDestination } from '../../shared/catalog/locate.ts';
+import type { Preconditions } from '../../shared/records/edits.ts';
 import { fields, paging } from '../../shared/validation/fields.ts';
 import type { Request } from '../http/route.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';

@@ -1,15 +1,15 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecoded } from 'node:querystring';
+import { importAnswer } from '../../shared/api/schemas/transports.ts';
 import { BrokerError } from '../../shared/errors.ts';
-import { paced, type Steps } from '../../shared/ports/pace.ts';
 import {
   type Arrival,
   bodyFrom,
   fromCloudEvent,
   readEvents,
-} from '../../shared/transports/cloud-events.ts';
-import { importArrivals } from '../../shared/transports/import.ts';
-import { importAnswer } from '../../shared/transports/schemas.ts';
+} from '../../shared/messaging/inbound/cloud-events.ts';
+import { importArrivals } from '../../shared/messaging/inbound/import.ts';
+import { paced, type Steps } from '../../shared/ports/pace.ts';
 import { BUS, type Request, route } from '../http/route.ts';
 
 /** Binary mode: the attributes are in `ce-` headers, and the body is the data. */

@@ -1,15 +1,16 @@
-import { diagnose } from '../../shared/diagnosis/diagnose.ts';
-import { diagnosis, diagnosisQuery } from '../../shared/diagnosis/schemas.ts';
-import { browse } from '../../shared/inspection/browse.ts';
+import { browse } from '../../shared/admin/inspection/browse.ts';
 import {
   browseDeadLetters,
   countDeadLetters,
   purgeDeadLetters,
   redriveDeadLetters,
-} from '../../shared/inspection/dead-letters.ts';
-import { dump, load } from '../../shared/inspection/dump.ts';
-import { purge } from '../../shared/inspection/purge.ts';
-import { redrive } from '../../shared/inspection/redrive.ts';
+} from '../../shared/admin/inspection/dead-letters.ts';
+import { diagnose } from '../../shared/admin/inspection/diagnose.ts';
+import { dump, load } from '../../shared/admin/inspection/dump.ts';
+import { purge } from '../../shared/admin/inspection/purge.ts';
+import { redrive } from '../../shared/admin/inspection/redrive.ts';
+import { stats } from '../../shared/admin/inspection/stats.ts';
+import { diagnosis, diagnosisQuery } from '../../shared/api/schemas/diagnosis.ts';
 import {
   browseAnswer,
   browseQuery,
@@ -25,8 +26,7 @@ import {
   loadAnswer,
   loadRequest,
   statsAnswer,
-} from '../../shared/inspection/schemas.ts';
-import { stats } from '../../shared/inspection/stats.ts';
+} from '../../shared/api/schemas/inspection.ts';
 import { bareReply, wantsBare } from '../http/bare.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, DESTINATION, route } from '../http/route.ts';

@@ -1,9 +1,9 @@
+import { readAuditTrail } from '../../shared/access/audit-trail.ts';
 import { rightsOf } from '../../shared/access/rights.ts';
-import { auditAnswer, auditQuery } from '../../shared/audit/schemas.ts';
-import { readAuditTrail } from '../../shared/audit/trail.ts';
-import { openBus } from '../../shared/buses/catalog.ts';
-import { readTrace } from '../../shared/trace/read.ts';
-import { traceAnswer, traceQuery } from '../../shared/trace/schemas.ts';
+import { readTrace } from '../../shared/admin/inspection/read-trace.ts';
+import { auditAnswer, auditQuery } from '../../shared/api/schemas/audit.ts';
+import { traceAnswer, traceQuery } from '../../shared/api/schemas/trace.ts';
+import { openBus } from '../../shared/catalog/buses.ts';
 import { BUS, route } from '../http/route.ts';
 
 const auditRoute = (

@@ -1,16 +1,17 @@
 import * as z from 'zod/mini';
-import { bridges } from '../../shared/bridges/bridges.ts';
-import { bridgeEdit, bridgeView } from '../../shared/bridges/schemas.ts';
-import type { partsOf } from '../../shared/buses/parts.ts';
-import { channels } from '../../shared/channels/listen.ts';
-import { channelEdit, channelView } from '../../shared/channels/schemas.ts';
-import type { Edit } from '../../shared/configuration/edits.ts';
-import { policies } from '../../shared/destinations/manage-policies.ts';
-import { policyEdit, policyView } from '../../shared/destinations/schemas.ts';
-import { mediations } from '../../shared/mediations/manage.ts';
-import { mediationEdit, mediationView } from '../../shared/mediations/schemas.ts';
-import { transportEdit, transportView } from '../../shared/transports/schemas.ts';
-import { transports } from '../../shared/transports/transports.ts';
+import { bridges } from '../../shared/admin/settings/bridges.ts';
+import { channels } from '../../shared/admin/settings/channels.ts';
+import { mediations } from '../../shared/admin/settings/mediations.ts';
+import type { partsOf } from '../../shared/admin/settings/parts.ts';
+import { policies } from '../../shared/admin/settings/policies.ts';
+import { transports } from '../../shared/admin/settings/transports.ts';
+import { bridgeEdit, bridgeView } from '../../shared/api/schemas/bridges.ts';
+import { channelEdit, channelView } from '../../shared/api/schemas/channels.ts';
+import { policyEdit, policyView } from '../../shared/api/schemas/destinations.ts';
+import { mediationEdit, mediationView } from '../../shared/api/schemas/mediations.ts';
+import { transportEdit, transportView } from '../../shared/api/schemas/transports.ts';
+import { partNouns } from '../../shared/catalog/buses.ts';
+import type { Edit } from '../../shared/records/edits.ts';
 import { BUS, route } from '../http/route.ts';
 import { only, settingsRoutes } from './settings.ts';
 
@@ -20,7 +21,8 @@ function partRoutes<Settings extends object, View>(
   edit: z.ZodMiniType<Record<string, unknown>>,
   nameField = 'name',
 ) {
-  const { field, noun } = parts.kind;
+  const { field } = parts.kind;
+  const noun = partNouns[field];
   const path = `${BUS}/${field}/{name}` as const;
   return [
     route({

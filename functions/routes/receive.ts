@@ -1,9 +1,9 @@
-import { listen } from '../../shared/channels/listen.ts';
-import { listenAnswer, listenQuery } from '../../shared/channels/schemas.ts';
-import { receive } from '../../shared/delivery/receive.ts';
-import { receiveAnswer, receiveRequest } from '../../shared/delivery/schemas.ts';
-import { request } from '../../shared/requests/request.ts';
-import { replyAnswer, requestBody } from '../../shared/requests/schemas.ts';
+import { listenAnswer, listenQuery } from '../../shared/api/schemas/channels.ts';
+import { receiveAnswer, receiveRequest } from '../../shared/api/schemas/delivery.ts';
+import { replyAnswer, requestBody } from '../../shared/api/schemas/requests.ts';
+import { receive } from '../../shared/messaging/consume/receive.ts';
+import { listen } from '../../shared/messaging/patterns/listen.ts';
+import { request } from '../../shared/messaging/patterns/request.ts';
 import { bareReply, wantsBare } from '../http/bare.ts';
 import { envelopeIn } from '../http/headers.ts';
 import { alsoOnSubscriptions, BUS, DESTINATION, route } from '../http/route.ts';

@@ -1,16 +1,16 @@
 import { isUtf8 } from 'node:buffer';
-import { transactionAnswer, transactionRequest } from '../../shared/delivery/schemas.ts';
-import { transact } from '../../shared/delivery/transaction.ts';
-import { limits } from '../../shared/limits.ts';
-import { receiveTransmission } from '../../shared/links/arrive.ts';
-import { transmission, transmissionAnswer } from '../../shared/links/transmission.ts';
+import { transactionAnswer, transactionRequest } from '../../shared/api/schemas/delivery.ts';
 import {
   rawSendAnswer,
   rawSendQuery,
   sendAnswer,
   sendRequest,
-} from '../../shared/messages/schemas.ts';
-import { send } from '../../shared/messages/send.ts';
+} from '../../shared/api/schemas/messages.ts';
+import { transmission, transmissionAnswer } from '../../shared/api/schemas/transmission.ts';
+import { limits } from '../../shared/limits.ts';
+import { receiveTransmission } from '../../shared/messaging/inbound/link.ts';
+import { transact } from '../../shared/messaging/patterns/transaction.ts';
+import { send } from '../../shared/messaging/produce/send.ts';
 import { text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { envelopeIn } from '../http/headers.ts';

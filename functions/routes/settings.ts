@@ -1,8 +1,8 @@
 import type * as z from 'zod/mini';
-import type { Access } from '../../shared/access/door.ts';
-import type { Preconditions } from '../../shared/configuration/edits.ts';
-import { checkUnchanged, type Edit, type Versioned } from '../../shared/configuration/edits.ts';
-import type { Disposal } from '../../shared/destinations/tombstone.ts';
+import type { Disposal } from '../../shared/admin/settings/tombstone.ts';
+import type { Access } from '../../shared/operations/authorize.ts';
+import type { Preconditions } from '../../shared/records/edits.ts';
+import { checkUnchanged, type Edit, type Versioned } from '../../shared/records/edits.ts';
 import { choice, fields, optional } from '../../shared/validation/fields.ts';
 import { preconditions, withEtag } from '../http/headers.ts';
 import { type Request, route } from '../http/route.ts';

@@ -1,15 +1,15 @@
 import * as z from 'zod/mini';
-import type { Caller } from '../../shared/access/callers.ts';
-import { detach } from '../../shared/delivery/exclusive.ts';
 import {
   ackRequest,
   DEFAULT_LEASE_MS,
   extendRequest,
   nackRequest,
   settleAnswer,
-} from '../../shared/delivery/schemas.ts';
-import { leaseLost, settleAt } from '../../shared/delivery/settle.ts';
-import type { Settlement } from '../../shared/delivery/settlement.ts';
+} from '../../shared/api/schemas/delivery.ts';
+import type { Caller } from '../../shared/api/values/callers.ts';
+import { detach } from '../../shared/messaging/consume/active-consumer.ts';
+import { leaseLost, settleAt } from '../../shared/messaging/consume/settle.ts';
+import type { Settlement } from '../../shared/messaging/consume/settlement.ts';
 import { alsoOnSubscriptions, DESTINATION, route } from '../http/route.ts';
 
 function settlementRoute<Body extends { receipts: string[] }>(

@@ -1,13 +1,16 @@
 import * as z from 'zod/mini';
-import { locate, requireDestination } from '../../shared/destinations/locate.ts';
-import { saveDestination } from '../../shared/destinations/save.ts';
+import { saveDestination } from '../../shared/admin/settings/save-destination.ts';
+import {
+  listSubscriptions,
+  versionedSubscription,
+} from '../../shared/admin/settings/subscriptions.ts';
 import {
   subscriptionEdit,
   subscriptionList,
   subscriptionView,
-} from '../../shared/destinations/schemas.ts';
-import { clearRetained } from '../../shared/topics/retained.ts';
-import { listSubscriptions, versionedSubscription } from '../../shared/topics/subscriptions.ts';
+} from '../../shared/api/schemas/destinations.ts';
+import { locate, requireDestination } from '../../shared/catalog/locate.ts';
+import { clearRetained } from '../../shared/messaging/routing/retained.ts';
 import { fields, optional, paging, topicText } from '../../shared/validation/fields.ts';
 import { DESTINATION, route, SUBSCRIPTION } from '../http/route.ts';
 import { removeCounting } from './destinations.ts';

@@ -1,17 +1,22 @@
 import * as z from 'zod/mini';
-import { listEngines, saveEngine, showEngine, switchEngine } from '../../shared/buses/engines.ts';
-import { removeEngine } from '../../shared/buses/remove-engine.ts';
-import { engineEdit, engineView } from '../../shared/buses/schemas.ts';
-import { systemQueueName } from '../../shared/destinations/catalog.ts';
-import { deleteLink, listLinks, saveLink, showLink } from '../../shared/links/manage.ts';
-import { linkEdit, linkView } from '../../shared/links/schemas.ts';
+import {
+  listEngines,
+  saveEngine,
+  showEngine,
+  switchEngine,
+} from '../../shared/admin/settings/engines.ts';
+import { deleteLink, listLinks, saveLink, showLink } from '../../shared/admin/settings/links.ts';
 import {
   gatePoint,
   listPoints,
   showPoint,
   switchMediationPoint,
-} from '../../shared/points/manage.ts';
-import { pointEdit, pointList, pointView } from '../../shared/points/schemas.ts';
+} from '../../shared/admin/settings/points.ts';
+import { removeEngine } from '../../shared/admin/settings/remove-engine.ts';
+import { engineEdit, engineView } from '../../shared/api/schemas/buses.ts';
+import { linkEdit, linkView } from '../../shared/api/schemas/links.ts';
+import { pointEdit, pointList, pointView } from '../../shared/api/schemas/points.ts';
+import { systemQueueName } from '../../shared/api/values/names.ts';
 import { BUS, DESTINATION, route } from '../http/route.ts';
 import { only, settingsRoutes } from './settings.ts';
 

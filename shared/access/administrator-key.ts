@@ -1,9 +1,9 @@
+import { FIRST_ADMINISTRATOR } from '../api/values/callers.ts';
 import type { Broker } from '../broker.ts';
+import { reviseAccess } from '../catalog/deployment.ts';
 import { invalid, quoted } from '../errors.ts';
 import type { Key } from '../ports/store.ts';
-import { documentItem, readDocument } from '../storage/documents.ts';
-import { FIRST_ADMINISTRATOR } from './callers.ts';
-import { reviseAccess } from './deployment.ts';
+import { documentItem, readDocument } from '../records/documents.ts';
 import { endedKeyAt, endKey, type KeyRecord, keyAt, recordOf } from './key-records.ts';
 
 // The first administrator has at most two keys: one that the operator gives, and one that the embedded

@@ -1,10 +1,10 @@
+import { type Caller, isReservedUser } from '../api/values/callers.ts';
 import type { Broker } from '../broker.ts';
-import { stamped } from '../configuration/cache.ts';
+import { deploymentOf } from '../catalog/deployment.ts';
 import type { Key, Write } from '../ports/store.ts';
-import { documentItem, readDocument } from '../storage/documents.ts';
-import { randomToken } from '../storage/ids.ts';
-import { type Caller, isReservedUser } from './callers.ts';
-import { deploymentOf } from './deployment.ts';
+import { stamped } from '../records/cache.ts';
+import { documentItem, readDocument } from '../records/documents.ts';
+import { randomToken } from '../records/ids.ts';
 
 // An incarnation tells the users of one name apart. It is kept apart from the user's record, since
 // with IAM or tokens a user needs none. A name that has no incarnation stored has the empty one.

@@ -1,6 +1,6 @@
+import { digest } from '../digest.ts';
 import type { Key, Write } from '../ports/store.ts';
-import { documentItem } from '../storage/documents.ts';
-import { digest } from '../storage/layout.ts';
+import { documentItem } from '../records/documents.ts';
 
 export interface KeyRecord {
   user: string;

@@ -1,17 +1,17 @@
 import { randomBytes } from 'node:crypto';
+import type { KeySettings, KeyView } from '../api/schemas/access.ts';
+import type { Caller } from '../api/values/callers.ts';
 import type { Broker } from '../broker.ts';
-import { stamped } from '../configuration/cache.ts';
-import { applyEdit, type Edit } from '../configuration/edits.ts';
+import { deploymentOf, reviseAccess } from '../catalog/deployment.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
-import { isoTime } from '../messages/show.ts';
-import { documentItem, readDocument } from '../storage/documents.ts';
-import { randomToken } from '../storage/ids.ts';
-import type { Caller } from './callers.ts';
-import { deploymentOf, reviseAccess } from './deployment.ts';
+import { isoTime } from '../ports/clock.ts';
+import { stamped } from '../records/cache.ts';
+import { documentItem, readDocument } from '../records/documents.ts';
+import { applyEdit, type Edit } from '../records/edits.ts';
+import { randomToken } from '../records/ids.ts';
 import { currentUser } from './incarnations.ts';
 import { endKey, type KeyRecord, keyAt, recordOf } from './key-records.ts';
-import type { KeySettings, KeyView } from './schemas.ts';
 import { checkAuditorsChange, requireUser, type UserRecord, userWrite } from './users.ts';
 
 export const generateKey = () => `bw_${randomBytes(32).toString('base64url')}`;

@@ -1,10 +1,10 @@
+import { type Caller, callerFrom, MARK, withClaim } from '../api/values/callers.ts';
 import type { Broker } from '../broker.ts';
-import { findBus } from '../buses/catalog.ts';
-import { findNamed } from '../destinations/open.ts';
-import type { Queue } from '../destinations/queue.ts';
+import { findBus } from '../catalog/buses.ts';
+import type { Queue } from '../catalog/destination.ts';
+import { remoteBusOf } from '../catalog/links.ts';
+import { findNamed } from '../catalog/open.ts';
 import { limits } from '../limits.ts';
-import { remoteBusOf } from '../links/terms.ts';
-import { type Caller, callerFrom, MARK, withClaim } from './callers.ts';
 import { rightsOf } from './rights.ts';
 import { may } from './roles.ts';
 

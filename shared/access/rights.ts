@@ -1,12 +1,4 @@
-import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
-import { grouped } from '../collections.ts';
-import { stamped } from '../configuration/cache.ts';
-import { isSystemName } from '../destinations/catalog.ts';
-import { isWildcard } from '../destinations/policies.ts';
-import type { Key } from '../ports/store.ts';
-import { readDocument } from '../storage/documents.ts';
-import { digest } from '../storage/layout.ts';
+import type { Grant, GrantView } from '../api/schemas/access.ts';
 import {
   ADMINISTRATORS,
   ANONYMOUS,
@@ -16,11 +8,19 @@ import {
   isReservedUser,
   principalOf,
   SUBSCRIPTION_OWNER,
-} from './callers.ts';
-import { deploymentOf } from './deployment.ts';
-import { isGeneric, matchesGrant, prevailing } from './profiles.ts';
-import type { Role } from './role-names.ts';
-import type { Grant, GrantView } from './schemas.ts';
+} from '../api/values/callers.ts';
+import { isWildcard } from '../api/values/name-patterns.ts';
+import { isSystemName } from '../api/values/names.ts';
+import { isGeneric, matchesGrant, prevailing } from '../api/values/profiles.ts';
+import type { Role } from '../api/values/role-names.ts';
+import type { Broker } from '../broker.ts';
+import type { BusRecord } from '../catalog/buses.ts';
+import { deploymentOf } from '../catalog/deployment.ts';
+import { grouped } from '../collections.ts';
+import { digest } from '../digest.ts';
+import type { Key } from '../ports/store.ts';
+import { stamped } from '../records/cache.ts';
+import { readDocument } from '../records/documents.ts';
 import { type Membership, membershipOf } from './users.ts';
 
 /** All the grants to one user or group on a bus are one item. */

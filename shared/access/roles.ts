@@ -1,14 +1,15 @@
+import { ANONYMOUS, identityIn } from '../api/values/callers.ts';
+import { linkQueueName } from '../api/values/names.ts';
+import type { Role } from '../api/values/role-names.ts';
+import { type Named, qualified } from '../api/values/routing-paths.ts';
+import { separatorOf } from '../api/values/topic-syntax.ts';
 import type { Broker } from '../broker.ts';
-import type { BusRecord } from '../buses/catalog.ts';
-import { type DestinationRecord, linkQueueName } from '../destinations/catalog.ts';
-import { findNamed, findQueue } from '../destinations/open.ts';
-import { homeOf, type Queue } from '../destinations/queue.ts';
-import { type Named, qualified } from '../routing/paths.ts';
-import { separatorOf } from '../topics/syntax.ts';
-import { syntaxOf } from '../topics/topic-rules.ts';
-import { ANONYMOUS, identityIn } from './callers.ts';
+import type { BusRecord } from '../catalog/buses.ts';
+import { homeOf, type Queue } from '../catalog/destination.ts';
+import type { DestinationRecord } from '../catalog/destination-records.ts';
+import { findNamed, findQueue } from '../catalog/open.ts';
+import { syntaxOf } from '../catalog/topic-rules.ts';
 import type { Rights } from './rights.ts';
-import type { Role } from './role-names.ts';
 
 // Which role a caller has on a destination, a subscription or a topic.
 

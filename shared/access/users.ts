@@ -1,20 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Broker } from '../broker.ts';
-import {
-  applyEdit,
-  checkPreconditions,
-  type Edit,
-  etagOf,
-  type Preconditions,
-  type Versioned,
-} from '../configuration/edits.ts';
-import { readPage } from '../configuration/pages.ts';
-import { isSystemName } from '../destinations/catalog.ts';
-import { BrokerError, quoted } from '../errors.ts';
-import type { Key, Write } from '../ports/store.ts';
-import { documentItem, readDocument } from '../storage/documents.ts';
-import type { Paging } from '../validation/fields.ts';
-import { didYouMean } from '../validation/nearest.ts';
+import type { KeyView, UserSettings, UserView } from '../api/schemas/access.ts';
 import {
   ADMINISTRATORS,
   ALL_AUTHENTICATED,
@@ -26,11 +11,26 @@ import {
   isReservedUser,
   MARK,
   SUBSCRIPTION_OWNER,
-} from './callers.ts';
-import { reviseAccess } from './deployment.ts';
+} from '../api/values/callers.ts';
+import { isSystemName } from '../api/values/names.ts';
+import type { Broker } from '../broker.ts';
+import { reviseAccess } from '../catalog/deployment.ts';
+import { BrokerError, quoted } from '../errors.ts';
+import type { Key, Write } from '../ports/store.ts';
+import { documentItem, readDocument } from '../records/documents.ts';
+import {
+  applyEdit,
+  checkPreconditions,
+  type Edit,
+  etagOf,
+  type Preconditions,
+  type Versioned,
+} from '../records/edits.ts';
+import { readPage } from '../records/pages.ts';
+import type { Paging } from '../validation/fields.ts';
+import { didYouMean } from '../validation/nearest.ts';
 import { currentUser, newIncarnation } from './incarnations.ts';
 import { endKey } from './key-records.ts';
-import type { KeyView, UserSettings, UserView } from './schemas.ts';
 
 export interface UserRecord {
   name: string;

@@ -30,3 +30,13 @@ export async function atMost(clock: Clock, ms: number, work: Promise<unknown>): 
 export function backoffMs(attempt: number, capMs: number): number {
   return Math.random() * Math.min(capMs, 4 * 2 ** attempt);
 }
+
+const recentTimes = new Map<number, string>();
+
+/** The messages of a chunk share their times, and formatting one is slow. */
+export function isoTime(time: number): string {
+  if (recentTimes.size > 64) recentTimes.clear();
+  const text = recentTimes.get(time) ?? new Date(time).toISOString();
+  recentTimes.set(time, text);
+  return text;
+}

@@ -88,3 +88,6 @@ export function keyOf(write: Write): Key {
  */
 export const newAttributes = <T extends Value | undefined>(): Record<string, T> =>
   Object.create(null);
+
+/** Sorts after every character that a key holds. */
+export const END = '~';

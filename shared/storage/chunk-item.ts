@@ -1,9 +1,9 @@
 import { Decoder, Encoder } from '@msgpack/msgpack';
-import type { Partition } from '../destinations/queue.ts';
+import type { Partition } from '../catalog/destination.ts';
 import { type Condition, type Item, type Key, newAttributes, type Write } from '../ports/store.ts';
+import { checkFormat, FORMAT } from '../records/documents.ts';
+import { randomToken } from '../records/ids.ts';
 import { type Chunk, type Lease, type LeaseTerms, type Manifest, slotRange } from './chunk.ts';
-import { checkFormat, FORMAT } from './documents.ts';
-import { randomToken } from './ids.ts';
 import { dueFrom, inverted, prefixOf, sortKey } from './layout.ts';
 
 // How a chunk is stored. DynamoDB bills for names too, so they are one letter long:

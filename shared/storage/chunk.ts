@@ -1,8 +1,8 @@
-import type { Partition } from '../destinations/queue.ts';
-import type { Label } from '../messages/message.ts';
-import { isPersistent } from '../messages/reliability.ts';
-import { randomToken } from './ids.ts';
+import { isPersistent } from '../api/values/reliability.ts';
+import type { Partition } from '../catalog/destination.ts';
+import { randomToken } from '../records/ids.ts';
 import type { RangeName } from './layout.ts';
+import type { Label } from './message.ts';
 
 export const CHUNK_SLOTS = 100;
 
@@ -159,4 +159,11 @@ export function leaseSlots(draft: Chunk, slots: number[], terms: LeaseTerms): Le
   draft.leases.push(lease);
   draft.leasedAt = now;
   return lease;
+}
+
+/** Slots that have just been leased. */
+export interface Claim {
+  /** As it is with the lease. */
+  chunk: Chunk;
+  lease: Lease;
 }

@@ -1,13 +1,14 @@
 import { type Broker, tolerate } from '../broker.ts';
-import { addressOf, type Queue, type QueueReference } from '../destinations/queue.ts';
+import { addressOf, type Queue, type QueueReference } from '../catalog/destination.ts';
+import { digest } from '../digest.ts';
 import { SECOND_MS } from '../limits.ts';
 import type { WakeUp } from '../ports/events.ts';
 import type { Write } from '../ports/store.ts';
-import type { Change } from './change.ts';
+import { documentItem } from '../records/documents.ts';
+import { idPrefixAt, timeOfId } from '../records/ids.ts';
 import type { Chunk } from './chunk.ts';
-import { documentItem } from './documents.ts';
-import { idPrefixAt, timeOfId } from './ids.ts';
-import { digest, idOf, laneOf } from './layout.ts';
+import { idOf, laneOf } from './layout.ts';
+import type { Change } from './unit-of-work.ts';
 import type { Window } from './walk.ts';
 import { writeOnce } from './write-once.ts';
 

@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
-import { atomically, Change } from './change.ts';
 import type { Chunk } from './chunk.ts';
 import { chunkKey } from './chunk-item.ts';
+import { atomically, Change } from './unit-of-work.ts';
 import { locateChunk } from './walk.ts';
 
 /**

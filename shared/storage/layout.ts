@@ -1,7 +1,7 @@
-import { hash } from 'node:crypto';
-import type { Partition, Point, Queue } from '../destinations/queue.ts';
+import type { Partition, Point, Queue } from '../catalog/destination.ts';
+import { digest } from '../digest.ts';
 import type { Key } from '../ports/store.ts';
-import { idPrefixAt } from './ids.ts';
+import { idPrefixAt } from '../records/ids.ts';
 
 // A partition of messages sorts into four ranges:
 //
@@ -19,17 +19,12 @@ export type RangeName = 'delayed' | 'ready' | 'aside';
 export const prefixOf = { delayed: 'd', ready: 'r', aside: 's' } as const;
 export const HEADER = 'h';
 
-/** Sorts after every character that a key holds. */
-export const END = '~';
-
 const ID_LENGTH = 32;
 
 export const idOf = (position: string) => position.slice(-ID_LENGTH);
 export const laneOf = (position: string) => position.slice(0, -ID_LENGTH);
 
 export const priorityLane = (priority: number) => String(9 - priority);
-
-export const digest = (text: string, digits: number) => hash('sha256', text).slice(0, digits);
 
 export const groupLane = (group: string) => digest(group, 20);
 

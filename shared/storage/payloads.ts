@@ -1,13 +1,13 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { LRUCache } from 'lru-cache';
+import type { Content } from '../api/message/content.ts';
 import { type Broker, remembered } from '../broker.ts';
 import { grouped } from '../collections.ts';
-import type { Content } from '../messages/message.ts';
 import type { Key } from '../ports/store.ts';
-import type { Change } from './change.ts';
+import { documentItem } from '../records/documents.ts';
+import { randomToken } from '../records/ids.ts';
 import type { Chunk, PayloadSlice } from './chunk.ts';
-import { documentItem } from './documents.ts';
-import { randomToken } from './ids.ts';
+import type { Change } from './unit-of-work.ts';
 
 // The contents of a chunk are one segment: a JSON array, deflated if that saves anything. A small
 // segment sits in its chunk. The others of one request are joined into a payload, whose record

@@ -1,8 +1,10 @@
 import type { Broker } from '../broker.ts';
-import type { Partition } from '../destinations/queue.ts';
+import type { Partition } from '../catalog/destination.ts';
+import { digest } from '../digest.ts';
 import type { Key } from '../ports/store.ts';
+import { END } from '../ports/store.ts';
 import type { Chunk } from './chunk.ts';
-import { digest, END, pointersOf, sortKey } from './layout.ts';
+import { pointersOf, sortKey } from './layout.ts';
 import { locateChunk } from './walk.ts';
 
 // With `indexCorrelationId`, a pointer leads from a correlation id to each chunk that holds it.

@@ -1,8 +1,9 @@
 import type { Broker } from '../broker.ts';
-import type { Partition } from '../destinations/queue.ts';
+import type { Partition } from '../catalog/destination.ts';
+import { END } from '../ports/store.ts';
 import type { Chunk } from './chunk.ts';
 import { chunkKey, toChunks } from './chunk-item.ts';
-import { END, prefixOf, sortKey } from './layout.ts';
+import { prefixOf, sortKey } from './layout.ts';
 
 /** Finds a chunk in whichever range it is now. */
 export async function locateChunk(

@@ -151,3 +151,8 @@ export function editable<
     misplaced,
   );
 }
+
+export const journalCursor = optional(
+  'Where the previous page ended.',
+  z.string().check(z.regex(/^[0-9a-f]{32}$/, { error: 'Expected the cursor of the last answer.' })),
+);

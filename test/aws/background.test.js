@@ -1,10 +1,10 @@
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { DeleteQueueCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect, vi } from 'vitest';
-import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
-import { destinationKey } from '../../shared/destinations/catalog.ts';
-import { tombstoneKey } from '../../shared/destinations/tombstone.ts';
-import { readDocument, replaceDocument } from '../../shared/storage/documents.ts';
+import { DynamoStore } from '../../shared/adapters/aws/dynamo-store.ts';
+import { tombstoneKey } from '../../shared/admin/settings/tombstone.ts';
+import { destinationKey } from '../../shared/catalog/destination-records.ts';
+import { readDocument, replaceDocument } from '../../shared/records/documents.ts';
 import { jobWrite } from '../../shared/storage/due-work.ts';
 import { clientOptions } from '../rig/environment.js';
 import { numbered } from '../support/api.js';

@@ -10,10 +10,10 @@ import {
   SQSClient,
 } from '@aws-sdk/client-sqs';
 import { expect } from 'vitest';
-import { DynamoStore } from '../../shared/aws/dynamo-store.ts';
-import { S3Blobs } from '../../shared/aws/s3-blobs.ts';
+import { DynamoStore } from '../../shared/adapters/aws/dynamo-store.ts';
+import { S3Blobs } from '../../shared/adapters/aws/s3-blobs.ts';
+import { mintId } from '../../shared/records/ids.ts';
 import { jobWrite } from '../../shared/storage/due-work.ts';
-import { mintId } from '../../shared/storage/ids.ts';
 import { writePayload } from '../../shared/storage/payloads.ts';
 import { assemblyOf, synthesise } from '../rig/deploy.js';
 import { clientOptions } from '../rig/environment.js';

@@ -7,7 +7,7 @@ import {
 } from '@aws-sdk/client-eventbridge';
 import { CreateQueueCommand, ReceiveMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { expect, inject, test } from 'vitest';
-import { EventBridgeEvents } from '../../shared/aws/event-bridge.ts';
+import { EventBridgeEvents } from '../../shared/adapters/aws/event-bridge.ts';
 import { assemblyOf } from '../rig/deploy.js';
 import { ACCOUNT, clientOptions, REGION } from '../rig/environment.js';
 import { readTemplate, resourcesOf } from '../support/templates.js';

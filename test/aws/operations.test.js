@@ -1,6 +1,6 @@
 import { InvokeCommand, LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda';
 import { expect } from 'vitest';
-import { SURVEY } from '../../shared/metrics/names.ts';
+import { SURVEY } from '../../shared/api/values/metric-names.ts';
 import { ACCOUNT, clientOptions, REGION } from '../rig/environment.js';
 import { comesToHold, rig, test } from '../support/behaviour.js';
 

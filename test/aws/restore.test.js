@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { CreateBucketCommand, PutBucketVersioningCommand, S3Client } from '@aws-sdk/client-s3';
 import { expect, test } from 'vitest';
-import { S3Blobs } from '../../shared/aws/s3-blobs.ts';
+import { S3Blobs } from '../../shared/adapters/aws/s3-blobs.ts';
 import { clientOptions } from '../rig/environment.js';
 import { rig } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';

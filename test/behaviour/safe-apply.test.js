@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { expect } from 'vitest';
-import { applyDefinitions } from '../../shared/definitions/manage.ts';
+import { applyDefinitions } from '../../shared/api/definitions/manage.ts';
 import { afterSweep, comesToHold, eventually, refusal } from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { scratchFolder } from '../support/embedded.js';

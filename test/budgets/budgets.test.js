@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { itemBytes, metered } from '../../cli/cost/meter.ts';
-import { sweep } from '../../shared/sweep/sweep.ts';
+import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { numbered } from '../support/api.js';
 import { fill, storedPayloads } from '../support/backlog.js';
 import { inProcess } from '../support/in-process.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test as base, expect } from 'vitest';
-import { startEmbedded } from '../../cli/server/embedded.ts';
+import { startEmbedded } from '../../server/embedded.ts';
 import { httpApi } from '../support/api.js';
 import { scratchFolder } from '../support/embedded.js';
 

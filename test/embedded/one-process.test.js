@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { expect } from 'vitest';
-import { reliabilities } from '../../shared/messages/reliability.ts';
+import { reliabilities } from '../../shared/api/values/reliability.ts';
 import { bodies } from '../support/api.js';
 import { afterSweep, test } from '../support/behaviour.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Database } from '../../shared/embedded/database.ts';
-import { SqliteStore } from '../../shared/embedded/sqlite-store.ts';
+import { Database } from '../../shared/adapters/embedded/database.ts';
+import { SqliteStore } from '../../shared/adapters/embedded/sqlite-store.ts';
 import { refusal } from '../support/behaviour.js';
 import { scratchFolder } from '../support/embedded.js';
 

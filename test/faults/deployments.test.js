@@ -1,7 +1,7 @@
 import { test as base, expect } from 'vitest';
 import { administrationOf } from '../../functions/http/in-process.ts';
 import { routesOf } from '../../functions/routes/all.ts';
-import { deployDefinitions } from '../../shared/definitions/deploy.ts';
+import { deployDefinitions } from '../../shared/admin/definitions/deploy.ts';
 import { refusal } from '../support/behaviour.js';
 import { inProcess } from '../support/in-process.js';
 

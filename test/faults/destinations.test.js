@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { BrokerError } from '../../shared/errors.ts';
 import { MINUTE_MS } from '../../shared/limits.ts';
-import { sweep } from '../../shared/sweep/sweep.ts';
+import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { refusal } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { patrol } from '../../shared/sweep/patrol.ts';
-import { importerKey } from '../../shared/transports/marks.ts';
+import { importerKey } from '../../shared/catalog/transports.ts';
+import { patrol } from '../../shared/workers/sweep/full-sweep.ts';
 import { numbered } from '../support/api.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 

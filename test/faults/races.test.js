@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { httpHandler } from '../../functions/http/handler.ts';
+import { httpHandler } from '../../functions/handlers/http.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
 import { BrokerError } from '../../shared/errors.ts';
-import { sweep } from '../../shared/sweep/sweep.ts';
+import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { bodies, numbered } from '../support/api.js';
 import { fill, storedPayloads } from '../support/backlog.js';
 import { refusal } from '../support/behaviour.js';

@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { NotReached, TimedOut } from '../../shared/ports/outbound.ts';
-import { drainRelay } from '../../shared/relay/drain.ts';
+import { drainRelay } from '../../shared/workers/drains/forward.ts';
 import { bodies, busApi, numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';

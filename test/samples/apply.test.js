@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect } from 'vitest';
-import { importerFor as ems } from '../../cli/migration/ems/importer.ts';
-import { importerFor as mqsc } from '../../cli/migration/mqsc/importer.ts';
+import { importerFor as ems } from '../../importers/ems/importer.ts';
+import { importerFor as mqsc } from '../../importers/mqsc/importer.ts';
 import { test } from '../support/behaviour.js';
 import { runBusway } from '../support/command.js';
 import { migrate } from '../support/migration.js';

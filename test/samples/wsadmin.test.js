@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { importerFor } from '../../cli/migration/wsadmin/importer.ts';
+import { importerFor } from '../../importers/wsadmin/importer.ts';
 import { migrate } from '../support/migration.js';
 
 const page = readFileSync(

@@ -1,9 +1,9 @@
 import { BrokerError, Throttled } from '../../shared/errors.ts';
 import { NotReached } from '../../shared/ports/outbound.ts';
-import { drainRelay } from '../../shared/relay/drain.ts';
-import { sweep } from '../../shared/sweep/sweep.ts';
-import { drainOutbox } from '../../shared/topics/fan-out.ts';
-import { drainByPush } from '../../shared/transports/push.ts';
+import { drainOutbox } from '../../shared/workers/drains/fan-out.ts';
+import { drainRelay } from '../../shared/workers/drains/forward.ts';
+import { drainByPush } from '../../shared/workers/drains/push.ts';
+import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { intercepted, resent } from '../support/in-process.js';
 import { outside } from './outside.js';
 

@@ -1,4 +1,4 @@
-import { send } from '../../shared/messages/send.ts';
+import { send } from '../../shared/messaging/produce/send.ts';
 import { PAYLOAD_SHARDS, payloadShard } from '../../shared/storage/payloads.ts';
 import { orders } from './random.js';
 

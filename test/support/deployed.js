@@ -7,7 +7,7 @@ import {
   SendMessageCommand,
   SQSClient,
 } from '@aws-sdk/client-sqs';
-import { EventBridgeEvents } from '../../shared/aws/event-bridge.ts';
+import { EventBridgeEvents } from '../../shared/adapters/aws/event-bridge.ts';
 import { ACCOUNT, clientOptions } from '../rig/environment.js';
 
 export async function deployedTable({ miniStack }, name) {

@@ -1,9 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startEmbedded } from '../../cli/server/embedded.ts';
+import { startEmbedded } from '../../server/embedded.ts';
 import { systemClock } from '../../shared/ports/clock.ts';
-import { sweep } from '../../shared/sweep/sweep.ts';
+import { sweep } from '../../shared/workers/sweep/sweep.ts';
 
 export const TEST_KEY = 'bw_a-key-for-tests-only';
 

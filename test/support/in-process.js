@@ -1,8 +1,8 @@
 import { virtualClock } from '../../cli/cost/virtual-clock.ts';
-import { httpHandler } from '../../functions/http/handler.ts';
+import { httpHandler } from '../../functions/handlers/http.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
-import { embeddedBroker } from '../../shared/embedded/broker.ts';
-import { setUp } from '../../shared/setup.ts';
+import { embeddedBroker } from '../../shared/adapters/embedded/broker.ts';
+import { setUp } from '../../shared/admin/settings/setup.ts';
 import { busApi, httpApi } from './api.js';
 import { scratchFolder, TEST_KEY } from './embedded.js';
 

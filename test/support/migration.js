@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { carryOut, newSession, sourceOf } from '../../cli/migration/session.ts';
-import { definitionsFile } from '../../shared/definitions/schema.ts';
+import { carryOut, newSession, sourceOf } from '../../importers/common/session.ts';
+import { definitionsFile } from '../../shared/api/schemas/definitions.ts';
 
 /** Runs an importer on texts by file name, or on one text. Its definitions must be valid as a file. */
 export function migrate(importerFor, files, { variables = {}, ...options } = {}) {

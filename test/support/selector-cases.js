@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { compileFilter } from '../../shared/selectors/filter.ts';
+import { compileFilter } from '../../shared/messaging/messages/filter.ts';
 
 export function outcomeOf({ selector, priority = 0, properties, correlationId, type }) {
   const message = {

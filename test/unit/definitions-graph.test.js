@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { Node, schedule } from '../../shared/definitions/graph.ts';
+import { Node, schedule } from '../../shared/api/definitions/graph.ts';
 
 const nodesOf = (count) => Array.from({ length: count }, (_, id) => new Node(0, 0, { id }));
 

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { apply } from '../../shared/definitions/apply.ts';
-import { itemsOf } from '../../shared/definitions/items.ts';
-import { normalised } from '../../shared/definitions/normal-form.ts';
-import { plan } from '../../shared/definitions/plan.ts';
+import { apply } from '../../shared/api/definitions/apply.ts';
+import { itemsOf } from '../../shared/api/definitions/items.ts';
+import { normalised } from '../../shared/api/definitions/normal-form.ts';
+import { plan } from '../../shared/api/definitions/plan.ts';
 
 /** Applies one file over another, and gives the changes that are accepted, in order. */
 async function requestsOf(before, after, { refused, applier } = {}) {

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { formatDefinitions, parseDefinitions } from '../../shared/definitions/file.ts';
-import { exported } from '../../shared/definitions/normal-form.ts';
-import { plan } from '../../shared/definitions/plan.ts';
+import { formatDefinitions, parseDefinitions } from '../../shared/api/definitions/file.ts';
+import { exported } from '../../shared/api/definitions/normal-form.ts';
+import { plan } from '../../shared/api/definitions/plan.ts';
 
 test('an export deletes nothing when it is applied, whatever the names', () => {
   const stored = ['__proto__', '__proto___', 'constructor', '<<'].flatMap((name) => [

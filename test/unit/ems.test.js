@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { importerFor } from '../../cli/migration/ems/importer.ts';
+import { importerFor } from '../../importers/ems/importer.ts';
 import { migrate } from '../support/migration.js';
 
 const SPACE = 'EMS.Topic.Space';

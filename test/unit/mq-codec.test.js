@@ -7,7 +7,7 @@ import {
   encodeMessage,
   MalformedHeader,
 } from '../../client/index.ts';
-import { typedProperty, valueOfProperty } from '../../shared/messages/property-values.ts';
+import { typedProperty, valueOfProperty } from '../../shared/api/values/property-values.ts';
 
 const seeded = { seed: 7, numRuns: 400 };
 const withFolders = (...folders) => encodeHeaders([{ folders }]);

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { importerFor } from '../../cli/migration/mqsc/importer.ts';
+import { importerFor } from '../../importers/mqsc/importer.ts';
 import { migrate } from '../support/migration.js';
 import { mqDump } from '../support/mq-dump.js';
 

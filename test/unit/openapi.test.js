@@ -1,6 +1,6 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test } from 'vitest';
-import { openApiDocument } from '../../functions/http/openapi.ts';
+import { openApiDocument } from '../../functions/openapi/document.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
 
 const text = `${JSON.stringify(openApiDocument(allRoutes), null, 1)}\n`;

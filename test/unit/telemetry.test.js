@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { reporting } from '../../shared/aws/telemetry.ts';
-import { summaryOf, survey } from '../../shared/metrics/survey.ts';
+import { reporting } from '../../shared/adapters/aws/telemetry.ts';
+import { summaryOf, survey } from '../../shared/admin/inspection/metrics-snapshot.ts';
 import { inProcess } from '../support/in-process.js';
 
 test('on AWS the counters leave as embedded metrics, and not in a line for each request', async ({

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
-import { timeSlices } from '../../cli/server/time-slices.ts';
+import { timeSlices } from '../../server/time-slices.ts';
 import { numbered } from '../support/api.js';
 import { inProcess } from '../support/in-process.js';
 

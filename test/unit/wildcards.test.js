@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { parseTopicPattern, topicLevels } from '../../shared/topics/syntax.ts';
-import { TopicTree } from '../../shared/topics/topic-tree.ts';
+import { parseTopicPattern, topicLevels } from '../../shared/api/values/topic-syntax.ts';
+import { TopicTree } from '../../shared/api/values/topic-tree.ts';
 
 // Syntax, pattern, topics that match, topics that do not.
 test.for([

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { importerFor } from '../../cli/migration/wsadmin/importer.ts';
+import { importerFor } from '../../importers/wsadmin/importer.ts';
 import { migrate } from '../support/migration.js';
 
 /** Each line is a command's name and its parameters. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { importerFor } from '../../cli/migration/wsadmin/importer.ts';
+import { importerFor } from '../../importers/wsadmin/importer.ts';
 import { migrate } from '../support/migration.js';
 
 const read = (files, options) => migrate(importerFor, files, options);

@@ -5,17 +5,17 @@ import { buildSync } from 'esbuild';
 
 const ENTRY = `
   export { virtualClock } from './cli/cost/virtual-clock.ts';
-  export { httpHandler } from './functions/http/handler.ts';
+  export { httpHandler } from './functions/handlers/http.ts';
   export { allRoutes } from './functions/routes/all.ts';
-  export { applied, isAllowed } from './shared/embedded/item-writes.ts';
-  export { MemoryTurns } from './shared/embedded/memory-turns.ts';
+  export { applied, isAllowed } from './shared/adapters/embedded/item-writes.ts';
+  export { MemoryTurns } from './shared/adapters/embedded/memory-group-tokens.ts';
   export { keyOf } from './shared/ports/store.ts';
-  export { drainRelay } from './shared/relay/drain.ts';
-  export { setUp } from './shared/setup.ts';
-  export { sweep } from './shared/sweep/sweep.ts';
-  export { drainOutbox } from './shared/topics/fan-out.ts';
-  export { drainByPush } from './shared/transports/push.ts';
-  export { webhooks } from './shared/webhooks/webhooks.ts';`;
+  export { drainRelay } from './shared/workers/drains/forward.ts';
+  export { setUp } from './shared/admin/settings/setup.ts';
+  export { sweep } from './shared/workers/sweep/sweep.ts';
+  export { drainOutbox } from './shared/workers/drains/fan-out.ts';
+  export { drainByPush } from './shared/workers/drains/push.ts';
+  export { webhooks } from './shared/adapters/webhooks/webhooks.ts';`;
 
 /** The broker of any checkout. It gets its chance and its network from `outside`, which each program sets anew. */
 export function load(checkout) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { importerFor as emsImporter } from '../../../cli/migration/ems/importer.ts';
-import { importerFor as mqscImporter } from '../../../cli/migration/mqsc/importer.ts';
-import { importerFor as wsadminImporter } from '../../../cli/migration/wsadmin/importer.ts';
+import { importerFor as emsImporter } from '../../../importers/ems/importer.ts';
+import { importerFor as mqscImporter } from '../../../importers/mqsc/importer.ts';
+import { importerFor as wsadminImporter } from '../../../importers/wsadmin/importer.ts';
 import { fuzz, textLike } from '../../support/fuzz.js';
 import { migrate } from '../../support/migration.js';
 import { ems, jacl, jython, mqsc } from './scripts.js';

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { fromYaml } from '../../../shared/definitions/yaml.ts';
+import { fromYaml } from '../../../shared/api/definitions/yaml.ts';
 import { atOnce } from '../../../shared/ports/pace.ts';
 import { parseJson, parseProperties, partsOf } from '../../../shared/validation/json.ts';
 import { scanJson } from '../../../shared/validation/json-scan.ts';

@@ -6,19 +6,19 @@ import {
   encodeMessage,
   MalformedHeader,
 } from '../../../client/index.ts';
-import { parseDefinitions } from '../../../shared/definitions/file.ts';
-import { definitionsOf, itemsOf } from '../../../shared/definitions/items.ts';
-import { BrokerError } from '../../../shared/errors.ts';
-import { atOnce } from '../../../shared/ports/pace.ts';
-import { failedClauses } from '../../../shared/selectors/explain.ts';
-import { compileFilter } from '../../../shared/selectors/filter.ts';
+import { failedClauses } from '../../../shared/admin/inspection/explain-selector.ts';
+import { parseDefinitions } from '../../../shared/api/definitions/file.ts';
+import { definitionsOf, itemsOf } from '../../../shared/api/definitions/items.ts';
 import {
   isPattern,
   isTopic,
   parseTopicPattern,
   topicLevels,
-} from '../../../shared/topics/syntax.ts';
-import { TopicTree } from '../../../shared/topics/topic-tree.ts';
+} from '../../../shared/api/values/topic-syntax.ts';
+import { TopicTree } from '../../../shared/api/values/topic-tree.ts';
+import { BrokerError } from '../../../shared/errors.ts';
+import { compileFilter } from '../../../shared/messaging/messages/filter.ts';
+import { atOnce } from '../../../shared/ports/pace.ts';
 import { fuzz, textLike, unlessRefused } from '../../support/fuzz.js';
 
 const isInvalid = (error) => error instanceof BrokerError && error.code === 'InvalidRequest';

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { parseSelector } from '../../../shared/selectors/parse.ts';
+import { parseSelector } from '../../../shared/api/selectors/parse.ts';
 import { outcomeOf, readCases } from '../../support/selector-cases.js';
 
 test('the model-labelled cases, read from the JMS 2.0 rules, all pass', () => {

@@ -1,0 +1,49 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import type { Queue } from '../catalog/destination.ts';
+import { BrokerError, quoted } from '../errors.ts';
+
+// Receipts and cursors carry the broker's own state, so they are signed with a secret of their queue.
+// SHAKE is safe with a key as its prefix, and one call yields a tag for every message of a lease.
+
+type Signer = Pick<Queue, 'name' | 'secret'>;
+
+const TAG_BYTES = 9;
+const TAG_LENGTH = (TAG_BYTES / 3) * 4;
+
+/** Returns the tag for each number below `count`. A tag does not depend on `count`. */
+export function tagsFor(
+  { secret }: Signer,
+  text: string,
+  count: number,
+): (index: number) => string {
+  const stream = createHash('shake256', { outputLength: count * TAG_BYTES })
+    .update(secret + text)
+    .digest('base64url');
+  return (index) => stream.slice(index * TAG_LENGTH, (index + 1) * TAG_LENGTH);
+}
+
+export function sameTags(given: string, expected: string): boolean {
+  const [a, b] = [Buffer.from(given), Buffer.from(expected)];
+  return a.length === b.length && timingSafeEqual(a, b);
+}
+
+export function sealCursor(queue: Signer, purpose: string, state: unknown): string {
+  const text = Buffer.from(JSON.stringify(state)).toString('base64url');
+  return `${text}.${tagsFor(queue, `${purpose}:${text}`, 1)(0)}`;
+}
+
+/** Undefined unless this is what `sealCursor` gave. */
+export function unseal<T>(queue: Signer, purpose: string, sealed: string): T | undefined {
+  const [text = '', ...tag] = sealed.split('.');
+  const isGenuine = sameTags(tag.join('.'), tagsFor(queue, `${purpose}:${text}`, 1)(0));
+  return isGenuine ? JSON.parse(Buffer.from(text, 'base64url').toString()) : undefined;
+}
+
+export function openCursor<T>(queue: Signer, purpose: string, cursor: string): T {
+  const state = unseal<T>(queue, purpose, cursor);
+  if (state !== undefined) return state;
+  throw new BrokerError(
+    'InvalidRequest',
+    `cursor: This is not a ${purpose} cursor of ${quoted(queue.name)}. Leave it out to start again.`,
+  );
+}

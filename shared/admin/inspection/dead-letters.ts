@@ -1,0 +1,180 @@
+import { type Rights, rightsOf } from '../../access/rights.ts';
+import { may } from '../../access/roles.ts';
+import { openCursor, sealCursor } from '../../access/signatures.ts';
+import { sumOf } from '../../api/schemas/bulk.ts';
+import type {
+  BulkAnswer,
+  DeadLetter,
+  ExceptionsCount,
+  ExceptionsCountQuery,
+  ExceptionsQuery,
+  ExceptionsRequest,
+} from '../../api/schemas/inspection.ts';
+import type { ExceptionDetails } from '../../api/schemas/messages.ts';
+import type { Caller } from '../../api/values/callers.ts';
+import type { Broker } from '../../broker.ts';
+import { type Address, addressOf, type Queue } from '../../catalog/destination.ts';
+import { openLocal } from '../../catalog/open.ts';
+import { presenterFor } from '../../messaging/consume/present.ts';
+import { holdersOf } from '../../messaging/failures/exception-index.ts';
+import type { Filter } from '../../messaging/messages/filter.ts';
+import { Effort, type Scope } from '../../messaging/messages/scan-matching.ts';
+import type { Connection } from '../../ports/connection.ts';
+import { label, slotRange } from '../../storage/chunk.ts';
+import { edited } from '../../storage/message.ts';
+import { allowanceFor, browseIn, readableOn } from './browse.ts';
+import { type BulkOperation, inBulk } from './bulk.ts';
+import { purging } from './purge.ts';
+import { redriving } from './redrive.ts';
+
+// One queue's dead letters, on whichever exception destinations they are. The caller's role on that queue is
+// enough, and shows it nothing else that those hold.
+
+type Role = 'browser' | 'admin';
+
+/** An alias that is scoped to some points shows only what failed on those. */
+function isInScope({ aliases = [], points, point }: Queue, { queuePoint }: ExceptionDetails) {
+  if (queuePoint === undefined) return points.length === point.queue.points.length;
+  return aliases.every(({ settings }) => settings.queuePoints?.includes(queuePoint) ?? true);
+}
+
+function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): Filter {
+  const { destination, subscription } = addressOf(origin);
+  const readable = readableOn(rights, origin);
+  // One that was loaded has only a name for its origin, and that name may have been another team's.
+  const goesByName = may(rights, role, holder);
+  return {
+    mayMatch(chunk, slot) {
+      const origins = label(chunk, 'origins', slot);
+      return origins ? origins.includes(origin.uuid) : goesByName;
+    },
+    isDecided: (chunk) =>
+      !readable &&
+      !origin.aliases &&
+      (!goesByName ||
+        slotRange(0, chunk.manifest.slots).every((slot) => label(chunk, 'origins', slot))),
+    matches(message) {
+      const { exception } = message.content;
+      const isNamed =
+        exception?.destination === destination &&
+        exception.subscription === subscription &&
+        !exception.bus;
+      if (!exception || !(message.origins || isNamed)) return false;
+      if (!isInScope(origin, exception)) return false;
+      if (!readable) return true;
+      // A bridge's copy has one topic where it was, and another where it was going.
+      const topic = isNamed ? (exception.topic ?? message.content.topic) : message.content.topic;
+      return readable.matches(edited(message, { topic }));
+    },
+  };
+}
+
+/** When the work began, the uuid of an exception destination, and the place within it. */
+type Cursor = [startedAt: number, holder: string, within?: string];
+
+/** Works through the exception destinations in turn, until one of them answers with a cursor. */
+async function onEachHolder<Answer extends { cursor?: string }>(
+  broker: Broker,
+  caller: Caller,
+  origin: Queue,
+  { role, cursor }: { role: Role; cursor?: string },
+  work: (holder: Queue, cursor: string | undefined, scope: Scope) => Promise<Answer>,
+): Promise<{ answers: Answer[]; cursor?: string }> {
+  const rights = await rightsOf(broker, caller, origin.bus);
+  const [startedAt, from, within]: Cursor = cursor
+    ? openCursor<Cursor>(origin, 'exceptions', cursor)
+    : [broker.clock.now(), ''];
+  const effort = new Effort(broker);
+  const answers: Answer[] = [];
+  const stopAt = (place: Cursor) => ({ answers, cursor: sealCursor(origin, 'exceptions', place) });
+  for (const holder of (await holdersOf(broker, origin)).filter(({ uuid }) => uuid >= from)) {
+    if (answers.length > 0 && effort.spent) return stopAt([startedAt, holder.uuid]);
+    const scope = { effort, startedAt, only: belongingTo(origin, holder, rights, role) };
+    const answer = await work(holder, holder.uuid === from ? within : undefined, scope);
+    answers.push(answer);
+    if (answer.cursor) return stopAt([startedAt, holder.uuid, answer.cursor]);
+  }
+  return { answers };
+}
+
+export async function browseDeadLetters(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  query: ExceptionsQuery,
+) {
+  const origin = await openLocal(broker, address);
+  const presenter = presenterFor(origin, query);
+  const allowance = allowanceFor(query, presenter);
+  const messages: DeadLetter[] = [];
+  const terms = { role: 'browser', cursor: query.cursor } as const;
+  const { cursor } = await onEachHolder(
+    broker,
+    caller,
+    origin,
+    terms,
+    async (holder, cursor, scope) => {
+      const page = await browseIn(
+        broker,
+        holder,
+        { ...query, cursor },
+        presenter,
+        allowance,
+        scope,
+      );
+      messages.push(...page.messages.map((message) => ({ ...message, queue: holder.name })));
+      return page;
+    },
+  );
+  return { messages, cursor };
+}
+
+type OperationOn = (
+  broker: Broker,
+  caller: Caller,
+  holder: Queue,
+) => BulkOperation | Promise<BulkOperation>;
+
+const inBulkOnEach =
+  (role: Role, operationOn: OperationOn) =>
+  async (
+    broker: Broker,
+    caller: Caller,
+    address: Address,
+    request: ExceptionsRequest,
+    connection?: Connection,
+  ): Promise<BulkAnswer> => {
+    const origin = await openLocal(broker, address);
+    const work = async (holder: Queue, cursor: string | undefined, scope: Scope) =>
+      inBulk(broker, holder, { ...request, cursor }, await operationOn(broker, caller, holder), {
+        ...scope,
+        connection,
+      });
+    const { answers, cursor } = await onEachHolder(
+      broker,
+      caller,
+      origin,
+      { role, cursor: request.cursor },
+      work,
+    );
+    return { ...sumOf(answers), cursor };
+  };
+
+export const purgeDeadLetters = inBulkOnEach('admin', purging);
+
+export const redriveDeadLetters = inBulkOnEach('admin', redriving);
+
+export async function countDeadLetters(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  query: ExceptionsCountQuery,
+): Promise<ExceptionsCount> {
+  const found = await inBulkOnEach('browser', purging)(broker, caller, address, {
+    ...query,
+    dryRun: true,
+  });
+  // A purge skips only those that are in flight.
+  const count = found.skipped.reduce((sum, skipped) => sum + skipped.count, found.count);
+  return { count, cursor: found.cursor };
+}

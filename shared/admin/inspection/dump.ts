@@ -1,0 +1,115 @@
+import { demandAt, forbidden } from '../../access/require-role.ts';
+import { rightsOf } from '../../access/rights.ts';
+import { inFileForm, inTransitForm } from '../../api/message/dump-forms.ts';
+import { checkStoredHeader } from '../../api/mq/stored-header.ts';
+import type {
+  DumpedMessage,
+  DumpQuery,
+  LoadAnswer,
+  LoadRequest,
+} from '../../api/schemas/inspection.ts';
+import { type Caller, identityOf, principalOf } from '../../api/values/callers.ts';
+import type { Broker } from '../../broker.ts';
+import type { Address, Queue } from '../../catalog/destination.ts';
+import { openLocal } from '../../catalog/open.ts';
+import { BrokerError, quoted } from '../../errors.ts';
+import { limits } from '../../limits.ts';
+import { asStored } from '../../messaging/consume/present.ts';
+import { accept, checkSizes } from '../../messaging/enqueue/accept.ts';
+import { enqueue } from '../../messaging/enqueue/enqueue.ts';
+import { once } from '../../messaging/enqueue/idempotency.ts';
+import { PAST_EXPIRED } from '../../messaging/failures/past-expired.ts';
+import { showMessage } from '../../messaging/messages/show.ts';
+import { maySendToOrigin } from '../../messaging/permissions/origins.ts';
+import { demandToSend } from '../../messaging/permissions/send.ts';
+import { checkAfter } from '../../messaging/produce/send.ts';
+import { checkFitsAnswer } from '../../messaging/produce/unpack.ts';
+import { idAfter, randomToken } from '../../records/ids.ts';
+import { copyBy, type Message, type StoredMessage } from '../../storage/message.ts';
+import { browse } from './browse.ts';
+
+/** As it is stored, whatever the queue's property control. */
+function dumped(message: StoredMessage) {
+  const { receipt, ...shown } = showMessage(message);
+  const replyTo = shown.reverseRoutingPath ? undefined : shown.replyTo;
+  return inTransitForm({ ...shown, replyTo, header: message.content.header });
+}
+
+export async function dump(broker: Broker, caller: Caller, address: Address, query: DumpQuery) {
+  const { messages, cursor } = await browse(broker, caller, address, query, {
+    ...asStored,
+    show: dumped,
+  });
+  return { messages: messages.map(({ state, ...message }) => message), cursor };
+}
+
+function restored(queue: Queue, given: DumpedMessage, sender: string, now: number): Message {
+  const { sentAt, expiresAt, dueAt, deliveryCount = 1, ...fields } = inFileForm(given);
+  checkSizes([{ ...fields, properties: undefined }]);
+  checkFitsAnswer(fields);
+  if (fields.header) checkStoredHeader(fields.header);
+  const due = dueAt ? Date.parse(dueAt) : 0;
+  return {
+    ...(accept(queue, [fields], sender, now)[0] as Message),
+    sentAt: sentAt ? Math.max(0, Date.parse(sentAt)) : now,
+    expiresAt: expiresAt ? Math.max(1, Date.parse(expiresAt)) : 0,
+    dueAt: due > now ? Math.min(due, now + limits.delayMs) : 0,
+    arrivedAt: now,
+    failures: deliveryCount - 1,
+  };
+}
+
+async function demandOrigins(broker: Broker, caller: Caller, { bus }: Queue, messages: Message[]) {
+  const rights = await rightsOf(broker, caller, bus);
+  for (const { content } of rights.onBus('admin') ? [] : messages) {
+    const { exception } = content;
+    if (exception && !(await maySendToOrigin(broker, rights, bus, exception, content)))
+      throw forbidden(
+        rights,
+        `the right to send to ${quoted(exception.destination)}, the origin of a dead letter that it loads`,
+      );
+    // A hop that refused it would become its next origin.
+    for (const hop of exception?.forwardRoutingPath ?? [])
+      await demandAt(broker, caller, 'sender', bus, hop);
+  }
+}
+
+/** Puts dumped messages back on a queue point. They have been through its mediation and its path already. */
+export async function load(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  { messages, after }: LoadRequest,
+  key?: string,
+): Promise<LoadAnswer> {
+  checkAfter(broker, after);
+  const queue = await openLocal(broker, address);
+  if (queue.record.type !== 'queue' && queue.record.type !== 'subscription')
+    throw new BrokerError(
+      'InvalidRequest',
+      `${quoted(queue.name)} is neither a queue nor a subscription.`,
+    );
+  const idempotency = {
+    key,
+    scope: [identityOf(caller), queue.uuid, 'load'],
+    content: messages,
+    targets: [queue],
+  };
+  const { firstId, count, discarded } = await once(broker, idempotency, async (change) => {
+    const token = randomToken();
+    const all = messages.map((one, index) => ({
+      ...restored(queue, one, principalOf(caller), broker.clock.now()),
+      // The original may still exist, or have been loaded before.
+      copy: one.id && copyBy(token + index, {}),
+    }));
+    await demandToSend(broker, caller, queue, all);
+    await demandOrigins(broker, caller, queue, all);
+    return enqueue(change, queue, all, {
+      ...PAST_EXPIRED,
+      after,
+      producer: caller.user,
+      flowControl: true,
+    });
+  });
+  return { loaded: count, discarded, position: idAfter(firstId, count - 1) };
+}

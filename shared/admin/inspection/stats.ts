@@ -1,0 +1,178 @@
+import type { Stats } from '../../api/schemas/inspection.ts';
+import type { DiscardReason } from '../../api/values/discard-reasons.ts';
+import type { Broker } from '../../broker.ts';
+import { type Address, allPoints, type Point, type Queue } from '../../catalog/destination.ts';
+import { openLocal } from '../../catalog/open.ts';
+import { grouped } from '../../collections.ts';
+import { SECOND_MS } from '../../limits.ts';
+import { isoTime } from '../../ports/clock.ts';
+import { type Document, readDocument, replaceDocument } from '../../records/documents.ts';
+import { type Chunk, label } from '../../storage/chunk.ts';
+import { readLedger } from '../../storage/counters.ts';
+import { jobWrite, referenceTo, wakeSweep } from '../../storage/due-work.ts';
+import { stateKey } from '../../storage/layout.ts';
+import { livingSlots, stateOf } from '../../storage/states.ts';
+import { type Place, walk } from '../../storage/walk.ts';
+
+// Keeping a counter would cost a write for every message. So a shallow queue is counted afresh, and
+// a deep one by a census that is kept for a time in proportion to what it cost.
+
+const EXACT_CHUNKS = 1000;
+const CENSUS_IN_REQUEST_MS = 15 * SECOND_MS;
+
+interface Tally {
+  startedAt: number;
+  chunks: number;
+  depth: number;
+  inFlight: number;
+  delayed: number;
+  bytes: number;
+  oldestSentAt?: number;
+  /** Where to go on from; absent once the count is complete. */
+  place?: Place;
+}
+
+interface Census {
+  last?: Tally & { freshUntil: number };
+  /** One that the sweep is finishing. */
+  unfinished?: Tally;
+}
+
+function add(tally: Tally, chunk: Chunk, now: number): void {
+  tally.chunks++;
+  for (const slot of livingSlots(chunk, now)) {
+    const state = stateOf(chunk, slot, now);
+    tally.depth++;
+    tally.bytes += label(chunk, 'size', slot);
+    if (state !== 'waiting') tally[state]++;
+    if (state !== 'delayed') {
+      tally.oldestSentAt = Math.min(tally.oldestSentAt ?? now, label(chunk, 'sentAt', slot));
+    }
+  }
+}
+
+async function count(
+  broker: Broker,
+  point: Point,
+  tally: Tally,
+  eventual: boolean,
+  goesOn: () => boolean,
+) {
+  do {
+    const limit = EXACT_CHUNKS + 1;
+    const { chunks, next } = await walk(broker, point.partitions, tally.place, { limit, eventual });
+    const now = broker.clock.now();
+    for (const chunk of chunks) add(tally, chunk, now);
+    tally.place = next;
+  } while (tally.place && goesOn());
+}
+
+async function goOn(
+  broker: Broker,
+  point: Point,
+  read: Document<Census> | undefined,
+  tally: Tally,
+  deadline: number,
+) {
+  await count(broker, point, tally, true, () => broker.clock.now() < deadline);
+  const freshUntil = broker.clock.now() + Math.max(2 * SECOND_MS, tally.chunks / 4);
+  const census: Census = tally.place
+    ? { last: read?.value.last, unfinished: tally }
+    : { last: { ...tally, freshUntil } };
+  await broker.store.write(replaceDocument(stateKey(point, 'census'), read, census), {
+    lazy: true,
+  });
+  return census;
+}
+
+const readCensus = ({ store }: Broker, point: Point) =>
+  readDocument<Census>(store, stateKey(point, 'census'));
+
+/** Goes on with an unfinished census until the deadline, and stores how far it got. */
+export async function advanceCensus(broker: Broker, point: Point, deadline: number) {
+  const read = await readCensus(broker, point);
+  return read?.value.unfinished && goOn(broker, point, read, read.value.unfinished, deadline);
+}
+
+async function estimate(broker: Broker, point: Point, begun: Tally): Promise<Tally> {
+  const now = broker.clock.now();
+  const read = await readCensus(broker, point);
+  let census = read?.value ?? {};
+  if (!census.unfinished && (census.last?.freshUntil ?? 0) <= now) {
+    census = await goOn(broker, point, read, begun, now + CENSUS_IN_REQUEST_MS);
+  }
+  if (census.unfinished) {
+    await broker.store.write(
+      jobWrite({ type: 'census', queue: referenceTo(point.queue), point: point.id }, 0),
+    );
+    if (census.unfinished === begun) await wakeSweep(broker);
+  }
+  return census.last ?? census.unfinished ?? begun;
+}
+
+async function measure(broker: Broker, point: Point) {
+  const startedAt = broker.clock.now();
+  const fresh: Tally = { startedAt, chunks: 0, depth: 0, inFlight: 0, delayed: 0, bytes: 0 };
+  await count(broker, point, fresh, false, () => fresh.chunks <= EXACT_CHUNKS);
+  const estimated = fresh.place !== undefined;
+  const tally = estimated ? await estimate(broker, point, fresh) : fresh;
+
+  const ledger = await readLedger(broker, point);
+  const { limitedSince } = point.queue;
+  // A walk takes time, and may count a place twice as one message leaves and another arrives.
+  const hasLedger = limitedSince !== undefined && (ledger.countedFor ?? -1) >= limitedSince;
+  const best = (walked: number, kept: number) =>
+    !hasLedger ? walked : estimated ? kept : Math.min(walked, kept);
+  return {
+    ...tally,
+    point,
+    depth: best(tally.depth, ledger.messages),
+    bytes: best(tally.bytes, ledger.bytes),
+    discarded: ledger.discarded,
+    estimated,
+  };
+}
+
+type Measured = Awaited<ReturnType<typeof measure>>;
+
+const sum = (some: Measured[], figure: 'depth' | 'inFlight' | 'delayed' | 'bytes') =>
+  some.reduce((total, one) => total + one[figure], 0);
+
+/** A point that is draining counts with its successor of the same name. */
+const depths = (some: Measured[]) =>
+  [...grouped(some, ({ point }) => point.name)].map(([name, same]) => ({
+    name,
+    depth: sum(same, 'depth'),
+  }));
+
+export const stats = async (broker: Broker, address: Address) =>
+  statsOf(broker, await openLocal(broker, address));
+
+export async function statsOf(broker: Broker, queue: Queue): Promise<Stats> {
+  const all = await Promise.all(allPoints(queue).map((point) => measure(broker, point)));
+  const own = all.filter(({ point }) => !point.role);
+  const mediating = all.filter(({ point }) => point.role);
+  const discarded: Stats['discarded'] = {};
+  for (const [reason, count] of all.flatMap(
+    (one) => Object.entries(one.discarded) as [DiscardReason, number][],
+  )) {
+    discarded[reason] = (discarded[reason] ?? 0) + count;
+  }
+  const now = broker.clock.now();
+  const ageOf = (some: Measured[]) =>
+    now - Math.min(now, ...some.map(({ oldestSentAt = now }) => oldestSentAt));
+  return {
+    depth: sum(own, 'depth'),
+    inFlight: sum(own, 'inFlight'),
+    delayed: sum(own, 'delayed'),
+    bytes: sum(own, 'bytes'),
+    oldestAgeMs: ageOf(own),
+    points: depths(own),
+    mediationPoints: mediating.length > 0 ? depths(mediating) : undefined,
+    mediationAgeMs: mediating.length > 0 ? ageOf(mediating) : undefined,
+    discarded,
+    estimated: all.some(({ estimated }) => estimated),
+    countedAt: isoTime(Math.min(now, ...all.map(({ startedAt }) => startedAt))),
+    counting: all.some(({ place }) => place) || undefined,
+  };
+}

@@ -1,0 +1,117 @@
+import { forbidden } from '../../access/require-role.ts';
+import { rightsOf } from '../../access/rights.ts';
+import type { Settings } from '../../api/schemas/destination-settings.ts';
+import { type LinkSettings, type LinkView, linkInherits } from '../../api/schemas/links.ts';
+import type { Caller } from '../../api/values/callers.ts';
+import { linkQueueName } from '../../api/values/names.ts';
+import type { Broker } from '../../broker.ts';
+import { findBus, requireBus } from '../../catalog/buses.ts';
+import { type Queue, resolveQueue } from '../../catalog/destination.ts';
+import {
+  type DestinationRecord,
+  destinationsOf,
+  recordsIn,
+} from '../../catalog/destination-records.ts';
+import { foreignBusOf, knownAsOf, remoteBusOf } from '../../catalog/links.ts';
+import { type Location, locate } from '../../catalog/locate.ts';
+import { BrokerError, quoted } from '../../errors.ts';
+import {
+  applyEdit,
+  type Edit,
+  etagOf,
+  type Preconditions,
+  type Versioned,
+} from '../../records/edits.ts';
+import { readRelayState } from '../../storage/retry-state.ts';
+import { picked } from '../../validation/fields.ts';
+import { didYouMean } from '../../validation/nearest.ts';
+import { deleteRecord } from './remove-destination.ts';
+import { byEdit, reviseDestination } from './save-destination.ts';
+import type { Disposal } from './tombstone.ts';
+
+const addressOfLink = (bus: string, name: string) => ({ bus, destination: linkQueueName(name) });
+
+async function versionedLink(broker: Broker, link: Queue): Promise<Versioned<LinkView>> {
+  const { address, paused = false } = link.record.settings;
+  const { setback } = (await readRelayState(broker, link.point))?.value ?? {};
+  const view: LinkView = {
+    name: foreignBusOf(link),
+    address,
+    remoteBus: remoteBusOf(link),
+    knownAs: knownAsOf(link),
+    paused,
+    ...(picked(link.settings, linkInherits) as Pick<LinkView, (typeof linkInherits)[number]>),
+    queue: link.name,
+    state: paused ? 'paused' : setback ? 'down' : 'up',
+    reason: setback?.reason,
+  };
+  return { view, etag: etagOf(link.uuid, link.record.settings) };
+}
+
+async function requireLink(broker: Broker, bus: string, name: string): Promise<Queue> {
+  const { read, resolve } = await locate(broker, addressOfLink(bus, name));
+  if (read) return resolve(read.value);
+  const names = (await listLinks(broker, bus)).map((link) => link.name);
+  throw new BrokerError(
+    'LinkNotFound',
+    `The bus ${quoted(bus)} has no link ${quoted(name)}.${didYouMean(name, names)}`,
+  );
+}
+
+export async function listLinks(broker: Broker, busName: string): Promise<LinkView[]> {
+  const { value: bus } = await requireBus(broker, busName);
+  const views: LinkView[] = [];
+  for await (const record of recordsIn(broker, destinationsOf(bus), linkQueueName(''))) {
+    if (record.type !== 'link') break;
+    views.push((await versionedLink(broker, resolveQueue(bus, record, 0))).view);
+  }
+  return views;
+}
+
+export const showLink = async (broker: Broker, bus: string, name: string) =>
+  versionedLink(broker, await requireLink(broker, bus, name));
+
+export async function saveLink(
+  broker: Broker,
+  caller: Caller,
+  bus: string,
+  name: string,
+  edit: Edit<LinkSettings>,
+) {
+  const before = edit.merge ? await requireLink(broker, bus, name) : undefined;
+  const { address, apiKey } = edit.settings;
+  // A key goes only to the address that it was given for.
+  const isMoved = before && address !== undefined && address !== before.record.settings.address;
+  const settings = {
+    ...edit.settings,
+    ...(isMoved && !apiKey && { apiKey: null }),
+    maintainStrictMessageOrder: true,
+  };
+  async function revision(location: Location): Promise<DestinationRecord> {
+    const stored = location.read?.value.settings;
+    const localBusOf = ({ address, remoteBus = name }: Settings) =>
+      address ? undefined : remoteBus;
+    const local = localBusOf(applyEdit<Settings>(stored, { ...edit, settings }));
+    // What that bus will not have ends on its exception destination, so it takes its consent.
+    if (local !== undefined && local !== (stored && localBusOf(stored))) {
+      const rights = await rightsOf(broker, caller, await findBus(broker, local));
+      if (!rights.onBus('admin'))
+        throw forbidden(rights, `the role admin on the bus ${quoted(local)} too`);
+    }
+    return byEdit(broker, { ...edit, settings }, { type: 'link' })(location);
+  }
+  const { queue, created } = await reviseDestination(broker, addressOfLink(bus, name), revision);
+
+  return { ...(await versionedLink(broker, queue)), created };
+}
+
+export async function deleteLink(
+  broker: Broker,
+  bus: string,
+  name: string,
+  deletion: Preconditions & { messages?: Disposal },
+) {
+  const { view } = await showLink(broker, bus, name);
+  await deleteRecord(broker, addressOfLink(bus, name), deletion);
+  return view;
+}

@@ -1,0 +1,96 @@
+import { rightsOf } from '../../access/rights.ts';
+import { may, mayUse } from '../../access/roles.ts';
+import type { AliasView, DestinationView } from '../../api/schemas/destinations.ts';
+import { aliasOverrides, topicAccessDefaults } from '../../api/settings/destination-types.ts';
+import type { Caller } from '../../api/values/callers.ts';
+import type { Broker } from '../../broker.ts';
+import { requireBus } from '../../catalog/buses.ts';
+import type { Queue } from '../../catalog/destination.ts';
+import { resolveQueue } from '../../catalog/destination.ts';
+import type { DestinationRecord } from '../../catalog/destination-records.ts';
+import { destinationsOf, isAlias } from '../../catalog/destination-records.ts';
+import { findNamed } from '../../catalog/open.ts';
+import { syntaxOf } from '../../catalog/topic-rules.ts';
+import type { Versioned } from '../../records/edits.ts';
+import { etagOf } from '../../records/edits.ts';
+import { readPage } from '../../records/pages.ts';
+import type { Paging } from '../../validation/fields.ts';
+import { picked } from '../../validation/fields.ts';
+
+function queueView(queue: Queue): DestinationView {
+  const { name, uuid, bus, record, settings, sources, overrides } = queue;
+  const { type, settings: own } = record;
+  const isSpace = type === 'topicSpace';
+  const engines = isSpace ? bus.engines.map((engine) => engine.name) : own.engines;
+  return {
+    name,
+    type: type as DestinationView['type'],
+    uuid,
+    engines: engines ?? [queue.point.engine.name],
+    topicSyntax: isSpace ? syntaxOf(queue) : undefined,
+    ...settings,
+    ...(isSpace && {
+      ...topicAccessDefaults,
+      ...picked(own, ['topicAccessCheckRequired', 'auditAllowed', 'topicRoleCuts']),
+    }),
+    ...picked(own, ['push', 'import', 'export', 'channel', 'topicPolicies']),
+    ...picked(own, ['mediation', 'mediationEngines', 'contextProperties', 'temporary']),
+    sources,
+    overrides,
+  };
+}
+
+function aliasView({ name, type, uuid, settings }: DestinationRecord): AliasView {
+  const { queuePoints = [], mediationPoints = [] } = settings;
+  const scope = {
+    queuePoints,
+    useAllQueuePoints: queuePoints.length === 0,
+    mediationPoints,
+    useAllMediationPoints: mediationPoints.length === 0,
+    delegateAuthorizationCheckToTarget: settings.delegateAuthorizationCheckToTarget ?? true,
+  };
+  return {
+    name,
+    type: type as AliasView['type'],
+    uuid,
+    description: '',
+    ...settings,
+    ...(type === 'alias' && scope),
+  };
+}
+
+const viewOf = (queue: Queue) =>
+  isAlias(queue.record) ? aliasView(queue.record) : queueView(queue);
+
+export async function versionedDestination(
+  broker: Broker,
+  queue: Queue,
+): Promise<Versioned<DestinationView | AliasView>> {
+  const { bus, uuid, record } = queue;
+  const target = isAlias(record) ? await findNamed(broker, bus, record.name) : undefined;
+  const effective = target && picked(target.settings, aliasOverrides);
+  return {
+    view: { ...viewOf(queue), ...(effective && { effective }) },
+    etag: etagOf(uuid, record.settings),
+  };
+}
+
+/** Only those on which the caller has some role. */
+export async function listDestinations(
+  broker: Broker,
+  caller: Caller,
+  busName: string,
+  paging: Paging,
+) {
+  const { value: bus } = await requireBus(broker, busName);
+  const rights = await rightsOf(broker, caller, bus);
+  async function isShown(record: DestinationRecord): Promise<boolean> {
+    if (rights.onBus('admin')) return true;
+    const own = resolveQueue(bus, record, 0);
+    const target = isAlias(record) ? await findNamed(broker, bus, record.name) : own;
+    return may(rights, 'admin', own) || mayUse(rights, target ?? own);
+  }
+  const page = await readPage(broker.catalog, destinationsOf(bus), paging, isShown);
+  const destinations = page.records.map((record) => viewOf(resolveQueue(bus, record, 0)));
+  return { destinations, cursor: page.cursor };
+}

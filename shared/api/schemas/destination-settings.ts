@@ -1,0 +1,57 @@
+import { invalid, quoted } from '../../errors.ts';
+import { DEFAULT_ENGINE } from '../values/names.ts';
+import type { TopicSyntax } from '../values/topic-syntax.ts';
+import type {
+  AliasTerms,
+  Connections,
+  Placement,
+  QueueSettings,
+  SubscriptionTerms,
+  TopicAccess,
+} from './destinations.ts';
+import type { LinkTerms } from './links.ts';
+
+/** What is set on a destination itself. */
+export type Settings = Partial<
+  QueueSettings &
+    SubscriptionTerms &
+    Placement &
+    TopicAccess &
+    AliasTerms &
+    LinkTerms &
+    Connections & { topicSyntax: TopicSyntax; bridge: { topic?: string } }
+>;
+
+export const SCOPES = [
+  ['queuePoints', 'useAllQueuePoints', 'points'],
+  ['mediationPoints', 'useAllMediationPoints', 'mediationPoints'],
+] as const;
+
+/** Only the lists are stored. Where an edit has a list and a true flag, the one that it changes wins. */
+export function settleScopes(alias: string, settings: Settings, before: Settings = {}): void {
+  for (const [list, flag] of SCOPES) {
+    const isNew = String(settings[list]) !== String(before[list]);
+    // A view that is sent back with its list emptied still has the false flag.
+    const isEmptied = settings[list] && before[list];
+    if (settings[flag] === false && !settings[list]?.length && !isEmptied) {
+      throw invalid(
+        `${flag}: To make this false, set ${list} to the points that ${quoted(alias)} may use, each as NAME@ENGINE.`,
+      );
+    }
+    if (!settings[list]?.length || (settings[flag] && !isNew)) delete settings[list];
+    delete settings[flag];
+  }
+}
+
+export const exportsOf = (settings: Settings) => [
+  ...new Set([settings, ...(settings.topicPolicies ?? [])].flatMap((one) => one.export ?? [])),
+];
+
+/** These shape what is stored, so they keep the value that they had at creation. */
+export const fixedDefaults = (type: string, temporary = false) => ({
+  indexCorrelationId: temporary,
+  topicSyntax: 'sib',
+  durable: true,
+  temporary: false,
+  ...(type === 'subscription' && { engines: [DEFAULT_ENGINE] }),
+});

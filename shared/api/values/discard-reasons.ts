@@ -1,0 +1,14 @@
+export const discardReasons = [
+  'expired',
+  'overflow',
+  'purged',
+  'failed',
+  'mediation',
+  'forbidden',
+  'noSubscribers',
+  'engineStopped',
+  'destinationDeleted',
+  'payloadMissing',
+] as const;
+
+export type DiscardReason = (typeof discardReasons)[number];

@@ -1,0 +1,40 @@
+import { aliasOverrides } from '../api/settings/destination-types.ts';
+import { levelOf } from '../api/values/reliability.ts';
+import type { Named } from '../api/values/routing-paths.ts';
+import type { BusRecord } from './buses.ts';
+import type { Point, Queue } from './destination.ts';
+import type { DestinationRecord } from './destination-records.ts';
+
+export const targetOf = ({ name, settings }: DestinationRecord, bus: BusRecord): Named => ({
+  bus: settings.targetBus ?? bus.name,
+  destination: settings.target ?? name,
+});
+
+/** The points that a list of names leaves. No list leaves all. */
+export const within = (points: Point[], names: string[] | undefined) =>
+  names ? points.filter(({ name }) => names.includes(name)) : points;
+
+const GATES = ['sendAllowed', 'receiveAllowed'] as const;
+
+/** A queue as callers of the first alias see it. The first setting along the chain wins, but so does any closed gate. */
+export function seenThrough(aliases: DestinationRecord[], queue: Queue): Queue {
+  const [first] = aliases;
+  if (!first) return queue;
+  const settings = { ...queue.settings };
+  let { points, mediationPoints } = queue;
+  for (const { settings: own } of aliases.toReversed()) {
+    const gates = GATES.map((gate) => [gate, settings[gate] && own[gate] !== false]);
+    if (own.replyDestination !== undefined) settings.replyDestinationBus = '';
+    for (const name of aliasOverrides) {
+      if (own[name] !== undefined) Object.assign(settings, { [name]: own[name] });
+    }
+    Object.assign(settings, Object.fromEntries(gates));
+    points = within(points, own.queuePoints);
+    mediationPoints = within(mediationPoints, own.mediationPoints);
+  }
+  if (levelOf(settings.reliability) > levelOf(settings.maxReliability)) {
+    settings.reliability = settings.maxReliability;
+  }
+  const name = queue.space ? queue.name : first.name;
+  return { ...queue, name, secret: first.secret, settings, points, mediationPoints, aliases };
+}

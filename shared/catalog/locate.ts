@@ -1,0 +1,67 @@
+import type { Broker } from '../broker.ts';
+import type { BrokerError } from '../errors.ts';
+import type { Key } from '../ports/store.ts';
+import type { Document } from '../records/documents.ts';
+import { readDocument } from '../records/documents.ts';
+import type { BusRecord } from './buses.ts';
+import { requireBus } from './buses.ts';
+import type { Address, Queue } from './destination.ts';
+import { addressOf, requireTopicSpace, resolveQueue } from './destination.ts';
+import type { DestinationRecord } from './destination-records.ts';
+import {
+  destinationKey,
+  destinationNotFound,
+  isAlias,
+  subscriptionNotFound,
+  subscriptionsOf,
+} from './destination-records.ts';
+import { openQueue } from './open.ts';
+
+// Finds records past the cache, for showing and changing them. An alias is itself, not its target.
+
+/** Where a record is or would be, read past the cache. */
+export interface Location {
+  bus: BusRecord;
+  space?: Queue;
+  key: Key;
+  read?: Document<DestinationRecord>;
+  resolve(record: DestinationRecord): Queue;
+  notFound(): Promise<BrokerError>;
+}
+
+export async function locate(
+  broker: Broker,
+  { subscription, ...address }: Address,
+): Promise<Location> {
+  const space = subscription === undefined ? undefined : await requireSpace(broker, address);
+  const bus = space?.bus ?? (await requireBus(broker, address.bus)).value;
+  const name = subscription ?? address.destination;
+  const key = space ? { pk: subscriptionsOf(space.uuid), sk: name } : destinationKey(bus, name);
+  return {
+    bus,
+    space,
+    key,
+    read: await readDocument(broker.catalog, key),
+    resolve: (record) => resolveQueue(bus, record, broker.clock.now(), space),
+    notFound: () =>
+      space
+        ? subscriptionNotFound(broker, { uuid: space.uuid, name: address.destination }, name)
+        : destinationNotFound(broker, bus, name),
+  };
+}
+
+export async function requireDestination(
+  broker: Broker,
+  address: Address,
+): Promise<{ read: Document<DestinationRecord>; queue: Queue }> {
+  const { read, resolve, notFound } = await locate(broker, address);
+  if (!read) throw await notFound();
+  return { read, queue: resolve(read.value) };
+}
+
+/** The topic space of this name, or the one that the name is an alias of. */
+export async function requireSpace(broker: Broker, address: Address): Promise<Queue> {
+  const { queue } = await requireDestination(broker, address);
+  if (!isAlias(queue.record)) return requireTopicSpace(queue);
+  return requireSpace(broker, addressOf(requireTopicSpace(await openQueue(broker, address))));
+}

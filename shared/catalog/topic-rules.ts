@@ -1,0 +1,101 @@
+import type { QueueSettings, TopicPolicy } from '../api/schemas/destinations.ts';
+import {
+  ONE_LEVEL,
+  parseTopicPattern,
+  type TopicSyntax,
+  topicLevels,
+} from '../api/values/topic-syntax.ts';
+import { TopicTree } from '../api/values/topic-tree.ts';
+import { limits } from '../limits.ts';
+import { type Queue, resolveQueue } from './destination.ts';
+import type { DestinationRecord } from './destination-records.ts';
+
+/** What a topic space's `topicPolicies` come to for one topic. */
+export interface TopicRules {
+  settings: Partial<QueueSettings>;
+  channel?: string;
+  exports: string[];
+}
+
+const SMALLEST_WINS = ['maxMessages', 'maxBytes', 'flowControlBytes', 'expirationMs'] as const;
+
+export const syntaxOf = ({ record }: Pick<Queue, 'record'>): TopicSyntax =>
+  record.settings.topicSyntax ?? 'sib';
+
+function merge({ settings: own }: DestinationRecord, policies: TopicPolicy[]): TopicRules {
+  const settings: TopicRules['settings'] = {};
+  for (const name of SMALLEST_WINS) {
+    const values = policies.flatMap((policy) => policy[name] || []);
+    if (values.length > 0) settings[name] = Math.min(...values);
+  }
+  const overflow = (['rejectIncoming', 'discardOld'] as const).find((value) =>
+    policies.some((p) => p.overflowPolicy === value),
+  );
+  if (overflow) settings.overflowPolicy = overflow;
+  const channel = policies.find((policy) => policy.channel)?.channel ?? own.channel;
+  return {
+    settings,
+    channel,
+    exports: [own, ...policies].flatMap((source) => source.export ?? []),
+  };
+}
+
+const matchers = new WeakMap<DestinationRecord, (levels: string[]) => TopicRules>();
+
+/** The same policies always give the same object. */
+function matcherFor(record: DestinationRecord) {
+  const { topicPolicies = [] } = record.settings;
+  const tree = new TopicTree<number>();
+  for (const [index, { topic }] of topicPolicies.entries())
+    tree.add(parseTopicPattern(syntaxOf({ record }), topic), index);
+  const known = new Map<string, TopicRules>();
+  return (levels: string[]) => {
+    const indexes = tree.match(levels).sort((a, b) => a - b);
+    const rules =
+      known.get(indexes.join()) ??
+      merge(
+        record,
+        indexes.map((index) => topicPolicies[index] as TopicPolicy),
+      );
+    known.set(indexes.join(), rules);
+    return rules;
+  };
+}
+
+function rulesAt({ record }: Queue, levels: string[]): TopicRules {
+  const matcher = matchers.get(record) ?? matcherFor(record);
+  matchers.set(record, matcher);
+  return matcher(levels);
+}
+
+export const rulesFor = (space: Queue, topic: string | undefined) =>
+  rulesAt(space, space.record.settings.topicPolicies ? topicLevels(syntaxOf(space), topic) : []);
+
+/** Whether the policies for this topic cover all that the subscription matches. */
+export function isAllUnder({ record, space }: Queue, topic: string | undefined): boolean {
+  if (!space) return true;
+  const pattern = parseTopicPattern(syntaxOf(space), record.settings.topic);
+  // Each wildcard is tried with a level that no pattern names, at its narrowest and at its widest.
+  const sample = (width: number) =>
+    pattern.flatMap((part) =>
+      typeof part === 'string' ? part : Array<string>(part === ONE_LEVEL ? 1 : width).fill('\0'),
+    );
+  return [0, limits.topicLevels].every(
+    (width) => rulesAt(space, sample(width)) === rulesFor(space, topic),
+  );
+}
+
+const variants = new WeakMap<Queue, Map<TopicRules, Queue>>();
+
+/** The subscription as it is for one topic: its own settings win, then the topic's, then the topic space's. */
+export function onTopic(subscription: Queue, topic: string | undefined): Queue {
+  const { bus, record, space } = subscription;
+  if (!space?.record.settings.topicPolicies) return subscription;
+  const rules = rulesFor(space, topic);
+  const known = variants.get(subscription) ?? new Map<TopicRules, Queue>();
+  const variant =
+    known.get(rules) ??
+    resolveQueue(bus, { ...record, settings: { ...rules.settings, ...record.settings } }, 0, space);
+  variants.set(subscription, known.set(rules, variant));
+  return variant;
+}

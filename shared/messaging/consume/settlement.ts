@@ -1,0 +1,63 @@
+import type { Hold } from '../../storage/blocks.ts';
+import { type Chunk, releaseSlots, removeSlots } from '../../storage/chunk.ts';
+import { fail } from '../failures/failures.ts';
+import type { Departures } from '../failures/moves.ts';
+
+export type Settlement =
+  | { kind: 'ack'; user: string }
+  | { kind: 'nack'; user: string; delayMs?: number; reason?: string }
+  /** Gives a message back without counting a failure. */
+  | { kind: 'release' }
+  | { kind: 'extend'; leaseMs: number }
+  /** The broker's own: the chunk was written again, by a resent put, after its payload had gone. */
+  | { kind: 'drop' }
+  /** The broker's own: the message expired as it was taken. Its batch-mates keep their lease. */
+  | { kind: 'withhold' };
+
+/** Applies a settlement to slots that are held. Only a nack may get through just the first `done`. */
+export async function settleSlots(
+  departures: Departures,
+  chunk: Chunk,
+  slots: number[],
+  settlement: Settlement,
+): Promise<{ done: number; hold?: Hold }> {
+  const { change } = departures;
+  const now = departures.startedAt;
+  const draft = change.edit(chunk);
+  switch (settlement.kind) {
+    case 'ack':
+      change.tracer.noteSlots(chunk, slots, { event: 'acknowledged', user: settlement.user });
+      change.count(chunk.partition.point.queue, 'acknowledged', slots.length);
+      removeSlots(draft, slots);
+      break;
+    case 'release':
+    case 'withhold':
+      releaseSlots(draft, slots);
+      break;
+    case 'drop':
+      change.discard(chunk, slots, 'payloadMissing');
+      break;
+    case 'extend':
+      for (const { deadlines } of draft.leases) {
+        for (const slot of slots)
+          if (deadlines.has(slot)) deadlines.set(slot, now + settlement.leaseMs);
+      }
+      break;
+    case 'nack': {
+      const failure = {
+        at: now,
+        delayMs: settlement.delayMs,
+        cause: settlement.reason,
+        user: settlement.user,
+      };
+      const result: { done: number; hold?: Hold } = { done: 0 };
+      for (const slot of slots) {
+        if (!departures.hasRoom) break;
+        result.hold = await fail(departures, chunk, slot, failure);
+        result.done++;
+      }
+      return result;
+    }
+  }
+  return { done: slots.length };
+}

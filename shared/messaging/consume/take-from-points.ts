@@ -1,0 +1,170 @@
+import type { Broker } from '../../broker.ts';
+import { type Point, partitionsOn } from '../../catalog/destination.ts';
+import { keepsOrder } from '../../catalog/points.ts';
+import { mintId, randomToken } from '../../records/ids.ts';
+import type { Claim } from '../../storage/chunk.ts';
+import { label } from '../../storage/chunk.ts';
+import { idOf, laneOf, priorityLane } from '../../storage/layout.ts';
+import { mustBeAlone } from '../failures/failures.ts';
+import { Allowance } from '../messages/show.ts';
+import type { Owner } from './active-consumer.ts';
+import { isContended, readHead } from './head.ts';
+import { isDraining, type Taking, takeFromPoint } from './take.ts';
+import type { SearchPlace, Taken } from './take-matching.ts';
+
+// A receive takes from every point in its scope, so that nothing is stranded.
+
+/** Where a search stands: within one point, and which points it has yet to finish. */
+export interface GatherPlace {
+  /** The queue's, since an alias may be pointed elsewhere meanwhile. */
+  uuid: string;
+  points: number[];
+  within?: SearchPlace;
+}
+
+export interface Gathering extends Pick<Taking, 'max' | 'leaseMs' | 'busy' | 'filter' | 'waitMs'> {
+  owners: Map<Point, Owner>;
+  place?: GatherPlace;
+  swell: number;
+  /** Among equals, the point on this engine comes first. */
+  engine?: string;
+}
+
+/** What one receive has taken so far. */
+class Harvest {
+  readonly claims: Claim[] = [];
+  restMs = 0;
+  next?: GatherPlace;
+  readonly #broker: Broker;
+  readonly #gathering: Gathering;
+  readonly #sizes: number[] = [];
+
+  constructor(broker: Broker, gathering: Gathering) {
+    this.#broker = broker;
+    this.#gathering = gathering;
+  }
+
+  get isFull(): boolean {
+    // A message that may be blamed for a lapse must stay alone.
+    return this.#sizes.length >= this.#gathering.max || this.claims.some(mustBeAlone);
+  }
+
+  async take(point: Point, terms: Pick<Taking, 'place' | 'lastLane'> = {}): Promise<Taken> {
+    const { max, leaseMs, busy, filter, waitMs, owners, swell } = this.#gathering;
+    const owner = owners.get(point);
+    const taken = await takeFromPoint(this.#broker, point, {
+      max,
+      leaseMs,
+      busy,
+      filter,
+      waitMs,
+      owner,
+      allowance: () => new Allowance(max, this.#sizes, swell),
+      ...terms,
+    });
+    for (const { chunk, lease } of taken.claims) {
+      for (const slot of lease.deadlines.keys()) this.#sizes.push(label(chunk, 'size', slot));
+    }
+    this.claims.push(...taken.claims);
+    this.restMs += taken.restMs;
+    return taken;
+  }
+}
+
+/** The position of the first message that the point may have to give. */
+async function frontOf(
+  broker: Broker,
+  point: Point,
+  generation?: number,
+): Promise<string | undefined> {
+  for (const partition of point.partitions) {
+    const { chunks, more, stale } = await readHead(broker, partition, 8, generation);
+    const isUnsure = stale || partition.order !== 'priority';
+    const first =
+      chunks.find(({ waiting }) => isUnsure || waiting.length > 0) ??
+      (more ? chunks.at(-1) : undefined);
+    if (first)
+      return partition.order === 'priority'
+        ? first.position
+        : priorityLane(9) + idOf(first.position);
+  }
+  return undefined;
+}
+
+/** Merges the points by priority. Within one, it starts with the point whose first message is oldest. */
+async function byPriority(broker: Broker, points: Point[], gathering: Gathering, harvest: Harvest) {
+  // Rivals would all make for the oldest.
+  const isCrowded = partitionsOn(points).some((partition) => isContended(broker, partition));
+  const frontAt = (point: Point, position: string) => {
+    // A draining point has the earlier messages of the producers who have left it.
+    const rank = point.until !== undefined ? 0 : point.engine.name === gathering.engine ? 1 : 2;
+    const lane = laneOf(position);
+    return { point, lane, order: `${lane}${rank}${isCrowded ? randomToken() : idOf(position)}` };
+  };
+  const found = await Promise.all(
+    points.map(async (point) => {
+      const owner = gathering.owners.get(point);
+      const position =
+        (await frontOf(broker, point, owner?.generation)) ??
+        (owner?.recovering ? priorityLane(9) + mintId(broker) : undefined);
+      return position === undefined ? [] : frontAt(point, position);
+    }),
+  );
+  const fronts = found.flat();
+  while (fronts.length > 0 && !harvest.isFull) {
+    fronts.sort((a, b) => (a.order < b.order ? -1 : 1));
+    const { point } = fronts.shift() as (typeof fronts)[number];
+    const [next] = fronts;
+    let passed: string | undefined;
+    const onPassed = (position: string) => {
+      passed = position;
+    };
+    await harvest.take(point, { lastLane: next && { lane: next.lane, onPassed } });
+    if (passed) fronts.push(frontAt(point, passed));
+  }
+}
+
+/** Searches the points one after another, or takes from them so under strict order. */
+async function inSequence(broker: Broker, points: Point[], gathering: Gathering, harvest: Harvest) {
+  const { queue } = points[0] as Point;
+  const { filter } = gathering;
+  const place = gathering.place?.uuid === queue.uuid ? gathering.place : undefined;
+  const isOrdered = keepsOrder(queue);
+  const resumed =
+    place?.points.flatMap((number) => points.find((point) => point.number === number) ?? []) ?? [];
+  const shuffled = () =>
+    points
+      .map((point) => ({ point, order: point.until === undefined ? Math.random() : -1 }))
+      .sort((a, b) => a.order - b.order)
+      .map(({ point }) => point);
+  const left = resumed.length > 0 ? resumed : isOrdered ? [...points] : shuffled();
+  for (let point = left[0]; point && !harvest.isFull; left.shift(), point = left[0]) {
+    const within = point.number === place?.points[0] ? place.within : undefined;
+    const { claims, next, metBusyGroup } = await harvest.take(point, { place: within });
+    if (next)
+      harvest.next = { uuid: queue.uuid, points: left.map(({ number }) => number), within: next };
+    if (next || left.length === 1) return;
+    if (!isOrdered) continue;
+    const draining = await Promise.all(
+      point.partitions.map((one) => isDraining(broker, one, filter)),
+    );
+    if (claims.length > 0 || metBusyGroup || draining.includes(true)) return;
+  }
+}
+
+export async function gather(
+  broker: Broker,
+  points: [Point, ...Point[]],
+  gathering: Gathering,
+): Promise<Pick<Harvest, 'claims' | 'next' | 'restMs'>> {
+  const harvest = new Harvest(broker, gathering);
+  const isMerged = points.length > 1 && !gathering.filter && !keepsOrder(points[0].queue);
+  try {
+    await (isMerged ? byPriority : inSequence)(broker, points, gathering, harvest);
+  } catch (error) {
+    // What is leased already must be delivered, or it would count as failed.
+    if (harvest.claims.length === 0) throw error;
+    broker.warn('Could not take from every point', error);
+  }
+  return harvest;
+}

@@ -1,0 +1,68 @@
+import type { Broker } from '../../broker.ts';
+import type { Partition, Point } from '../../catalog/destination.ts';
+import { EVERYWHERE, readDelayed, readWindow, type Window } from '../../storage/walk.ts';
+import { tidyPage } from '../failures/clean-up.ts';
+import type { Filter } from '../messages/filter.ts';
+import { markRecovered, type Owner } from './active-consumer.ts';
+import { takeFromHead } from './head.ts';
+import type { Wish } from './lease.ts';
+import { takeInOrder } from './take-in-order.ts';
+import { type SearchPlace, type Taken, takeMatching } from './take-matching.ts';
+
+export interface Taking extends Pick<Wish, 'max' | 'leaseMs' | 'busy' | 'allowance' | 'lastLane'> {
+  owner?: Owner;
+  filter?: Filter;
+  place?: SearchPlace;
+  /** How long to block for a turn, under strict order. */
+  waitMs: number;
+}
+
+/** Returns the leases of the owners before this one. Those in Ready are met on the way. */
+async function recover(broker: Broker, point: Point, owner: Owner): Promise<void> {
+  const options = { ranges: ['aside' as const], generation: owner.generation };
+  for (const partition of point.partitions) {
+    let window: Window | undefined = EVERYWHERE;
+    while (window) window = (await tidyPage(broker, partition, window, options)).rest;
+  }
+  await markRecovered(broker, point, owner);
+}
+
+const DELAYED_READ = 256;
+
+/** Whether an old partition may yet deliver something. A sender's delay may last a year, so nothing waits for that. */
+export async function isDraining(broker: Broker, partition: Partition, filter: Filter | undefined) {
+  const options = { ranges: ['ready' as const, 'aside' as const], limit: 64 };
+  const { chunks } = await readWindow(broker, partition, EVERYWHERE, options);
+  // What a selector passes over may stay for good, so only what will come back holds its consumer up.
+  if (chunks.some(({ leases }) => !filter || leases.length > 0)) return true;
+  if (partition.order !== 'priority') return false;
+  const delayed = await readDelayed(broker, partition, { limit: DELAYED_READ });
+  return delayed.chunks.some(({ failures }) => failures.size > 0);
+}
+
+/** Leases the next messages of a queue point. After a change of order, the old partition goes first. */
+export async function takeFromPoint(broker: Broker, point: Point, taking: Taking): Promise<Taken> {
+  const { owner, filter, place, waitMs, ...terms } = taking;
+  if (owner?.recovering) await recover(broker, point, owner);
+  const wish: Wish = {
+    ...terms,
+    generation: owner?.generation ?? 0,
+    isOwner: Boolean(owner?.consumer),
+  };
+
+  let taken: Taken = { claims: [], restMs: 0 };
+  for (const partition of point.partitions) {
+    if (filter) {
+      if (place && place.partition > partition.number) continue;
+      const within = place?.partition === partition.number ? place : undefined;
+      taken = await takeMatching(broker, partition, wish, filter, within);
+    } else if (partition.order === 'priority') {
+      taken.claims = await takeFromHead(broker, partition, wish);
+    } else {
+      taken.claims = await takeInOrder(broker, partition, wish, waitMs);
+    }
+    if (taken.claims.length > 0 || taken.next || partition === point.partitions.at(-1)) break;
+    if (taken.metBusyGroup || (await isDraining(broker, partition, filter))) break;
+  }
+  return taken;
+}

@@ -1,0 +1,186 @@
+import { levelOf, reliabilities } from '../../api/values/reliability.ts';
+import {
+  addressOf,
+  type Partition,
+  type Point,
+  type Queue,
+  sendingPartition,
+} from '../../catalog/destination.ts';
+import { isSystemQueue } from '../../catalog/destination-records.ts';
+import { findQueue } from '../../catalog/open.ts';
+import { isRelayed, pointsToSendTo, type Sender } from '../../catalog/points.ts';
+import { BrokerError, hasCode, quoted } from '../../errors.ts';
+import { SECOND_MS } from '../../limits.ts';
+import { mintId } from '../../records/ids.ts';
+import { cutIntoRuns, insertChunks, pack } from '../../storage/build-chunks.ts';
+import { wakeToPush, wakeToRelay } from '../../storage/due-work.ts';
+import { arrivalOf, edited, identified, type Message } from '../../storage/message.ts';
+import { packInSequence } from '../../storage/sequence.ts';
+import type { Change } from '../../storage/unit-of-work.ts';
+import { picked } from '../../validation/fields.ts';
+import { forgetCount } from './count-backlog.ts';
+import { type RoomOptions, reserveRoom } from './reserve-room.ts';
+
+/** The ids of a request run on from `firstId`, so this is all that an idempotency key must keep. */
+export interface Enqueued {
+  firstId: string;
+  count: number;
+  discarded: number;
+}
+
+export interface Placing extends Sender {
+  after?: string;
+  /** Where the messages are to sort, unless strict order puts them at the end. */
+  firstId?: string;
+}
+
+/** The codes with which a queue turns messages away. Nothing has been staged when it does. */
+export const REFUSALS = ['SendNotAllowed', 'ReliabilityTooHigh', 'DestinationFull'] as const;
+
+export function checkGates(
+  { name, record, foreign, settings, closed }: Queue,
+  messages: Message[],
+): void {
+  if (record.type === 'link' && !foreign) {
+    throw new BrokerError(
+      'SendNotAllowed',
+      `${quoted(name)} is a link. Send to a destination on its bus.`,
+    );
+  }
+  if (closed) throw new BrokerError('SendNotAllowed', `${quoted(name)} is being deleted.`);
+  if (!settings.sendAllowed) {
+    throw new BrokerError(
+      'SendNotAllowed',
+      `${quoted(name)} does not take messages now. An administrator can set sendAllowed.`,
+    );
+  }
+  const highest = levelOf(settings.maxReliability);
+  const above = messages.find(({ reliability }) => reliability > highest);
+  if (above) {
+    throw new BrokerError(
+      'ReliabilityTooHigh',
+      `${reliabilities[above.reliability]} is above the maxReliability of ${quoted(name)}. ` +
+        `Ask for ${settings.maxReliability} or lower.`,
+    );
+  }
+}
+
+/** Stages messages in a partition, whatever its queue's gates and limits say. */
+export async function place(
+  change: Change,
+  partition: Partition,
+  messages: Message[],
+  {
+    after,
+    firstId: given,
+    dropped,
+  }: Pick<Placing, 'after' | 'firstId'> & { dropped?: number } = {},
+): Promise<string> {
+  const { broker } = change;
+  const { queue } = partition.point;
+  if (queue.limitedSince === undefined) {
+    change.afterwards(async () => {
+      // Limits may have been set, and the backlog counted, while this request was stalled.
+      const current = await findQueue(broker, addressOf(queue));
+      if (current?.limitedSince !== undefined) await forgetCount(broker, partition.point);
+    });
+  }
+  if (isRelayed(partition.point)) await wakeToRelay(change, queue);
+  else if (queue.record.settings.push) await wakeToPush(change, queue);
+  const runs = cutIntoRuns(partition, messages, dropped);
+  const isStrict = partition.order !== 'priority';
+  const firstId = isStrict
+    ? await packInSequence(change, partition, runs, after)
+    : (given ?? mintId(broker, after));
+  if (!isStrict) await insertChunks(change, await pack(broker, partition, runs, firstId));
+  if (dropped)
+    change.drop(partition.point, identified(messages.slice(0, dropped), firstId), 'overflow');
+  return firstId;
+}
+
+/** Applies the `expirationMs` of the place where messages are stored, but to no dead letter. A topic space's is for its subscriptions. */
+function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
+  const lifetimeMs = record.type === 'topicSpace' ? 0 : settings.expirationMs;
+  // The system exception destination has nowhere to pass an expired message on to.
+  const isLasting = isSystemQueue(record);
+  if (!lifetimeMs && !isLasting && !messages.some(({ dueAt }) => dueAt)) return messages;
+  return messages.map((message) => {
+    const { dueAt = 0 } = message;
+    const expiresAt =
+      isLasting || message.content.exception
+        ? 0
+        : lifetimeMs
+          ? arrivalOf(message) + lifetimeMs
+          : message.expiresAt;
+    if (!expiresAt || dueAt <= expiresAt + SECOND_MS) return { ...message, expiresAt };
+    // A message that expires while delayed comes due just afterwards, only to leave.
+    const content = { ...message.content, dueAt };
+    return { ...message, content, source: undefined, expiresAt, dueAt: expiresAt + SECOND_MS };
+  });
+}
+
+/** A point that the broker drains takes messages at once, and notes what they will need further on. */
+function inTransit(
+  { foreign, aliases = [], name, points, point }: Queue,
+  messages: Message[],
+): Message[] {
+  const isScoped = aliases.some(({ settings }) => settings.queuePoints ?? settings.mediationPoints);
+  const scope =
+    points.length < point.queue.points.length ? points.map((one) => one.name) : undefined;
+  const addressed = foreign ?? (isScoped ? { destination: name, queuePoints: scope } : {});
+  return messages.map((one) => {
+    const kept = picked(one, ['dueAt', 'expiresAt', 'arrivedAt', 'authority']);
+    return Object.assign(edited(one, { transit: Object.assign({}, addressed, kept) }), {
+      dueAt: 0,
+    });
+  });
+}
+
+/** Stages messages on one of the points, whatever the destination's own gates say. */
+export async function enqueueOn(
+  change: Change,
+  queue: Queue,
+  points: Point[],
+  arriving: Message[],
+  options: RoomOptions & Placing,
+): Promise<Enqueued> {
+  const { broker } = change;
+  const [point, ...others] = pointsToSendTo(broker, queue, points, options) as [Point, ...Point[]];
+  let messages = isRelayed(point) ? inTransit(queue, arriving) : arriving;
+  messages = expiring(queue, messages);
+  let chosen = point;
+  let reservation = { dropped: 0, discarded: 0 };
+  while (queue.limitedSince !== undefined) {
+    try {
+      reservation = await reserveRoom(change, chosen, messages, options);
+      break;
+    } catch (error) {
+      const next = others.shift();
+      if (!next || !hasCode(error, 'DestinationFull', 'FlowControlled')) throw error;
+      chosen = next;
+    }
+  }
+  const partition = sendingPartition(chosen, broker.clock.now());
+  // Strict order has no place for a delay. A producer is told so, but what is passed on comes at once.
+  if (partition.order !== 'priority' && messages.some(({ dueAt }) => dueAt)) {
+    messages = messages.map((message) => ({ ...message, dueAt: 0 }));
+  }
+  const { after, firstId: given } = options;
+  const firstId = await place(change, partition, messages, {
+    after,
+    firstId: given,
+    dropped: reservation.dropped,
+  });
+  return { firstId, count: messages.length, discarded: reservation.discarded };
+}
+
+/** Stages messages straight on a queue point, if the queue will have them. */
+export async function enqueue(
+  change: Change,
+  queue: Queue,
+  messages: Message[],
+  options: RoomOptions & Placing = {},
+): Promise<Enqueued> {
+  checkGates(queue, messages);
+  return enqueueOn(change, queue, queue.points, messages, options);
+}

@@ -1,0 +1,135 @@
+import type { QueueSettings } from '../../api/schemas/destinations.ts';
+import { valueOfProperty } from '../../api/values/property-values.ts';
+import { BEST_EFFORT } from '../../api/values/reliability.ts';
+import { DAY_MS } from '../../limits.ts';
+import { blockPartition, type Hold } from '../../storage/blocks.ts';
+import type { Claim } from '../../storage/chunk.ts';
+import {
+  type Chunk,
+  deathOf,
+  failuresOf,
+  isIsolatedLease,
+  label,
+  releaseSlots,
+} from '../../storage/chunk.ts';
+import type { Departures } from './moves.ts';
+
+// What becomes of a message that is not acknowledged.
+//
+//   waiting ── take ──▶ leased ── acknowledge ──▶ gone
+//      ▲                  │ nack, lapse or takeover: one more failure
+//      ├── below the limit, at once or after the redelivery delay
+//      └── at the limit with no exception destination, after the block
+//                         ▼ at the limit
+//              exception destination
+//
+// A lapse of a whole batch does not show which message was the cause, so it counts but ends no attempts. What has
+// reached the limit in that way is delivered alone, and its next failure is its own.
+
+const PRESERVE = 'JMS_TIBCO_PRESERVE_UNDELIVERED';
+
+export interface Failure {
+  at: number;
+  /** Replaces the destination's redelivery delay. */
+  delayMs?: number;
+  cause?: string;
+  user?: string;
+  /** Its consumer may have held other messages, and one of those may be to blame. */
+  isShared?: boolean;
+}
+
+const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, maxFailedDeliveries);
+
+/** Whether one more failure brings the message to its limit, or past it. */
+export const reachesLimit = (chunk: Chunk, slot: number) =>
+  failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.queue.settings);
+
+/** Whether the message must be the only one of its receive. */
+export const isIsolated = (chunk: Chunk, slot: number) =>
+  chunk.failures.size > 0 &&
+  failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.queue.settings);
+
+/** Whether a lapse would end the attempts of the claim's message, or would but for a consumer that is busy. */
+export function mustBeAlone({ chunk, lease }: Claim): boolean {
+  const applies = isIsolatedLease(lease) ? reachesLimit : isIsolated;
+  return [...lease.deadlines.keys()].some((slot) => applies(chunk, slot));
+}
+
+/** Whether one more failure of its own takes the message off its queue. */
+export function isLastAttempt(chunk: Chunk, slot: number): boolean {
+  const { settings } = chunk.partition.point.queue;
+  const canLeave =
+    settings.exceptionDestination || label(chunk, 'reliability', slot) === BEST_EFFORT;
+  return Boolean(canLeave) && reachesLimit(chunk, slot);
+}
+
+function delayAfter({ redeliveryDelayMs, redeliveryBackoff }: QueueSettings, failures: number) {
+  const grown = redeliveryDelayMs && redeliveryDelayMs * redeliveryBackoff ** (failures - 1);
+  return Math.round(Math.min(grown, Math.max(redeliveryDelayMs, DAY_MS)));
+}
+
+/**
+ * Ends a lease on one slot as a failed delivery. The caller checks that `departures` has room. Under
+ * strict order the message stays in place, and the returned hold says how long it must wait there.
+ */
+export async function fail(
+  departures: Departures,
+  chunk: Chunk,
+  slot: number,
+  { at, delayMs, cause, user, isShared }: Failure,
+): Promise<Hold | undefined> {
+  const { change } = departures;
+  const { partition, position } = chunk;
+  const { settings } = partition.point.queue;
+  const now = departures.startedAt;
+  const draft = change.edit(chunk);
+  const leaves = !isShared && isLastAttempt(draft, slot);
+  const failures = failuresOf(draft, slot) + 1;
+  change.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
+  change.count(partition.point.queue, 'failed', 1);
+  draft.failures.set(slot, failures);
+  releaseSlots(draft, [slot]);
+
+  // A dead letter does not expire, so this must come first.
+  if (deathOf(chunk, slot, now)) {
+    await bury(departures, chunk, [slot]);
+    return undefined;
+  }
+  if (leaves) {
+    await departures.toException(chunk, [slot], 'FailureLimitReached', cause);
+    return undefined;
+  }
+  const blocks = !isShared && failures >= failureLimit(settings);
+  const waitMs = blocks
+    ? Math.max(settings.blockedRetryTimeoutMs, delayMs ?? 0)
+    : (delayMs ?? delayAfter(settings, failures));
+  const hold = { position, slot, until: at + waitMs, blocks };
+  if (waitMs === 0 || hold.until <= now) return undefined;
+  if (partition.order !== 'priority') return hold;
+  if (blocks) blockPartition(change, partition, hold);
+  else await departures.postpone(chunk, slot, hold.until);
+  return undefined;
+}
+
+/** Removes those of the slots that have expired, or that did not survive a restart. */
+export async function bury(departures: Departures, chunk: Chunk, slots: number[]): Promise<void> {
+  const { change } = departures;
+  const { settings } = chunk.partition.point.queue;
+  const now = departures.startedAt;
+  const deadOf = (death: string) => slots.filter((slot) => deathOf(chunk, slot, now) === death);
+  change.discard(chunk, deadOf('engineStopped'), 'engineStopped');
+
+  const discarded: number[] = [];
+  for (const slot of deadOf('expired')) {
+    if (!departures.hasRoom) break;
+    const message = await departures.read(chunk, slot);
+    if (!message) continue;
+    const asked = message.content.properties?.[PRESERVE];
+    const isKept = settings.onExpiry === 'exception' || (asked && valueOfProperty(asked) === true);
+    if (isKept) {
+      change.tracer.noteSlots(chunk, [slot], { event: 'expired' });
+      await departures.toException(chunk, [slot], 'Expired');
+    } else discarded.push(slot);
+  }
+  change.discard(chunk, discarded, 'expired');
+}

@@ -1,0 +1,147 @@
+import { demandAt } from '../../access/require-role.ts';
+import type { TransactionAnswer, TransactionRequest } from '../../api/schemas/delivery.ts';
+import type { SendAnswer } from '../../api/schemas/messages.ts';
+import { type Caller, identityOf, principalOf } from '../../api/values/callers.ts';
+import { type Named, relativeTo } from '../../api/values/routing-paths.ts';
+import type { Broker } from '../../broker.ts';
+import { openBus } from '../../catalog/buses.ts';
+import type { Queue } from '../../catalog/destination.ts';
+import { openNamed } from '../../catalog/open.ts';
+import { grouped } from '../../collections.ts';
+import { BrokerError, quoted } from '../../errors.ts';
+import { limits } from '../../limits.ts';
+import { paced } from '../../ports/pace.ts';
+import { MAX_COMMIT_WRITES } from '../../ports/store.ts';
+import { type Change, tooManyWrites } from '../../storage/unit-of-work.ts';
+import { showPresence } from '../consume/presence.ts';
+import { issuersOf, openReceipts } from '../consume/receipts.ts';
+import { leaseLost, stageSettlement } from '../consume/settle.ts';
+import { accept, checkSizes } from '../enqueue/accept.ts';
+import type { Enqueued } from '../enqueue/enqueue.ts';
+import { once } from '../enqueue/idempotency.ts';
+import { Departures } from '../failures/moves.ts';
+import { openOrCreateQueue } from '../produce/auto-create.ts';
+import { whenThereIsRoom } from '../produce/flow-control.ts';
+import { answerFor, type Envelope, inContext } from '../produce/send.ts';
+import { submit } from '../produce/submit.ts';
+import { type Unpacked, unpack } from '../produce/unpack.ts';
+import { demandToAddress } from '../replies/replies.ts';
+
+/** A commit may write each item once, so all that goes to one destination goes together. */
+function byDestination<Entry extends { destination: Named; subscription?: string }>(
+  bus: string,
+  entries: Entry[],
+  sizeOf: (entry: Entry) => number,
+  noun: string,
+): [Entry, ...Entry[]][] {
+  const groups = grouped(entries, ({ destination, subscription }) =>
+    JSON.stringify([relativeTo(bus, destination), subscription]),
+  );
+  if (groups.size > MAX_COMMIT_WRITES) throw tooManyWrites();
+  if (entries.reduce((sum, entry) => sum + sizeOf(entry), 0) > limits.batchMessages) {
+    throw new BrokerError(
+      'TooLarge',
+      `A transaction holds at most ${limits.batchMessages} ${noun}.`,
+    );
+  }
+  return [...groups.values()];
+}
+
+type Acknowledgement = NonNullable<TransactionRequest['ack']>[number];
+
+async function stageAcknowledgements(
+  change: Change,
+  { user }: Caller,
+  bus: string,
+  acks: [Acknowledgement, ...Acknowledgement[]][],
+) {
+  const lost: string[] = [];
+  // Two names may lead to one queue.
+  const byQueue = new Map<string, [Queue, string[]]>();
+  for (const entries of acks) {
+    const [{ subscription, ...named }] = entries;
+    const destination = relativeTo(bus, named.destination);
+    if (typeof destination !== 'string') {
+      throw new BrokerError(
+        'InvalidRequest',
+        `A transaction acknowledges only on its own bus, ${quoted(bus)}.`,
+      );
+    }
+    const receipts = entries.flatMap((entry) => entry.receipts);
+    for (const [queue, some] of await issuersOf(
+      change.broker,
+      { bus, destination, subscription },
+      receipts,
+    )) {
+      if (queue)
+        byQueue.set(queue.uuid, [queue, [...(byQueue.get(queue.uuid)?.[1] ?? []), ...some]]);
+      else lost.push(...some);
+    }
+  }
+  for (const [queue, receipts] of byQueue.values()) {
+    await showPresence(change.broker, queue);
+    const staged = await stageSettlement(new Departures(change), openReceipts(queue, receipts), {
+      kind: 'ack',
+      user,
+    });
+    lost.push(...staged.lost);
+  }
+  if (lost.length > 0) throw leaseLost(lost, 'Nothing was acknowledged or sent.');
+}
+
+/** Acknowledges and sends, all or nothing. What is for another bus is committed to its link. */
+export async function transact(
+  broker: Broker,
+  caller: Caller,
+  bus: string,
+  request: TransactionRequest,
+  { key, traceContext }: Envelope,
+): Promise<TransactionAnswer> {
+  const { ack = [], send = [], engine } = request;
+  const acks = byDestination(bus, ack, ({ receipts }) => receipts.length, 'receipts');
+  const sends = byDestination(bus, send, ({ messages }) => messages.length, 'messages');
+  checkSizes(send.flatMap(({ messages }) => messages));
+  const home = await openBus(broker, bus);
+  const scope = [identityOf(caller), home.uuid];
+  for (const [{ destination, subscription }] of acks)
+    await demandAt(broker, caller, 'receiver', home, destination, subscription);
+  for (const [{ destination }] of sends) await demandToAddress(broker, caller, home, destination);
+  async function open(named: Named): Promise<Queue> {
+    const destination = relativeTo(bus, named);
+    if (typeof destination === 'string')
+      return openOrCreateQueue(broker, caller, { bus, destination });
+    return openNamed(broker, await openBus(broker, bus), destination);
+  }
+  const openTargets = () => Promise.all(sends.map(([{ destination }]) => open(destination)));
+
+  const enqueued = await whenThereIsRoom(broker, await openTargets(), async () => {
+    const targets = await openTargets();
+    return once(broker, { key, scope, content: request, targets }, async (change) => {
+      await stageAcknowledgements(change, caller, bus, acks);
+      const results: Enqueued[] = [];
+      for (const [index, queue] of targets.entries()) {
+        const now = broker.clock.now();
+        const messages: Unpacked[] = [];
+        for (const entry of sends[index] ?? [])
+          messages.push(
+            ...(await paced(broker, unpack(entry.messages, bus, now, entry.targetClient))),
+          );
+        const accepted = accept(queue, inContext(messages, traceContext), principalOf(caller), now);
+        results.push(await submit(change, caller, queue, accepted, { engine }));
+      }
+      return results;
+    });
+  });
+
+  const shares = new Map<object, SendAnswer>();
+  for (const [index, entries] of sends.entries()) {
+    const { messages, discarded } = answerFor(enqueued[index] as Enqueued);
+    for (const entry of entries) {
+      shares.set(entry, {
+        messages: messages.splice(0, entry.messages.length),
+        discarded: entry === entries[0] ? discarded : 0,
+      });
+    }
+  }
+  return { send: send.map((entry) => shares.get(entry) as SendAnswer) };
+}

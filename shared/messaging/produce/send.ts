@@ -1,0 +1,88 @@
+import type { OutgoingMessage, SendAnswer, SendRequest } from '../../api/schemas/messages.ts';
+import { type Caller, identityOf, principalOf } from '../../api/values/callers.ts';
+import { ASSURED, BEST_EFFORT } from '../../api/values/reliability.ts';
+import type { Broker } from '../../broker.ts';
+import type { Address } from '../../catalog/destination.ts';
+import { BrokerError, Throttled } from '../../errors.ts';
+import { DAY_MS } from '../../limits.ts';
+import { paced } from '../../ports/pace.ts';
+import { idAfter, mintId, timeOfId } from '../../records/ids.ts';
+import { edited } from '../../storage/message.ts';
+import { accept, checkSizes } from '../enqueue/accept.ts';
+import type { Enqueued } from '../enqueue/enqueue.ts';
+import { once } from '../enqueue/idempotency.ts';
+import { openOrCreateQueue } from './auto-create.ts';
+import { whenThereIsRoom } from './flow-control.ts';
+import { submit } from './submit.ts';
+import { unpack } from './unpack.ts';
+
+export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
+  const messages = Array.from({ length: count }, (_, index) => ({ id: idAfter(firstId, index) }));
+  return { messages, discarded };
+}
+
+/** What the headers of a request say about its messages. */
+export interface Envelope {
+  key?: string;
+  /** Not part of what a repeat must match, since each attempt is a span of its own. */
+  traceContext?: Pick<OutgoingMessage, 'traceparent' | 'tracestate'>;
+}
+
+export const inContext = (messages: OutgoingMessage[], context: Envelope['traceContext']) =>
+  context
+    ? messages.map((message) => (message.traceparent ? message : { ...message, ...context }))
+    : messages;
+
+export function checkAfter({ clock }: Broker, after: string | undefined): void {
+  if (after && timeOfId(after) > clock.now() + DAY_MS)
+    throw new BrokerError('InvalidRequest', 'after: Expected the id of a message already sent.');
+}
+
+export async function send(
+  broker: Broker,
+  caller: Caller,
+  address: Address,
+  { messages, targetClient, ...placing }: SendRequest,
+  { key, traceContext }: Envelope = {},
+  { isRequest = false } = {},
+): Promise<SendAnswer> {
+  const { producer, after } = placing;
+  checkSizes(messages);
+  const unpacked = inContext(
+    await paced(broker, unpack(messages, address.bus, broker.clock.now(), targetClient)),
+    traceContext,
+  );
+  checkAfter(broker, after);
+  let sheddable = false;
+  try {
+    const open = () => openOrCreateQueue(broker, caller, address);
+    const enqueued = await whenThereIsRoom(broker, [await open()], async () => {
+      const queue = await open();
+      const idempotency = {
+        key,
+        scope: [identityOf(caller), queue.bus.uuid, address.destination],
+        content: targetClient === 'MQ' ? [messages, targetClient] : messages,
+        targets: [queue],
+      };
+      return once(broker, idempotency, async (change) => {
+        const accepted = accept(queue, unpacked, principalOf(caller), broker.clock.now(), producer);
+        sheddable = accepted.every(({ reliability }) => reliability === BEST_EFFORT);
+        change.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
+        if (!isRequest) return submit(change, caller, queue, accepted, placing);
+        // A replier may copy either the id or the correlation id, so they are made the same.
+        const id = mintId(broker);
+        const requests = accepted.map((one) =>
+          edited(one, { id, correlationId: one.content.correlationId ?? id }),
+        );
+        return { ...(await submit(change, caller, queue, requests, placing)), firstId: id };
+      });
+    });
+    return answerFor(enqueued);
+  } catch (error) {
+    if (!(sheddable && error instanceof Throttled)) throw error;
+    // The store cannot count these just now, so the answer and the log do.
+    const count = messages.length;
+    broker.warn(`Shed ${count} best-effort messages`, error);
+    return answerFor({ firstId: mintId(broker, after), count, discarded: count });
+  }
+}

@@ -1,4 +1,0 @@
-import type { Job } from '../storage/due-work.ts';
-
-/** What takes a job's place in the list: itself later, the rest of it, or nothing. */
-export type Sequel = { job: Job; at: number } | undefined;

@@ -1,0 +1,228 @@
+import { isDeepStrictEqual } from 'node:util';
+import { type Content, sizeOf } from '../../api/message/content.ts';
+import { compact } from '../../api/message/dump-forms.ts';
+import { withProperties } from '../../api/mq/stored-header.ts';
+import {
+  type Handler,
+  type MediationRequest,
+  type MediationResult,
+  mediationResult,
+} from '../../api/schemas/mediations.ts';
+import { contentFields, type ShownMessage } from '../../api/schemas/messages.ts';
+import { refuseUnfit } from '../../api/values/properties.ts';
+import type { Properties } from '../../api/values/property-values.ts';
+import { reversePathOf } from '../../api/values/routing-paths.ts';
+import type { Broker } from '../../broker.ts';
+import type { Point } from '../../catalog/destination.ts';
+import { reachableTarget } from '../../catalog/transports.ts';
+import { digest } from '../../digest.ts';
+import { BrokerError, quoted } from '../../errors.ts';
+import { limits } from '../../limits.ts';
+import { checkSizes } from '../../messaging/enqueue/accept.ts';
+import type { ExceptionCode } from '../../messaging/failures/exceptions.ts';
+import { compileFilter, EVERYTHING } from '../../messaging/messages/filter.ts';
+import { showMessage } from '../../messaging/messages/show.ts';
+import { type Unpacked, unpack } from '../../messaging/produce/unpack.ts';
+import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
+import { NotReached, type Target, TimedOut } from '../../ports/outbound.ts';
+import { atOnce, filterInSteps, paced } from '../../ports/pace.ts';
+import { edited, type StoredMessage, uniqueIdOf } from '../../storage/message.ts';
+import { Setback } from '../../storage/retry-state.ts';
+import { picked } from '../../validation/fields.ts';
+import { parseJson } from '../../validation/json.ts';
+import { parse } from '../../validation/parse.ts';
+import type { Waiting } from './forward-batch.ts';
+
+/** A message on its way down a list of handlers. `message` stays the original. */
+export interface Mediated extends Waiting {
+  current: StoredMessage;
+  context: Properties;
+  sends: NonNullable<MediationResult['send']>;
+  /** Once it has one, no further handler sees it. */
+  end?: 'discarded' | { code: ExceptionCode; cause: string };
+}
+
+const faultIn = (code: ExceptionCode, error: unknown) => ({
+  code,
+  cause: (error as Error).message.slice(0, limits.headerLength).toWellFormed(),
+});
+
+/** Keeps to the limits that a producer has. */
+function revise(item: Mediated, work: () => StoredMessage): void {
+  try {
+    const revised = work();
+    checkSizes([revised.content, ...item.sends.map(({ message }) => message)]);
+    refuseUnfit(revised.content.properties);
+    const { content } = item.current;
+    item.current = content.header
+      ? edited(revised, withProperties(content, revised.content.properties ?? {}))
+      : revised;
+  } catch (error) {
+    if (!(error instanceof BrokerError)) throw error;
+    item.end = faultIn('MediationMalformed', error);
+  }
+}
+
+function applyResult(item: Mediated, bus: string, now: number, given: unknown): StoredMessage {
+  const {
+    message,
+    discard,
+    error,
+    context,
+    send = [],
+  } = parse(mediationResult, given, 'The result');
+  const { current } = item;
+  if (error !== undefined) item.end = faultIn('MediationFailed', { message: error });
+  else if (discard) item.end = 'discarded';
+  item.context = context ?? item.context;
+  const messages = atOnce(
+    unpack(
+      send.map((one) => one.message),
+      bus,
+      now,
+    ),
+  );
+  item.sends.push(...send.map((one, index) => ({ ...one, message: messages[index] as Unpacked })));
+  if (!message) return current;
+  const content = { ...picked(current.content, KEPT), ...picked(message, CHANGEABLE) };
+  const revised = {
+    ...current,
+    content,
+    size: sizeOf(content),
+    priority: message.priority ?? current.priority,
+  };
+  const isSameWayBack = isDeepStrictEqual(reversePathOf(content), reversePathOf(current.content));
+  return isSameWayBack ? revised : withUncheckedPath(revised);
+}
+
+const KEPT = ['id', 'retain', 'retained', 'exception', 'authority', 'transit', 'header'] as const;
+const CHANGEABLE = Object.keys(contentFields) as (keyof typeof contentFields)[];
+
+function requestFor({ queue }: Point, items: Mediated[]): string {
+  const write = (shape: (message: ShownMessage) => ShownMessage) =>
+    JSON.stringify({
+      bus: queue.bus.name,
+      destination: queue.name,
+      mediation: queue.record.settings.mediation ?? '',
+      messages: items.map(({ current, context }) => {
+        const { deliveryCount, replyTo, ...message } = showMessage(current);
+        return {
+          message: shape({ ...message, reverseRoutingPath: reversePathOf(current.content) }),
+          context,
+        };
+      }),
+    } satisfies MediationRequest);
+  const json = write((message) => message);
+  return Buffer.byteLength(json) > limits.encodedBytes ? write(compact) : json;
+}
+
+/** One batch's way through the handlers. */
+interface Run {
+  point: Point;
+  /** All of them share one allowance of time, so that the outcome is committed before the drain is cut off. */
+  deadline: number;
+  isAlone: boolean;
+  /** Whether one more timeout fails the message. */
+  isLastTry: boolean;
+}
+
+async function resultsFrom(
+  broker: Broker,
+  { point, deadline }: Run,
+  target: Target,
+  items: Mediated[],
+) {
+  const ids = items.map(({ message }) => message.content.id);
+  const timeoutMs = deadline - broker.clock.now();
+  if (timeoutMs <= 0) throw new TimedOut('The handlers before it have used up the time.');
+  const answer = await broker.outbound.call(
+    target,
+    digest(point.id + target.address + items.map(({ message }) => uniqueIdOf(message)), 32),
+    requestFor(point, items),
+    timeoutMs,
+  );
+  const { results } = (parseJson(answer) ?? {}) as { results?: { id?: unknown }[] };
+  // By place, since copies of one message share their id.
+  if (Array.isArray(results) && ids.every((id, index) => results[index]?.id === id)) return results;
+  throw new BrokerError(
+    'InvalidRequest',
+    'Expected "results", with the id of each message, in order.',
+  );
+}
+
+async function callTransport(
+  broker: Broker,
+  run: Run,
+  name: string,
+  items: Mediated[],
+): Promise<void> {
+  const target = reachableTarget(broker, run.point.queue.bus, name);
+  if (target?.type !== 'http' && target?.type !== 'lambda') {
+    throw new Setback(
+      `The transport ${quoted(name)} is missing, or out of this deployment's reach.`,
+    );
+  }
+  try {
+    const results = await resultsFrom(broker, run, target, items);
+    for (const [index, item] of items.entries())
+      revise(item, () =>
+        applyResult(item, run.point.queue.bus.name, broker.clock.now(), results[index]),
+      );
+  } catch (error) {
+    const reason = `The transport ${quoted(name)} did not answer: ${(error as Error).message}`;
+    if (error instanceof NotReached) throw new Setback(reason);
+    // One message that breaks the handler must not take its batch-mates with it.
+    if (!run.isAlone) throw new Setback(reason, 'shrink');
+    if (error instanceof TimedOut && !run.isLastTry) throw new Setback(reason, 'timeout');
+    for (const item of items)
+      item.end = faultIn(
+        error instanceof BrokerError ? 'MediationMalformed' : 'MediationFailed',
+        error,
+      );
+  }
+}
+
+function changesBy(handler: Handler, { properties }: Content): Partial<Content> {
+  if (handler.type === 'setProperties')
+    return { properties: { ...properties, ...handler.properties } };
+  if (handler.type === 'reroute')
+    return { forwardRoutingPath: handler.to.length > 0 ? handler.to : undefined };
+  const names = handler.type === 'removeProperties' ? handler.names : [];
+  return {
+    properties: Object.fromEntries(
+      Object.entries(properties ?? {}).filter(([name]) => !names.includes(name)),
+    ),
+  };
+}
+
+export function selected(
+  broker: Broker,
+  items: Mediated[],
+  selector: string | undefined,
+): Promise<Mediated[]> {
+  const filter = compileFilter({ selector }) ?? EVERYTHING;
+  return paced(
+    broker,
+    filterInSteps(items, ({ end, current }) => !end && filter.matches(current)),
+  );
+}
+
+export async function runHandler(
+  broker: Broker,
+  run: Run,
+  handler: Handler,
+  all: Mediated[],
+): Promise<void> {
+  const items = await selected(broker, all, handler.when);
+  if (items.length === 0) return;
+  if (handler.type === 'transport') return callTransport(broker, run, handler.transport, items);
+  const kept =
+    handler.type === 'filter'
+      ? new Set(await selected(broker, items, handler.selector))
+      : undefined;
+  for (const item of items) {
+    await broker.giveWay?.();
+    if (!kept) revise(item, () => edited(item.current, changesBy(handler, item.current.content)));
+    else if (!kept.has(item)) item.end = 'discarded';
+  }
+}

@@ -1,0 +1,157 @@
+import { mediationDefaults } from '../../api/schemas/mediations.ts';
+import { BEST_EFFORT } from '../../api/values/reliability.ts';
+import type { Broker } from '../../broker.ts';
+import { within } from '../../catalog/aliases.ts';
+import type { Point, Queue } from '../../catalog/destination.ts';
+import { findNamed } from '../../catalog/open.ts';
+import { inUse, keepsOrder } from '../../catalog/points.ts';
+import { grouped } from '../../collections.ts';
+import { hasCode, quoted } from '../../errors.ts';
+import { accept } from '../../messaging/enqueue/accept.ts';
+import { REFUSALS } from '../../messaging/enqueue/enqueue.ts';
+import { divert } from '../../messaging/failures/moves.ts';
+import { inHalves } from '../../messaging/messages/in-halves.ts';
+import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
+import { checkPublications } from '../../messaging/routing/publish.ts';
+import { forward, proceed } from '../../messaging/routing/route.ts';
+import { TARGET_TIMEOUT_MS } from '../../ports/outbound.ts';
+import { derivedId, mintId } from '../../records/ids.ts';
+import { identified } from '../../storage/message.ts';
+import { type RelayState, Setback } from '../../storage/retry-state.ts';
+import type { Change } from '../../storage/unit-of-work.ts';
+import { pass, released, type Waiting } from './forward-batch.ts';
+import { type Mediated, runHandler, selected } from './handlers.ts';
+
+const BUILT_IN_BATCH = 500;
+
+const mediationOf = ({ queue: { bus, record } }: Point) =>
+  bus.mediations?.find(({ name }) => name === record.settings.mediation)?.settings;
+
+export function mediationBatchSize(point: Point): number {
+  const { handlers, batchSize } = { ...mediationDefaults, ...mediationOf(point) };
+  return handlers.some(({ type }) => type === 'transport') ? batchSize : BUILT_IN_BATCH;
+}
+
+/** The messages that handlers have sent. They are the original's sender's, and one hop further on. */
+async function stageSends(
+  change: Change,
+  origin: Queue,
+  { message, sends }: Mediated,
+): Promise<void> {
+  const { broker } = change;
+  for (const { destination: to, message: outgoing } of sends) {
+    const { delayMs, ...rest } = outgoing;
+    const target = await findNamed(broker, origin.bus, to);
+    const isDelayable = target && (target.foreign || !keepsOrder(target));
+    const accepted = accept(
+      target ?? origin,
+      [isDelayable ? outgoing : rest],
+      message.sender,
+      broker.clock.now(),
+    );
+    const firstId = mintId(broker);
+    const sent = identified(accepted, firstId).map((one) => ({
+      ...withUncheckedPath(one),
+      hops: message.hops,
+      authority: message.content.transit?.authority,
+    }));
+    await forward(change, sent, { origin, to }, { firstId, producer: origin.point.id });
+  }
+}
+
+async function stageOutcomes(change: Change, point: Point, items: Mediated[], firstId: string) {
+  const { queue } = point;
+  const now = change.broker.clock.now();
+  const going = items.filter(({ end }) => !end);
+  change.tracer.note(
+    queue,
+    going.map(({ current }) => current),
+    { event: 'mediated', detail: queue.record.settings.mediation },
+  );
+  const byScope = grouped(going, ({ message }) => message.content.transit?.queuePoints?.join('\n'));
+  for (const [scope, some] of byScope) {
+    const points = within(queue.points, scope?.split('\n'));
+    if (inUse(points, now).length === 0) {
+      await divert(
+        change,
+        queue,
+        some.map(({ message }) => message),
+        { code: 'AliasTargetMissing' },
+      );
+      continue;
+    }
+    const messages = some.map(({ current }) => released(current, now));
+    if (queue.record.type === 'topicSpace') checkPublications(queue, messages);
+    const placing = {
+      firstId: derivedId(firstId, scope ?? ''),
+      engine: point.engine.name,
+      producer: point.id,
+    };
+    await proceed(change, { ...queue, points }, messages, { ...placing, flowControl: true });
+  }
+  for (const item of items) if (typeof item.end !== 'object') await stageSends(change, queue, item);
+  change.drop(
+    point,
+    items.flatMap(({ end, message }) => (end === 'discarded' ? message : [])),
+    'mediation',
+  );
+  for (const { message, end } of items)
+    if (typeof end === 'object') await divert(change, queue, [message], end);
+}
+
+/** Commits the outcomes up to the first failure that has nowhere to go, and then stops the point. */
+async function commit(broker: Broker, point: Point, items: Mediated[]): Promise<void> {
+  const { settings } = point.queue;
+  const isStuck = ({ end, message }: Mediated) =>
+    typeof end === 'object' &&
+    !settings.exceptionDestination &&
+    message.reliability !== BEST_EFFORT;
+  const stuck = items.find(isStuck);
+  const passing = stuck ? items.slice(0, items.indexOf(stuck)) : items;
+  await inHalves(
+    passing,
+    (some) =>
+      pass(broker, point, some, (change, left, id) => stageOutcomes(change, point, left, id)),
+    (error) => hasCode(error, 'TooLarge', 'InvalidRequest', 'FlowControlled', ...REFUSALS),
+    async (item, error) => {
+      const neverFits = settings.maxBytes > 0 && item.current.size > settings.maxBytes;
+      const isWaiting = hasCode(error, 'DestinationFull', 'FlowControlled') && !neverFits;
+      if (isWaiting || item.end || hasCode(error, 'SendNotAllowed'))
+        throw new Setback(error.message, isWaiting ? 'wait' : 'stop');
+      await commit(broker, point, [
+        { ...item, end: { code: 'MediationMalformed', cause: error.message } },
+      ]);
+    },
+  );
+  if (typeof stuck?.end !== 'object') return;
+  throw new Setback(
+    `The message ${stuck.message.content.id} failed, and there is no exception destination. ${stuck.end.cause}`,
+    'stop',
+  );
+}
+
+/** Takes messages through their destination's mediation. With none left, they pass unchanged. */
+export async function mediate(
+  broker: Broker,
+  point: Point,
+  waiting: Waiting[],
+  { setback }: RelayState,
+): Promise<void> {
+  const { settings } = point.queue.record;
+  const mediation = mediationOf(point);
+  if (settings.mediation && !mediation)
+    throw new Setback(`The mediation ${quoted(settings.mediation)} does not exist.`);
+  const context = { ...mediation?.contextProperties, ...settings.contextProperties };
+  const items = waiting.map(
+    (one): Mediated => ({ ...one, current: one.message, context, sends: [] }),
+  );
+  const chosen = await selected(broker, items, mediation?.selector);
+  const run = {
+    point,
+    deadline: broker.clock.now() + TARGET_TIMEOUT_MS,
+    isAlone: items.length === 1,
+    isLastTry: (setback?.timeouts ?? 0) + 1 >= point.queue.settings.maxFailedDeliveries,
+  };
+  for (const handler of mediation?.handlers ?? []) await runHandler(broker, run, handler, chosen);
+  await commit(broker, point, items);
+}

@@ -1,0 +1,148 @@
+import { type Broker, tolerate } from '../../broker.ts';
+import type { Queue, QueueReference } from '../../catalog/destination.ts';
+import { findReferenced } from '../../catalog/open.ts';
+import { reachableTarget } from '../../catalog/transports.ts';
+import { hasCode } from '../../errors.ts';
+import { SECOND_MS } from '../../limits.ts';
+import { showPresence } from '../../messaging/consume/presence.ts';
+import { atMost, sleep } from '../../ports/clock.ts';
+import type { Connection } from '../../ports/connection.ts';
+import type { Target } from '../../ports/outbound.ts';
+import { underLease } from '../../records/drain-lease.ts';
+import { scheduleOnce } from '../../storage/due-work.ts';
+import { queueKey } from '../../storage/layout.ts';
+import { LINGER_MS, type RelayState, readPushState, stateFor } from '../../storage/retry-state.ts';
+import { nextWorkAt } from './next-work.ts';
+import { type Batch, pushBatch, takeBatch } from './push-batch.ts';
+import { noteResult, termsOf } from './push-state.ts';
+
+// The broker is the consumer of a queue that has `push`. One drain at a time holds the queue, which
+// is what bounds the concurrency, and it stays alive for work that is due within a minute or so.
+
+const IDLE_MS = 70 * SECOND_MS;
+const POLL_MS = 500;
+
+/** Where drains share a process, gives one call its part of their memory. */
+type Reserve = () => Connection & { release(): void };
+
+class Drain {
+  readonly #broker: Broker;
+  readonly #reference: QueueReference;
+  readonly #hasTime: () => boolean;
+  readonly #reserve?: Reserve;
+  /** Each with what was known of the target when it began. */
+  readonly #calls = new Map<Promise<unknown>, RelayState>();
+  /** How the target has been answering. Only this drain changes it, so it is read once. */
+  #state?: RelayState;
+  #isIdle = false;
+  /** Set when the queue cannot be pushed from now, whatever it holds. */
+  isStopped = false;
+
+  constructor(
+    broker: Broker,
+    reference: QueueReference,
+    hasTime: () => boolean,
+    reserve?: Reserve,
+  ) {
+    this.#reserve = reserve;
+    this.#broker = broker;
+    this.#reference = reference;
+    this.#hasTime = hasTime;
+  }
+
+  /** Starts one call, or waits a moment. Returns whether to go on. */
+  async step(): Promise<boolean> {
+    const broker = this.#broker;
+    const queue = await findReferenced(broker, this.#reference);
+    const target =
+      queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
+    this.isStopped ||= !target;
+    if (!queue || !target || this.isStopped || !this.#hasTime()) return this.#waitForCalls();
+    const state = stateFor(target, this.#state ?? (await readPushState(broker, queue, target)));
+    this.#state = state;
+    const { setback } = state;
+    const { concurrency, isProbe, max, avoided, blamed } = termsOf(queue, state);
+    // A slow target is not a consumer that has gone.
+    if (this.#calls.size > 0) await showPresence(broker, queue);
+    if (this.#calls.size >= concurrency || (isProbe && [...this.#calls.values()].includes(state)))
+      return this.#waitForCalls();
+    if (setback?.retryAt && setback.retryAt > broker.clock.now())
+      return this.#waitFor(setback.retryAt);
+
+    const terms = { max, avoided, waitMs: this.#isIdle ? POLL_MS : 0 };
+    const memory = this.#reserve?.();
+    const batch = await takeBatch(broker, queue, terms, memory).catch((error) => {
+      memory?.release();
+      if (
+        !memory?.signal.aborted &&
+        !hasCode(error, 'ReceiveNotAllowed', 'ExclusiveConsumerAttached', 'EngineStopped')
+      )
+        throw error;
+      this.isStopped = true;
+    });
+    this.#isIdle = !batch?.messages.length;
+    if (!batch || this.#isIdle) {
+      memory?.release();
+      return (
+        this.#calls.size > 0 || (await nextWorkAt(broker, queue)) <= broker.clock.now() + IDLE_MS
+      );
+    }
+    const call = tolerate(broker, 'settle a push', this.#push(queue, target, batch, blamed));
+    this.#calls.set(call, this.#state);
+    void call.then(() => {
+      this.#calls.delete(call);
+      memory?.release();
+    });
+    return true;
+  }
+
+  async #push(queue: Queue, target: Target, batch: Batch, blamed?: string[]): Promise<void> {
+    const known = this.#state ?? {};
+    const result = await pushBatch(this.#broker, queue, target, batch, blamed);
+    // Of the calls that were under way together, the first to bring news decides.
+    if (this.#state !== known) return;
+    const state = await noteResult(this.#broker, queue, known, batch, result);
+    if (state !== known) this.#state = state;
+  }
+
+  async #waitForCalls(): Promise<boolean> {
+    if (this.#calls.size === 0) return false;
+    await atMost(this.#broker.clock, POLL_MS, Promise.race(this.#calls.keys()));
+    return true;
+  }
+
+  async #waitFor(retryAt: number): Promise<boolean> {
+    const { clock } = this.#broker;
+    this.isStopped = this.#calls.size === 0 && retryAt > clock.now() + LINGER_MS;
+    if (this.isStopped)
+      await scheduleOnce(this.#broker, { type: 'push', queue: this.#reference }, retryAt);
+    else await sleep(clock, Math.min(POLL_MS, retryAt - clock.now()));
+    return !this.isStopped;
+  }
+
+  /** Nothing may run on after the handler has answered. */
+  async finish(): Promise<void> {
+    await Promise.all(this.#calls.keys());
+  }
+}
+
+/** Pushes what a queue holds. Returns whether time ran out first, so that another drain is needed. */
+export async function drainByPush(
+  broker: Broker,
+  reference: QueueReference,
+  hasTime: () => boolean,
+  reserve?: Reserve,
+): Promise<boolean> {
+  for (let isFirst = true; hasTime(); isFirst = false) {
+    const queue = await findReferenced(broker, reference);
+    // This look also comes after a lease is given up, for what arrived while its event was turned away.
+    if (!queue || (!isFirst && (await nextWorkAt(broker, queue)) > broker.clock.now() + IDLE_MS))
+      return false;
+    const drain = new Drain(broker, reference, hasTime, reserve);
+    const held = await underLease(broker, queueKey(queue, 'drain'), () => drain.step()).finally(
+      () => drain.finish(),
+    );
+    if (!held || drain.isStopped) return false;
+  }
+  return true;
+}

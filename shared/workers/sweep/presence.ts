@@ -1,0 +1,32 @@
+import { deleteRecord } from '../../admin/settings/remove-destination.ts';
+import type { Broker } from '../../broker.ts';
+import { findReferenced } from '../../catalog/open.ts';
+import { pointsInService } from '../../catalog/points.ts';
+import { hasCode } from '../../errors.ts';
+import { lapsesAt, reportAt } from '../../messaging/consume/presence.ts';
+import type { JobOf } from '../../storage/due-work.ts';
+import type { Sequel } from './job.ts';
+
+/** Deletes a temporary queue, or a subscription that is not durable, once its consumers have fallen silent. */
+export async function checkPresence(broker: Broker, job: JobOf<'presence'>): Promise<Sequel> {
+  const queue = await findReferenced(broker, job.queue);
+  if (!queue) return undefined;
+  // Its consumers are being turned away, so their silence says nothing. They get a whole timeout afterwards.
+  const isPaused =
+    !queue.settings.receiveAllowed || pointsInService(queue, queue.points).length === 0;
+  if (isPaused) {
+    const at = broker.clock.now() + queue.settings.consumerTimeoutMs;
+    await reportAt(broker, queue, at);
+    return { job, at };
+  }
+  const at = await lapsesAt(broker, queue);
+  if (at > broker.clock.now()) return { job, at };
+  try {
+    await deleteRecord(broker, job.queue, { messages: 'discard', ifIdle: true });
+    return undefined;
+  } catch (error) {
+    if (hasCode(error, 'DestinationNotFound', 'SubscriptionNotFound')) return undefined;
+    if (!hasCode(error, 'InUse')) throw error;
+    return { job, at: broker.clock.now() };
+  }
+}
