@@ -1,7 +1,7 @@
 import type { CloudFormationCustomResourceEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/adapters/aws/broker.ts';
 import type { Environment } from '../shared/adapters/aws/environment.ts';
-import { SqsTurns } from '../shared/adapters/aws/sqs-group-tokens.ts';
+import { SqsGroupTokens } from '../shared/adapters/aws/sqs-group-tokens.ts';
 import { setUp } from '../shared/admin/settings/setup.ts';
 import { customResource, persistently, secretAt } from './handlers/custom-resource.ts';
 
@@ -9,9 +9,9 @@ const broker = awsBroker();
 
 async function apply({ RequestType, ResourceProperties }: CloudFormationCustomResourceEvent) {
   if (RequestType === 'Delete') {
-    const { BUSWAY_TURN_QUEUE_URL_PREFIX } = process.env as unknown as Environment;
+    const { BUSWAY_TOKEN_QUEUE_URL_PREFIX } = process.env as unknown as Environment;
     if (ResourceProperties.DeletesTurnQueues === 'true')
-      await new SqsTurns(BUSWAY_TURN_QUEUE_URL_PREFIX).destroyAll();
+      await new SqsGroupTokens(BUSWAY_TOKEN_QUEUE_URL_PREFIX).destroyAll();
     return;
   }
   await setUp(broker, await secretAt(ResourceProperties.SecretArn));

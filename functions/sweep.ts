@@ -1,8 +1,8 @@
 import middy from '@middy/core';
 import { awsBroker } from '../shared/adapters/aws/broker.ts';
 import { emit, reporting } from '../shared/adapters/aws/telemetry.ts';
-import { summaryOf, survey } from '../shared/admin/inspection/metrics-snapshot.ts';
-import type { SURVEY } from '../shared/api/values/metric-names.ts';
+import { metricsSnapshot, summaryOf } from '../shared/admin/inspection/metrics-snapshot.ts';
+import type { METRICS_SNAPSHOT } from '../shared/api/values/metric-names.ts';
 import { SECOND_MS } from '../shared/limits.ts';
 import { sweep } from '../shared/workers/sweep/sweep.ts';
 
@@ -11,9 +11,11 @@ const broker = awsBroker();
 /** Stops before the next minute's sweep starts. */
 const BUDGET_MS = 50 * SECOND_MS;
 
-const work = middy<Partial<typeof SURVEY>>().handler(async (event) => {
+const work = middy<Partial<typeof METRICS_SNAPSHOT>>().handler(async (event) => {
   if (event.survey) {
-    const { depth, exceptionDepth, oldestAgeMs, fanOutLagMs } = summaryOf(await survey(broker));
+    const { depth, exceptionDepth, oldestAgeMs, fanOutLagMs } = summaryOf(
+      await metricsSnapshot(broker),
+    );
     return emit({
       Depth: depth,
       ExceptionDepth: exceptionDepth,

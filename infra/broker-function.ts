@@ -24,7 +24,7 @@ export interface Deployment {
   state: BuswayState;
   eventBus: IEventBus;
   /** What the names of this broker's FIFO queues start with. */
-  turnQueuePrefix: string;
+  tokenQueuePrefix: string;
   blobThresholdBytes: number;
   memorySize: number;
   logRetention: RetentionDays;
@@ -52,7 +52,7 @@ export class BrokerFunction extends Construct {
       scope,
       name.replace(/(?:^|-)(.)/g, (_, first) => first.toUpperCase()),
     );
-    const { state, eventBus, turnQueuePrefix, authentication } = deployment;
+    const { state, eventBus, tokenQueuePrefix, authentication } = deployment;
     const { encryptionKey } = state;
     const { account, region, urlSuffix } = Stack.of(this);
     const environment: Environment = {
@@ -60,7 +60,7 @@ export class BrokerFunction extends Construct {
       BUSWAY_MESSAGES_TABLE: state.messagesTable.tableName,
       BUSWAY_PAYLOAD_BUCKET: state.payloadBucket.bucketName,
       BUSWAY_EVENT_BUS: eventBus.eventBusName,
-      BUSWAY_TURN_QUEUE_URL_PREFIX: `https://sqs.${region}.${urlSuffix}/${account}/${turnQueuePrefix}`,
+      BUSWAY_TOKEN_QUEUE_URL_PREFIX: `https://sqs.${region}.${urlSuffix}/${account}/${tokenQueuePrefix}`,
       BUSWAY_BLOB_THRESHOLD_BYTES: String(deployment.blobThresholdBytes),
       ...(authentication && { BUSWAY_AUTHENTICATION: Stack.of(this).toJsonString(authentication) }),
       ...(encryptionKey && { BUSWAY_KEY_ARN: encryptionKey.keyArn }),
@@ -118,7 +118,7 @@ export class BrokerFunction extends Construct {
     );
   }
 
-  #grant(name: FunctionName, { state, eventBus, turnQueuePrefix }: Deployment): void {
+  #grant(name: FunctionName, { state, eventBus, tokenQueuePrefix }: Deployment): void {
     const permissions = permissionsOf[name];
     const destinations = state.destinationsTable.tableArn;
     if (state.encryptionKey) {
@@ -151,8 +151,8 @@ export class BrokerFunction extends Construct {
         this.allow('s3', ['GetObjectVersion'], state.payloadBucket.arnForObjects('*'));
       }
     }
-    const queues = Stack.of(this).formatArn({ service: 'sqs', resource: `${turnQueuePrefix}*` });
-    this.allow('sqs', permissions.turnQueues, queues);
+    const queues = Stack.of(this).formatArn({ service: 'sqs', resource: `${tokenQueuePrefix}*` });
+    this.allow('sqs', permissions.tokenQueues, queues);
     if (permissions.publishesEvents) this.allow('events', ['PutEvents'], eventBus.eventBusArn);
   }
 }

@@ -92,7 +92,7 @@ export class Busway extends Construct {
     const deployment: Deployment = {
       state: this.state,
       eventBus: this.eventBus,
-      turnQueuePrefix: `busway-${digest(identity, 12)}-`,
+      tokenQueuePrefix: `busway-${digest(identity, 12)}-`,
       blobThresholdBytes: props.blobThresholdBytes ?? DEFAULT_BLOB_THRESHOLD_BYTES,
       memorySize: props.memorySize ?? DEFAULT_MEMORY_SIZE,
       logRetention: props.logRetention ?? RetentionDays.ONE_MONTH,

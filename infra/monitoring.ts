@@ -18,11 +18,11 @@ import { Construct } from 'constructs';
 import { discardReasons } from '../shared/api/values/discard-reasons.ts';
 import {
   METRICS_NAMESPACE,
+  METRICS_SNAPSHOT,
   metricNameOf,
-  SURVEY,
-  SURVEY_EVERY_MINUTES,
+  SNAPSHOT_EVERY_MINUTES,
 } from '../shared/api/values/metric-names.ts';
-import { counterNames } from '../shared/storage/metrics.ts';
+import { metricNames } from '../shared/storage/metrics.ts';
 import type { BuswayState } from './state.ts';
 import type { Import } from './transports.ts';
 
@@ -49,7 +49,7 @@ interface Watched {
   workers: Record<'fan-out' | 'push' | 'import' | 'sweep', IFunction>;
 }
 
-const period = Duration.minutes(SURVEY_EVERY_MINUTES);
+const period = Duration.minutes(SNAPSHOT_EVERY_MINUTES);
 
 /** A dashboard, and alarms. */
 export class Monitoring extends Construct {
@@ -70,7 +70,7 @@ export class Monitoring extends Construct {
       fanOutLag = Duration.minutes(2),
     } = props;
     const target = new LambdaTarget(workers.sweep, {
-      event: RuleTargetInput.fromObject(SURVEY),
+      event: RuleTargetInput.fromObject(METRICS_SNAPSHOT),
       retryAttempts: 0,
     });
     new Rule(this, 'Survey', { schedule: Schedule.rate(period), targets: [target] });
@@ -165,7 +165,7 @@ export class Monitoring extends Construct {
         [
           graph(
             'Messages',
-            counterNames.map((counter) => own(metricNameOf(counter))),
+            metricNames.map((counter) => own(metricNameOf(counter))),
           ),
           graph('Depth', ['Depth', 'ExceptionDepth'].map(gauge)),
           graph('Oldest, in seconds', ['OldestAge', 'FanOutLag'].map(gauge)),

@@ -16,7 +16,7 @@ export interface Permissions {
   createsQueues?: true;
   messagesTable: string[];
   payloads?: string[];
-  turnQueues: string[];
+  tokenQueues: string[];
   publishesEvents?: true;
 }
 
@@ -32,38 +32,38 @@ const movesMessages = {
   payloads: OBJECTS,
   publishesEvents: true as const,
 };
-const PASSES_TURNS = ['SendMessage', 'DeleteMessage'];
+const PASSES_TOKENS = ['SendMessage', 'DeleteMessage'];
 
 const administers = {
   ...movesMessages,
   destinationsTable: ['GetItem', 'Query', 'PutItem', 'DeleteItem'],
-  turnQueues: [...PASSES_TURNS, 'CreateQueue', 'DeleteQueue'],
+  tokenQueues: [...PASSES_TOKENS, 'CreateQueue', 'DeleteQueue'],
 };
 
 export const permissionsOf: Record<FunctionName, Permissions> = {
   send: {
     ...movesMessages,
     createsQueues: true,
-    turnQueues: PASSES_TURNS,
+    tokenQueues: PASSES_TOKENS,
   },
   receive: {
     ...movesMessages,
     createsQueues: true,
-    turnQueues: [...PASSES_TURNS, 'ReceiveMessage', 'ChangeMessageVisibility'],
+    tokenQueues: [...PASSES_TOKENS, 'ReceiveMessage', 'ChangeMessageVisibility'],
   },
-  settle: { ...movesMessages, turnQueues: PASSES_TURNS },
+  settle: { ...movesMessages, tokenQueues: PASSES_TOKENS },
   admin: administers,
   define: administers,
-  'fan-out': { ...movesMessages, turnQueues: PASSES_TURNS },
+  'fan-out': { ...movesMessages, tokenQueues: PASSES_TOKENS },
   push: {
     ...movesMessages,
-    turnQueues: [...PASSES_TURNS, 'ReceiveMessage', 'ChangeMessageVisibility'],
+    tokenQueues: [...PASSES_TOKENS, 'ReceiveMessage', 'ChangeMessageVisibility'],
   },
-  import: { ...movesMessages, turnQueues: PASSES_TURNS },
+  import: { ...movesMessages, tokenQueues: PASSES_TOKENS },
   sweep: administers,
   setup: {
     destinationsTable: ['GetItem', 'PutItem', 'DeleteItem'],
     messagesTable: ['PutItem'],
-    turnQueues: ['DeleteQueue'],
+    tokenQueues: ['DeleteQueue'],
   },
 };

@@ -5,7 +5,7 @@ import { tolerate } from '../shared/broker.ts';
 import { SECOND_MS } from '../shared/limits.ts';
 import type { WakeUp } from '../shared/ports/events.ts';
 import { drainOutbox } from '../shared/workers/drains/fan-out.ts';
-import { drainRelay } from '../shared/workers/drains/forward.ts';
+import { drainByForwarding } from '../shared/workers/drains/forward.ts';
 import { drainByPush } from '../shared/workers/drains/push.ts';
 import { sweep } from '../shared/workers/sweep/sweep.ts';
 import { Budget, Share } from './budget.ts';
@@ -62,7 +62,7 @@ export class Background {
   async #work(broker: EmbeddedBroker, event: WakeUp, run: { again: boolean }): Promise<void> {
     const deadline = broker.clock.now() + SECOND_MS;
     if (event.type === 'PushReady' || event.type === 'RelayReady') {
-      const drain = event.type === 'PushReady' ? drainByPush : drainRelay;
+      const drain = event.type === 'PushReady' ? drainByPush : drainByForwarding;
       await drain(broker, event.queue, () => !this.#isStopping, this.#reserve);
       return;
     }

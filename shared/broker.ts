@@ -2,7 +2,7 @@ import type { Authentication } from './api/values/callers.ts';
 import type { Blobs } from './ports/blobs.ts';
 import type { Clock } from './ports/clock.ts';
 import type { Events } from './ports/events.ts';
-import type { Turns } from './ports/group-tokens.ts';
+import type { GroupTokens } from './ports/group-tokens.ts';
 import type { Outbound } from './ports/outbound.ts';
 import type { GiveWay } from './ports/pace.ts';
 import type { Store } from './ports/store.ts';
@@ -14,7 +14,7 @@ export interface Broker {
   /** The messages table. */
   store: Store;
   blobs: Blobs;
-  turns: Turns;
+  groupTokens: GroupTokens;
   events: Events;
   outbound: Outbound;
   clock: Clock;

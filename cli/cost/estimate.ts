@@ -30,7 +30,7 @@ function priced(
     puts,
     gets,
     events,
-    turns,
+    groupTokens,
   }: Usage,
   extraRequests = 0,
 ) {
@@ -42,7 +42,7 @@ function priced(
     'S3, SQS and EventBridge':
       puts * prices.s3Put +
       gets * prices.s3Get +
-      turns * prices.sqsFifoRequest +
+      groupTokens * prices.sqsFifoRequest +
       events * prices.event,
   };
 }

@@ -7,13 +7,13 @@ import { DESTINATION } from '../../functions/http/route.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
 import { generateKey } from '../../shared/access/keys.ts';
 import { embeddedBroker } from '../../shared/adapters/embedded/broker.ts';
-import { survey } from '../../shared/admin/inspection/metrics-snapshot.ts';
+import { metricsSnapshot } from '../../shared/admin/inspection/metrics-snapshot.ts';
 import { setUp } from '../../shared/admin/settings/setup.ts';
 import type { ReceivedMessage } from '../../shared/api/schemas/delivery.ts';
-import { SURVEY_EVERY_MINUTES } from '../../shared/api/values/metric-names.ts';
+import { SNAPSHOT_EVERY_MINUTES } from '../../shared/api/values/metric-names.ts';
 import { DEFAULT_BUS } from '../../shared/api/values/names.ts';
 import type { Broker } from '../../shared/broker.ts';
-import { openQueue } from '../../shared/catalog/open.ts';
+import { openDestination } from '../../shared/catalog/open.ts';
 import { HOUR_MS, limits, MINUTE_MS, SECOND_MS } from '../../shared/limits.ts';
 import { send } from '../../shared/messaging/produce/send.ts';
 import { referenceTo } from '../../shared/storage/due-work.ts';
@@ -47,7 +47,7 @@ const nothing = () => ({
   puts: 0,
   gets: 0,
   events: 0,
-  turns: 0,
+  groupTokens: 0,
 });
 
 export type Usage = ReturnType<typeof nothing>;
@@ -84,7 +84,7 @@ function instrumented(base: Broker) {
       (method) => (({ put: 'puts', get: 'gets' }) as const)[method as 'put'],
     ),
     events: tallied(base.events, () => 'events'),
-    turns: tallied(base.turns, () => 'turns'),
+    groupTokens: tallied(base.groupTokens, () => 'groupTokens'),
   };
   const administration = administrationOf(broker, caller, allRoutes);
   return {
@@ -143,7 +143,7 @@ async function perMessage(
     if (fanOut)
       await drainOutbox(
         broker,
-        referenceTo(await openQueue(broker, address)),
+        referenceTo(await openDestination(broker, address)),
         Number.POSITIVE_INFINITY,
       );
     for (const source of fanOut ? subscriptions : [address]) {
@@ -181,7 +181,7 @@ async function perQuietSecond(
     advance(MINUTE_MS);
     const work = [
       () => sweep(broker, MINUTE_MS),
-      ...(minute % SURVEY_EVERY_MINUTES ? [] : [() => survey(broker)]),
+      ...(minute % SNAPSHOT_EVERY_MINUTES ? [] : [() => metricsSnapshot(broker)]),
     ];
     for (const one of work) await one();
     note('invocations', work.length);

@@ -4,8 +4,8 @@ import { auditSparingly } from '../../shared/access/audit-trail.ts';
 import type { Caller } from '../../shared/api/values/callers.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
-import { checkAccess } from '../../shared/operations/authorize.ts';
-import { discreetly } from '../../shared/operations/hide-names.ts';
+import { authorize } from '../../shared/operations/authorize.ts';
+import { withoutHiddenNames } from '../../shared/operations/hide-names.ts';
 import { sleep } from '../../shared/ports/clock.ts';
 import { type Connection, outOfTime } from '../../shared/ports/connection.ts';
 import { paced } from '../../shared/ports/pace.ts';
@@ -114,13 +114,13 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
         connection: context.connection ?? lambda,
       };
       try {
-        await checkAccess(broker, caller, route.access, request.params);
+        await authorize(broker, caller, route.access, request.params);
         const admittedAt = broker.clock.now();
         await context.readBody?.(route.body !== undefined);
         if (context.readBody && context.identify && broker.clock.now() > admittedAt) {
           // The key or a role may have been revoked while the body was on its way.
           request.caller = await context.identify();
-          await checkAccess(broker, request.caller, route.access, request.params);
+          await authorize(broker, request.caller, route.access, request.params);
         }
         const reply = await route.handle(
           Object.assign(request, await paced(broker, readInput(route, event))),
@@ -136,7 +136,7 @@ export function httpHandler(broker: Broker, routes: Route[], known = routes): Ht
             error.message,
           );
         }
-        throw await discreetly(broker, caller, request.params, error);
+        throw await withoutHiddenNames(broker, caller, request.params, error);
       }
     };
   // Middy's types insist on the whole of Lambda's event and context; it reads no more than ours hold.

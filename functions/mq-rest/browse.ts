@@ -3,7 +3,7 @@ import { browse } from '../../shared/admin/inspection/browse.ts';
 import { bodyFormatOf } from '../../shared/api/mq/stored-header.ts';
 import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
 import type { Address } from '../../shared/catalog/destination.ts';
-import { openQueue } from '../../shared/catalog/open.ts';
+import { openDestination } from '../../shared/catalog/open.ts';
 import { BrokerError, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { asStored } from '../../shared/messaging/consume/present.ts';
@@ -21,7 +21,7 @@ async function look(
   criteria: ReturnType<typeof criteriaIn>,
   limit: number,
 ) {
-  const { name, settings } = await openQueue(broker, address);
+  const { name, settings } = await openDestination(broker, address);
   if (!settings.receiveAllowed)
     throw new BrokerError('ReceiveNotAllowed', `${quoted(name)} does not deliver messages now.`);
   const deadline = broker.clock.now() + limits.waitMs;

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { demandAt } from '../../shared/access/require-role.ts';
+import { requireRoleAt } from '../../shared/access/require-role.ts';
 import { outgoingMessage } from '../../shared/api/schemas/messages.ts';
 import { DEFAULT_TOPIC_SPACE } from '../../shared/api/values/names.ts';
 import { openBus } from '../../shared/catalog/buses.ts';
@@ -96,7 +96,7 @@ export const mqSendRoutes = [
       const version = versionOf(request, { changes: true, since: 2 });
       const bus = await openBus(broker, params.bus);
       const { mqTopicSpace = DEFAULT_TOPIC_SPACE } = bus.settings;
-      await demandAt(broker, caller, 'sender', bus, mqTopicSpace);
+      await requireRoleAt(broker, caller, 'sender', bus, mqTopicSpace);
       return post(request, version, mqTopicSpace, body, params.topic);
     },
   }),

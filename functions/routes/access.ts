@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { createKey, listKeys, modifyKey, revokeKey, showKey } from '../../shared/access/keys.ts';
-import { demandToAdminister } from '../../shared/access/require-role.ts';
+import { requireToAdminister } from '../../shared/access/require-role.ts';
 import { rightsOf } from '../../shared/access/rights.ts';
 import { listUsers, readUser, saveUser, showUser } from '../../shared/access/users.ts';
 import {
@@ -191,7 +191,7 @@ const deploymentRoutes = settingsRoutes({
   show: ({ broker }) => showDeployment(broker),
   async save({ broker, caller }, edit) {
     const rights = await rightsOf(broker, caller);
-    return saveDeployment(broker, edit, (changed) => demandToAdminister(rights, changed));
+    return saveDeployment(broker, edit, (changed) => requireToAdminister(rights, changed));
   },
 });
 

@@ -1,6 +1,6 @@
 import { totalDepth } from '../../shared/admin/inspection/metrics-snapshot.ts';
 import { stats } from '../../shared/admin/inspection/stats.ts';
-import { demandToDelete } from '../../shared/admin/settings/permit-change.ts';
+import { requireToDelete } from '../../shared/admin/settings/permit-change.ts';
 import { deleteDestination } from '../../shared/admin/settings/remove-destination.ts';
 import { saveDestination } from '../../shared/admin/settings/save-destination.ts';
 import {
@@ -13,7 +13,7 @@ import {
   destinationEdit,
   destinationList,
 } from '../../shared/api/schemas/destinations.ts';
-import type { Address, Queue } from '../../shared/catalog/destination.ts';
+import type { Address, Destination } from '../../shared/catalog/destination.ts';
 import { isAlias } from '../../shared/catalog/destination-records.ts';
 import { locate, requireDestination } from '../../shared/catalog/locate.ts';
 import type { Preconditions } from '../../shared/records/edits.ts';
@@ -48,9 +48,9 @@ export const destinationRoutes = [
     }),
     exists: async ({ broker, params }) => (await locate(broker, params)).read,
     show: async ({ broker, params }) =>
-      versionedDestination(broker, (await requireDestination(broker, params)).queue),
+      versionedDestination(broker, (await requireDestination(broker, params)).destination),
     async save({ broker, caller, params, body }, edit) {
-      const { queue, created } = await saveDestination(broker, caller, params, edit, {
+      const { destination: queue, created } = await saveDestination(broker, caller, params, edit, {
         type: body.type,
         uuid: body.uuid,
       });
@@ -72,10 +72,10 @@ export async function removeCounting(
   { broker, caller, alsoAudit }: Pick<Request, 'broker' | 'caller' | 'alsoAudit'>,
   address: Address,
   deletion: Preconditions & { messages?: Disposal },
-): Promise<Queue> {
-  const { queue } = await requireDestination(broker, address);
-  if (!queue.space) await demandToDelete(broker, caller, queue);
-  if (deletion.messages && !isAlias(queue.record))
+): Promise<Destination> {
+  const { destination } = await requireDestination(broker, address);
+  if (!destination.space) await requireToDelete(broker, caller, destination);
+  if (deletion.messages && !isAlias(destination.record))
     alsoAudit?.({ count: totalDepth(await stats(broker, address)) });
   return deleteDestination(broker, address, deletion);
 }

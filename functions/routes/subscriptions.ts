@@ -54,13 +54,13 @@ export const subscriptionRoutes = [
     }),
     exists: async ({ broker, params }) => (await locate(broker, params)).read,
     show: async ({ broker, params }) =>
-      versionedSubscription((await requireDestination(broker, params)).queue),
+      versionedSubscription((await requireDestination(broker, params)).destination),
     async save({ broker, caller, params, body }, edit) {
-      const { queue, created } = await saveDestination(broker, caller, params, edit, {
+      const { destination, created } = await saveDestination(broker, caller, params, edit, {
         uuid: body.uuid,
         owner: body.owner ?? undefined,
       });
-      return { ...versionedSubscription(queue), created };
+      return { ...versionedSubscription(destination), created };
     },
     disposals: ['discard', 'move'],
     remove: async (request, deletion) =>

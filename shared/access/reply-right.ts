@@ -1,7 +1,7 @@
 import { type Caller, callerFrom, MARK, withClaim } from '../api/values/callers.ts';
 import type { Broker } from '../broker.ts';
 import { findBus } from '../catalog/buses.ts';
-import type { Queue } from '../catalog/destination.ts';
+import type { Destination } from '../catalog/destination.ts';
 import { remoteBusOf } from '../catalog/links.ts';
 import { findNamed } from '../catalog/open.ts';
 import { limits } from '../limits.ts';
@@ -27,7 +27,11 @@ export function replyRightOf({ claimed }: Caller): ReplyRight | undefined {
 }
 
 /** A reply address names no topic, so it gives no right on a topic space. */
-export async function admitsReply(broker: Broker, right: ReplyRight | undefined, target: Queue) {
+export async function admitsReply(
+  broker: Broker,
+  right: ReplyRight | undefined,
+  target: Destination,
+) {
   if (!right || target.record.type === 'topicSpace') return false;
   if (right.hops.includes(target.uuid)) return true;
   return may(await rightsOf(broker, callerFrom(right.requester), target.bus), 'sender', target);
@@ -37,7 +41,7 @@ export async function admitsReply(broker: Broker, right: ReplyRight | undefined,
 export async function reachesByRole(
   broker: Broker,
   caller: Caller,
-  target: Queue | undefined,
+  target: Destination | undefined,
   linksLeft: number = limits.hops,
 ): Promise<boolean> {
   if (!target || !may(await rightsOf(broker, caller, target.bus), 'sender', target)) return false;

@@ -3,7 +3,7 @@ import type { Role } from '../api/values/role-names.ts';
 import { type Named, qualified } from '../api/values/routing-paths.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../catalog/buses.ts';
-import { type Address, addressOf, type Queue } from '../catalog/destination.ts';
+import { type Address, addressOf, type Destination } from '../catalog/destination.ts';
 import { grouped } from '../collections.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { auditSparingly } from './audit-trail.ts';
@@ -35,11 +35,11 @@ export function lacksRole(
 }
 
 /** Refuses a caller who lacks the role on a destination or a subscription, or whose key has gone meanwhile. */
-export async function demand(
+export async function requireRole(
   broker: Broker,
   caller: Caller,
   role: Role,
-  queue: Queue,
+  queue: Destination,
 ): Promise<void> {
   await checkStillKnown(broker, caller);
   const rights = await rightsOf(broker, caller, queue.bus);
@@ -49,7 +49,7 @@ export async function demand(
   throw lacksRole(rights, role, { destination: alias?.name ?? destination, subscription });
 }
 
-export async function demandAt(
+export async function requireRoleAt(
   broker: Broker,
   caller: Caller,
   role: Role,
@@ -70,13 +70,13 @@ export async function deniedTopics(
   broker: Broker,
   rights: Rights,
   role: 'sender' | 'receiver',
-  queue: Queue,
+  destination: Destination,
   topics: (string | undefined)[],
 ): Promise<Set<string | undefined>> {
-  const test = topicTest(rights, role, queue);
+  const test = topicTest(rights, role, destination);
   if (!test) return new Set();
   const byGrant = grouped(new Set(topics), test);
-  const { bus, record } = queue.space ?? queue;
+  const { bus, record } = destination.space ?? destination;
   for (const [grant, [topic = '']] of record.settings.auditAllowed === false ? [] : byGrant) {
     const resource = { destination: record.name, topic, role };
     const entry = { user: rights.user, action: 'checkTopic', bus: bus.name, resource };
@@ -89,20 +89,20 @@ export async function deniedTopics(
   return new Set(byGrant.get(undefined));
 }
 
-export async function demandTopics(
+export async function requireTopicRole(
   broker: Broker,
   rights: Rights,
   role: 'sender' | 'receiver',
-  queue: Queue,
+  destination: Destination,
   topics: (string | undefined)[],
 ) {
-  for (const topic of await deniedTopics(broker, rights, role, queue, topics)) {
+  for (const topic of await deniedTopics(broker, rights, role, destination, topics)) {
     throw forbidden(rights, `the role ${role} for the topic ${quoted(topic ?? '')}`);
   }
 }
 
 /** For the settings of a bus or the deployment: those of the audit trail are an audit administrator's alone. */
-export function demandToAdminister(rights: Rights, changed: string[]): void {
+export function requireToAdminister(rights: Rights, changed: string[]): void {
   for (const name of changed) {
     const role = name.startsWith('audit') ? 'auditAdmin' : 'admin';
     if (!rights.onBus(role)) throw forbidden(rights, `the role ${role} to set ${name}`);

@@ -5,21 +5,21 @@ import { type Named, qualified } from '../api/values/routing-paths.ts';
 import { separatorOf } from '../api/values/topic-syntax.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../catalog/buses.ts';
-import { homeOf, type Queue } from '../catalog/destination.ts';
+import { type Destination, homeOf } from '../catalog/destination.ts';
 import type { DestinationRecord } from '../catalog/destination-records.ts';
-import { findNamed, findQueue } from '../catalog/open.ts';
+import { findDestination, findNamed } from '../catalog/open.ts';
 import { syntaxOf } from '../catalog/topic-rules.ts';
 import type { Rights } from './rights.ts';
 
 // Which role a caller has on a destination, a subscription or a topic.
 
 /** The record whose roles count: the first alias that does not delegate, or else the target. */
-function subjectOf(queue: Queue, role: Role) {
+function subjectOf(destination: Destination, role: Role) {
   const keepsCheck = ({ type, settings }: DestinationRecord) =>
     type === 'foreign' || settings.delegateAuthorizationCheckToTarget === false;
   // An alias never confers the right to administer its target.
-  const alias = role === 'admin' ? undefined : queue.aliases?.find(keepsCheck);
-  const { record, settings } = queue.space ?? queue;
+  const alias = role === 'admin' ? undefined : destination.aliases?.find(keepsCheck);
+  const { record, settings } = destination.space ?? destination;
   const { secure = true, inheritDefaultRoles = true } = alias?.settings ?? settings;
   return { record: alias ?? record, secure, inheritDefaultRoles };
 }
@@ -32,8 +32,8 @@ export const isOwner = (
 const isAdmitted = (rights: Rights) => rights.onBus('connector') || rights.user === ANONYMOUS;
 
 /** For a subscription, this is about its topic space. */
-function mayOnDestination(rights: Rights, role: Role, queue: Queue): boolean {
-  const { record, secure, inheritDefaultRoles } = subjectOf(queue, role);
+function mayOnDestination(rights: Rights, role: Role, destination: Destination): boolean {
+  const { record, secure, inheritDefaultRoles } = subjectOf(destination, role);
   if (!secure && role !== 'admin' && isAdmitted(rights)) return true;
   const { temporary } = record.settings;
   if (temporary && isOwner(rights, record) && rights.onBus('connector')) return true;
@@ -45,18 +45,19 @@ function mayOnDestination(rights: Rights, role: Role, queue: Queue): boolean {
   });
 }
 
-export function may(rights: Rights, role: Role, queue: Queue): boolean {
-  const { space, record } = queue;
-  if (!space) return mayOnDestination(rights, role, queue);
-  if (isOwner(rights, record) && mayOnDestination(rights, 'receiver', queue)) return true;
+export function may(rights: Rights, role: Role, destination: Destination): boolean {
+  const { space, record } = destination;
+  if (!space) return mayOnDestination(rights, role, destination);
+  if (isOwner(rights, record) && mayOnDestination(rights, 'receiver', destination)) return true;
   return (
-    mayOnDestination(rights, 'admin', queue) || rights.onName(role, space.name, {}, record.name)
+    mayOnDestination(rights, 'admin', destination) ||
+    rights.onName(role, space.name, {}, record.name)
   );
 }
 
-export const mayUse = (rights: Rights, queue: Queue) =>
+export const mayUse = (rights: Rights, destination: Destination) =>
   rights.onBus('auditAdmin') ||
-  (['sender', 'receiver', 'browser'] as const).some((role) => may(rights, role, queue));
+  (['sender', 'receiver', 'browser'] as const).some((role) => may(rights, role, destination));
 
 /** A name that leads nowhere counts as itself, so that a refusal does not tell what exists. */
 export async function mayAt(
@@ -72,7 +73,7 @@ export async function mayAt(
   const found = await findNamed(broker, bus, named);
   if (!found) return rights.onName(role, home === bus.name ? destination : linkQueueName(home));
   if (subscription === undefined) return may(rights, role, found);
-  const queue = await findQueue(broker, { bus: bus.name, destination, subscription });
+  const queue = await findDestination(broker, { bus: bus.name, destination, subscription });
   if (queue) return may(rights, role, queue);
   return may(rights, 'receiver', found) || rights.onName(role, found.record.name, {}, subscription);
 }
@@ -81,8 +82,8 @@ export async function mayAt(
  * Returns the test for the topics of a topic space, or nothing if they need none. It answers with the topic whose
  * grant decides: the nearest at or above, with no cut between.
  */
-export function topicTest(rights: Rights, role: 'sender' | 'receiver', queue: Queue) {
-  const space = homeOf(queue.space ?? queue);
+export function topicTest(rights: Rights, role: 'sender' | 'receiver', destination: Destination) {
+  const space = homeOf(destination.space ?? destination);
   const { topicAccessCheckRequired = true, topicRoleCuts = [] } = space.record.settings;
   if (!topicAccessCheckRequired || !space.settings.secure || may(rights, 'admin', space))
     return undefined;

@@ -2,7 +2,7 @@ import { aliasOverrides } from '../api/settings/destination-types.ts';
 import { levelOf } from '../api/values/reliability.ts';
 import type { Named } from '../api/values/routing-paths.ts';
 import type { BusRecord } from './buses.ts';
-import type { Point, Queue } from './destination.ts';
+import type { Destination, Point } from './destination.ts';
 import type { DestinationRecord } from './destination-records.ts';
 
 export const targetOf = ({ name, settings }: DestinationRecord, bus: BusRecord): Named => ({
@@ -17,11 +17,11 @@ export const within = (points: Point[], names: string[] | undefined) =>
 const GATES = ['sendAllowed', 'receiveAllowed'] as const;
 
 /** A queue as callers of the first alias see it. The first setting along the chain wins, but so does any closed gate. */
-export function seenThrough(aliases: DestinationRecord[], queue: Queue): Queue {
+export function seenThrough(aliases: DestinationRecord[], destination: Destination): Destination {
   const [first] = aliases;
-  if (!first) return queue;
-  const settings = { ...queue.settings };
-  let { points, mediationPoints } = queue;
+  if (!first) return destination;
+  const settings = { ...destination.settings };
+  let { points, mediationPoints } = destination;
   for (const { settings: own } of aliases.toReversed()) {
     const gates = GATES.map((gate) => [gate, settings[gate] && own[gate] !== false]);
     if (own.replyDestination !== undefined) settings.replyDestinationBus = '';
@@ -35,6 +35,6 @@ export function seenThrough(aliases: DestinationRecord[], queue: Queue): Queue {
   if (levelOf(settings.reliability) > levelOf(settings.maxReliability)) {
     settings.reliability = settings.maxReliability;
   }
-  const name = queue.space ? queue.name : first.name;
-  return { ...queue, name, secret: first.secret, settings, points, mediationPoints, aliases };
+  const name = destination.space ? destination.name : first.name;
+  return { ...destination, name, secret: first.secret, settings, points, mediationPoints, aliases };
 }

@@ -1,5 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import type { Settings } from '../api/schemas/destination-settings.ts';
+import type { DestinationSettings } from '../api/schemas/destination-settings.ts';
 import type { QueueSettings } from '../api/schemas/destinations.ts';
 import { systemQueueName } from '../api/values/names.ts';
 import type { Broker } from '../broker.ts';
@@ -19,7 +19,7 @@ export interface DestinationRecord {
   /** Signs receipts and cursors. Never shown. */
   secret: string;
   /** Only what was set on the destination itself. */
-  settings: Settings;
+  settings: DestinationSettings;
   /** The principal who made a subscription or a temporary queue. */
   owner?: string;
   /** A record without it counts as having always been there. */
@@ -33,7 +33,7 @@ export interface DestinationRecord {
   /** The name that its owner subscribed through. */
   via?: string;
   /** Oldest first. Each change of order starts one, with partitions of its own. */
-  generations: [Generation, ...Generation[]];
+  generations: [OrderPeriod, ...OrderPeriod[]];
   /** Oldest first. A topic space lists only its mediation points: the others follow the engines. */
   points?: PointRecord[];
   /** The number of the point that was added last. */
@@ -60,7 +60,7 @@ export interface PointRecord {
 
 export type Order = 'priority' | 'destination' | 'group';
 
-export interface Generation {
+export interface OrderPeriod {
   number: number;
   order: Order;
   /** When senders start to use it: all at once, although their caches lapse one by one. */

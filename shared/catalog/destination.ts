@@ -1,7 +1,7 @@
 import { BrokerError, quoted } from '../errors.ts';
 import type { BusRecord, Engine } from './buses.ts';
 import { findEngine } from './buses.ts';
-import type { DestinationRecord, Generation, PointRecord } from './destination-records.ts';
+import type { DestinationRecord, OrderPeriod, PointRecord } from './destination-records.ts';
 import type { Effective } from './effective-settings.ts';
 import { effectiveSettings } from './effective-settings.ts';
 
@@ -12,7 +12,7 @@ export interface Address {
 }
 
 /** Names one queue for good, even if another later takes its name. */
-export interface QueueReference extends Address {
+export interface DestinationRef extends Address {
   uuid: string;
 }
 
@@ -21,11 +21,11 @@ export interface QueueReference extends Address {
  * out. That is a queue, a subscription, a link, or the outbox of a topic space. Opened through an alias,
  * it has the alias's name, secret, overrides and scope; `point.queue` is always the thing itself.
  */
-export interface Queue extends Effective {
+export interface Destination extends Effective {
   bus: BusRecord;
   record: DestinationRecord;
   /** A subscription's topic space. */
-  space?: Queue;
+  space?: Destination;
   name: string;
   uuid: string;
   secret: string;
@@ -45,13 +45,13 @@ export interface Queue extends Effective {
 export interface Point extends Omit<PointRecord, 'engine'> {
   id: string;
   name: string;
-  queue: Queue;
+  destination: Destination;
   engine: Engine;
   /** Oldest first. There are several only while a change of order drains. */
   partitions: Partition[];
 }
 
-export interface Partition extends Generation {
+export interface Partition extends OrderPeriod {
   /** The partition key. */
   id: string;
   point: Point;
@@ -65,22 +65,25 @@ export function pointRecordsOf(bus: BusRecord, { type, points }: DestinationReco
   return [...everywhere, ...(points ?? [])];
 }
 
-export function resolveQueue(
+export function resolveDestination(
   bus: BusRecord,
   record: DestinationRecord,
   now: number,
-  space?: Queue,
+  space?: Destination,
   pointRecords = pointRecordsOf(bus, record),
-): Queue {
+): Destination {
   const { name, uuid, secret, generations, closedUntil = bus.closedUntil ?? 0 } = record;
   const lists = { points: [] as Point[], mediationPoints: [] as Point[] };
   const common = { bus, record, space, name, uuid, secret, closed: closedUntil > now, ...lists };
   for (const stored of pointRecords) {
     // A point that was added just as its engine went is served by the first.
     const engine = findEngine(bus, stored.engine) ?? bus.engines[0];
-    const queue = { ...effectiveSettings(bus, engine, record, space), ...common } as Queue;
+    const destination = {
+      ...effectiveSettings(bus, engine, record, space),
+      ...common,
+    } as Destination;
     const id = `${uuid}${stored.role ? 'm' : ''}${stored.number || ''}@${stored.engine}`;
-    const point = { ...stored, id, name: `${name}@${stored.engine}`, queue, engine } as Point;
+    const point = { ...stored, id, name: `${name}@${stored.engine}`, destination, engine } as Point;
     point.partitions = generations.map(({ number, order, from }) => ({
       number,
       // A mediation takes a point's messages in one line, whatever their groups.
@@ -89,55 +92,59 @@ export function resolveQueue(
       id: `${id}#${number}`,
       point,
     }));
-    queue.point = point;
+    destination.point = point;
     (stored.role ? lists.mediationPoints : lists.points).push(point);
   }
   const all = [...lists.points, ...lists.mediationPoints];
-  return (all.find(({ until }) => until === undefined) ?? (all[0] as Point)).queue;
+  return (all.find(({ until }) => until === undefined) ?? (all[0] as Point)).destination;
 }
 
-export const allPoints = ({ points, mediationPoints }: Queue) => [...mediationPoints, ...points];
+export const allPoints = ({ points, mediationPoints }: Destination) => [
+  ...mediationPoints,
+  ...points,
+];
 
 export const partitionsOn = (points: Point[]) => points.flatMap(({ partitions }) => partitions);
 
 /** Every place where it may hold messages. */
-export const partitionsOf = (queue: Queue) => partitionsOn(allPoints(queue));
+export const partitionsOf = (destination: Destination) => partitionsOn(allPoints(destination));
 
 export function sendingPartition({ partitions }: Point, now: number): Partition {
   return partitions.findLast(({ from }) => from <= now) ?? (partitions[0] as Partition);
 }
 
-const resolved = new WeakMap<DestinationRecord, Queue>();
+const resolved = new WeakMap<DestinationRecord, Destination>();
 
 /** Resolves a cached record again only when what it depends on has been read again. */
 export function resolveCached(
   bus: BusRecord,
   record: DestinationRecord,
   now: number,
-  space?: Queue,
-): Queue {
+  space?: Destination,
+): Destination {
   const known = resolved.get(record);
   if (known?.bus === bus && known.space === space) return known;
-  const queue = resolveQueue(bus, record, now, space);
-  resolved.set(record, queue);
-  return queue;
+  const destination = resolveDestination(bus, record, now, space);
+  resolved.set(record, destination);
+  return destination;
 }
 
 /** A topic space as it is on its first engine, whichever alias or point it was reached by. */
-export const homeOf = ({ point }: Queue) => (point.queue.points[0] ?? point).queue;
+export const homeOf = ({ point }: Destination) =>
+  (point.destination.points[0] ?? point).destination;
 
-export const resolveSubscription = (space: Queue, record: DestinationRecord, now: number) =>
+export const resolveSubscription = (space: Destination, record: DestinationRecord, now: number) =>
   resolveCached(space.bus, record, now, homeOf(space));
 
-export function requireTopicSpace(queue: Queue): Queue {
-  if (queue.record.type === 'topicSpace') return queue;
+export function requireTopicSpace(destination: Destination): Destination {
+  if (destination.record.type === 'topicSpace') return destination;
   throw new BrokerError(
     'InvalidRequest',
-    `${quoted(queue.name)} is a queue. Only a topic space has subscriptions.`,
+    `${quoted(destination.name)} is a queue. Only a topic space has subscriptions.`,
   );
 }
 
-export const addressOf = ({ bus, space, record }: Queue): Address =>
+export const addressOf = ({ bus, space, record }: Destination): Address =>
   space
     ? { bus: bus.name, destination: space.record.name, subscription: record.name }
     : { bus: bus.name, destination: record.name };

@@ -3,12 +3,14 @@ import type { Broker } from '../broker.ts';
 import { invalid, quoted } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { type BusRecord, readBus } from './buses.ts';
-import type { Queue } from './destination.ts';
+import type { Destination } from './destination.ts';
 import type { DestinationRecord } from './destination-records.ts';
 
-export const foreignBusOf = ({ record }: Queue) => record.name.slice(linkQueueName('').length);
-export const remoteBusOf = (link: Queue) => link.record.settings.remoteBus ?? foreignBusOf(link);
-export const knownAsOf = ({ bus, record }: Queue) => record.settings.knownAs ?? bus.name;
+export const foreignBusOf = ({ record }: Destination) =>
+  record.name.slice(linkQueueName('').length);
+export const remoteBusOf = (link: Destination) =>
+  link.record.settings.remoteBus ?? foreignBusOf(link);
+export const knownAsOf = ({ bus, record }: Destination) => record.settings.knownAs ?? bus.name;
 
 export async function checkLink(
   broker: Broker,

@@ -5,8 +5,8 @@ import type { Document } from '../records/documents.ts';
 import { readDocument } from '../records/documents.ts';
 import type { BusRecord } from './buses.ts';
 import { requireBus } from './buses.ts';
-import type { Address, Queue } from './destination.ts';
-import { addressOf, requireTopicSpace, resolveQueue } from './destination.ts';
+import type { Address, Destination } from './destination.ts';
+import { addressOf, requireTopicSpace, resolveDestination } from './destination.ts';
 import type { DestinationRecord } from './destination-records.ts';
 import {
   destinationKey,
@@ -15,17 +15,17 @@ import {
   subscriptionNotFound,
   subscriptionsOf,
 } from './destination-records.ts';
-import { openQueue } from './open.ts';
+import { openDestination } from './open.ts';
 
 // Finds records past the cache, for showing and changing them. An alias is itself, not its target.
 
 /** Where a record is or would be, read past the cache. */
 export interface Location {
   bus: BusRecord;
-  space?: Queue;
+  space?: Destination;
   key: Key;
   read?: Document<DestinationRecord>;
-  resolve(record: DestinationRecord): Queue;
+  resolve(record: DestinationRecord): Destination;
   notFound(): Promise<BrokerError>;
 }
 
@@ -42,7 +42,7 @@ export async function locate(
     space,
     key,
     read: await readDocument(broker.catalog, key),
-    resolve: (record) => resolveQueue(bus, record, broker.clock.now(), space),
+    resolve: (record) => resolveDestination(bus, record, broker.clock.now(), space),
     notFound: () =>
       space
         ? subscriptionNotFound(broker, { uuid: space.uuid, name: address.destination }, name)
@@ -53,15 +53,15 @@ export async function locate(
 export async function requireDestination(
   broker: Broker,
   address: Address,
-): Promise<{ read: Document<DestinationRecord>; queue: Queue }> {
+): Promise<{ read: Document<DestinationRecord>; destination: Destination }> {
   const { read, resolve, notFound } = await locate(broker, address);
   if (!read) throw await notFound();
-  return { read, queue: resolve(read.value) };
+  return { read, destination: resolve(read.value) };
 }
 
 /** The topic space of this name, or the one that the name is an alias of. */
-export async function requireSpace(broker: Broker, address: Address): Promise<Queue> {
-  const { queue } = await requireDestination(broker, address);
-  if (!isAlias(queue.record)) return requireTopicSpace(queue);
-  return requireSpace(broker, addressOf(requireTopicSpace(await openQueue(broker, address))));
+export async function requireSpace(broker: Broker, address: Address): Promise<Destination> {
+  const { destination } = await requireDestination(broker, address);
+  if (!isAlias(destination.record)) return requireTopicSpace(destination);
+  return requireSpace(broker, addressOf(requireTopicSpace(await openDestination(broker, address))));
 }

@@ -10,7 +10,7 @@ import { readDocument } from '../records/documents.ts';
 import { seenThrough, targetOf } from './aliases.ts';
 import type { BusRecord } from './buses.ts';
 import { findBus, openBus } from './buses.ts';
-import type { Address, Queue, QueueReference } from './destination.ts';
+import type { Address, Destination, DestinationRef } from './destination.ts';
 import { homeOf, requireTopicSpace, resolveCached } from './destination.ts';
 import type { DestinationRecord } from './destination-records.ts';
 import {
@@ -30,7 +30,7 @@ export interface DeadEnd {
   aliases: DestinationRecord[];
 }
 
-async function findIn(broker: Broker, bus: BusRecord, key: Key, space?: Queue) {
+async function findIn(broker: Broker, bus: BusRecord, key: Key, space?: Destination) {
   const read = await cached(broker, `${key.pk}/${key.sk}`, () =>
     readDocument<DestinationRecord>(broker.catalog, key),
   );
@@ -47,7 +47,7 @@ export async function follow(
   bus: BusRecord,
   named: Named,
   aliases: DestinationRecord[] = [],
-): Promise<Queue | DeadEnd> {
+): Promise<Destination | DeadEnd> {
   const { bus: home, destination: name } = qualified(named, bus.name);
   const own = await findOwn(broker, bus, name);
   if (home !== bus.name) {
@@ -84,13 +84,20 @@ export async function explainDeadEnd(broker: Broker, bus: BusRecord, deadEnd: De
     : `Aliases would lead round in a loop, or through more than ${limits.hops} names, at ${quoted(name)}.`;
 }
 
-export async function openNamed(broker: Broker, bus: BusRecord, named: Named): Promise<Queue> {
+export async function openNamed(
+  broker: Broker,
+  bus: BusRecord,
+  named: Named,
+): Promise<Destination> {
   const found = await follow(broker, bus, named);
   if (!('missing' in found)) return found;
   throw new BrokerError('DestinationNotFound', await explainDeadEnd(broker, bus, found));
 }
 
-export async function findQueue(broker: Broker, address: Address): Promise<Queue | undefined> {
+export async function findDestination(
+  broker: Broker,
+  address: Address,
+): Promise<Destination | undefined> {
   const bus = await findBus(broker, address.bus);
   const destination = bus && (await findNamed(broker, bus, address.destination));
   if (!destination || address.subscription === undefined) return destination;
@@ -99,13 +106,13 @@ export async function findQueue(broker: Broker, address: Address): Promise<Queue
   return subscription && seenThrough(destination.aliases ?? [], subscription);
 }
 
-export async function findReferenced(broker: Broker, reference: QueueReference) {
-  const queue = await findQueue(broker, reference);
-  return queue?.uuid === reference.uuid ? queue : undefined;
+export async function findReferenced(broker: Broker, reference: DestinationRef) {
+  const destination = await findDestination(broker, reference);
+  return destination?.uuid === reference.uuid ? destination : undefined;
 }
 
-export async function openQueue(broker: Broker, address: Address): Promise<Queue> {
-  const queue = await findQueue(broker, address);
+export async function openDestination(broker: Broker, address: Address): Promise<Destination> {
+  const queue = await findDestination(broker, address);
   if (queue) return queue;
   const destination = await openNamed(
     broker,
@@ -117,11 +124,11 @@ export async function openQueue(broker: Broker, address: Address): Promise<Queue
 }
 
 /** Opens what is to be read, which a destination on another bus cannot be. */
-export async function openLocal(broker: Broker, address: Address): Promise<Queue> {
-  const queue = await openQueue(broker, address);
-  if (!queue.foreign) return queue;
+export async function openLocal(broker: Broker, address: Address): Promise<Destination> {
+  const destination = await openDestination(broker, address);
+  if (!destination.foreign) return destination;
   throw new BrokerError(
     'InvalidRequest',
-    `${quoted(queue.name)} is on another bus, so it can only be sent to.`,
+    `${quoted(destination.name)} is on another bus, so it can only be sent to.`,
   );
 }

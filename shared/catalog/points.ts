@@ -3,17 +3,17 @@ import { type Broker, remembered } from '../broker.ts';
 import { digest } from '../digest.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import { within } from './aliases.ts';
-import type { Point, Queue } from './destination.ts';
+import type { Destination, Point } from './destination.ts';
 
 // Which of a destination's points take a message, and which give one.
 
 const isOpen = ({ engine, closed }: Point) => !engine.stopped && !closed;
 
 /** Whether the broker itself takes the point's messages onward. */
-export const isRelayed = ({ role, queue }: Point) =>
-  role === 'mediation' || queue.record.type === 'link';
+export const isForwarded = ({ role, destination }: Point) =>
+  role === 'mediation' || destination.record.type === 'link';
 
-export const keepsOrder = ({ record, settings }: Queue) =>
+export const keepsOrder = ({ record, settings }: Destination) =>
   record.type === 'topicSpace'
     ? settings.maintainStrictMessageOrder
     : record.generations.at(-1)?.order !== 'priority';
@@ -34,12 +34,12 @@ export interface Sender {
   producer?: string;
 }
 
-const turns = remembered(() => new LRUCache<string, number>({ max: 2000 }));
+const rounds = remembered(() => new LRUCache<string, number>({ max: 2000 }));
 
 /** Each handler starts its round at a place of its own, so that many cold ones spread out too. */
-function roundRobin(broker: Broker, { uuid }: Queue, points: Point[]): Point[] {
-  const turn = turns(broker).get(uuid) ?? Math.floor(Math.random() * 2 ** 20);
-  turns(broker).set(uuid, turn + 1);
+function roundRobin(broker: Broker, { uuid }: Destination, points: Point[]): Point[] {
+  const turn = rounds(broker).get(uuid) ?? Math.floor(Math.random() * 2 ** 20);
+  rounds(broker).set(uuid, turn + 1);
   const start = turn % points.length;
   return [...points.slice(start), ...points.slice(0, start)];
 }
@@ -50,7 +50,7 @@ function boundTo(producer: string, points: Point[]): Point {
   return points.reduce((best, point) => (score(point) > score(best) ? point : best));
 }
 
-export const pointsGone = (code: 'SendNotAllowed' | 'ReceiveNotAllowed', { name }: Queue) =>
+export const pointsGone = (code: 'SendNotAllowed' | 'ReceiveNotAllowed', { name }: Destination) =>
   new BrokerError(
     code,
     `${quoted(name)} is scoped to points that no longer exist. An administrator can change that.`,
@@ -59,19 +59,19 @@ export const pointsGone = (code: 'SendNotAllowed' | 'ReceiveNotAllowed', { name 
 /** The points to offer a send to, in order. With none open, a closed one holds it until one is. */
 export function pointsToSendTo(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   candidates: Point[],
   { engine, nearby = engine, producer }: Sender,
 ): Point[] {
-  const isOrderedSpace = queue.record.type === 'topicSpace' && keepsOrder(queue);
+  const isOrderedSpace = destination.record.type === 'topicSpace' && keepsOrder(destination);
   const points = inUse(candidates, broker.clock.now()).slice(0, isOrderedSpace ? 1 : undefined);
   const [first, second] = points;
-  if (!first) throw pointsGone('SendNotAllowed', queue);
+  if (!first) throw pointsGone('SendNotAllowed', destination);
   if (!second) {
     if (isOpen(first) || first.engine.name !== engine) return points;
     throw new BrokerError(
       'SendNotAllowed',
-      `The only point of ${quoted(queue.name)} is on this sender's engine, and ${first.engine.stopped ? 'that is stopped' : 'its sendAllowed is false'}.`,
+      `The only point of ${quoted(destination.name)} is on this sender's engine, and ${first.engine.stopped ? 'that is stopped' : 'its sendAllowed is false'}.`,
     );
   }
   const usable =
@@ -80,18 +80,18 @@ export function pointsToSendTo(
     ) ?? points;
   const local = usable.find((point) => point.engine.name === nearby);
   // Publications from one point keep their order, and a topic space's points are not for balancing.
-  if (queue.record.type === 'topicSpace') return [local ?? (usable[0] as Point)];
+  if (destination.record.type === 'topicSpace') return [local ?? (usable[0] as Point)];
   if (producer !== undefined) return [local ?? boundTo(producer, usable)];
   const others = usable.filter((point) => point !== local);
-  return [...(local ? [local] : []), ...roundRobin(broker, queue, others)];
+  return [...(local ? [local] : []), ...roundRobin(broker, destination, others)];
 }
 
 /** The points whose messages may be taken now. Under strict order, none past one that is out of service. */
-export function pointsInService(queue: Queue, points: Point[]): Point[] {
+export function pointsInService(destination: Destination, points: Point[]): Point[] {
   const isAnyOpen = points.some((point) => isOpen(point) && point.until === undefined);
   const serves = ({ engine, closed, stopped, until }: Point) =>
     !engine.stopped && !stopped && (!closed || isAnyOpen || until !== undefined);
-  if (!keepsOrder(queue)) return points.filter(serves);
+  if (!keepsOrder(destination)) return points.filter(serves);
   const end = ({ until = Number.MAX_SAFE_INTEGER }: Point) => until;
   const inOrder = points.toSorted((a, b) => end(a) - end(b));
   const gap = inOrder.findIndex((point) => !serves(point));
@@ -100,18 +100,19 @@ export function pointsInService(queue: Queue, points: Point[]): Point[] {
 
 /** The points that a request is about: the one that it names, or else all the queue points. */
 export function pointsNamed(
-  queue: Queue,
+  destination: Destination,
   { queuePoint, mediationPoint }: { queuePoint?: string; mediationPoint?: string },
 ): Point[] {
   const name = mediationPoint ?? queuePoint;
-  if (name === undefined) return queue.points;
-  const points = within(mediationPoint === undefined ? queue.points : queue.mediationPoints, [
-    name,
-  ]);
+  if (name === undefined) return destination.points;
+  const points = within(
+    mediationPoint === undefined ? destination.points : destination.mediationPoints,
+    [name],
+  );
   if (points.length > 0) return points;
   const kind = mediationPoint === undefined ? 'queue' : 'mediation';
   throw new BrokerError(
     'PointNotFound',
-    `${quoted(queue.name)} has no ${kind} point named ${quoted(name)}. Write NAME@ENGINE.`,
+    `${quoted(destination.name)} has no ${kind} point named ${quoted(name)}. Write NAME@ENGINE.`,
   );
 }

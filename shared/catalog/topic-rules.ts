@@ -7,7 +7,7 @@ import {
 } from '../api/values/topic-syntax.ts';
 import { TopicTree } from '../api/values/topic-tree.ts';
 import { limits } from '../limits.ts';
-import { type Queue, resolveQueue } from './destination.ts';
+import { type Destination, resolveDestination } from './destination.ts';
 import type { DestinationRecord } from './destination-records.ts';
 
 /** What a topic space's `topicPolicies` come to for one topic. */
@@ -19,7 +19,7 @@ export interface TopicRules {
 
 const SMALLEST_WINS = ['maxMessages', 'maxBytes', 'flowControlBytes', 'expirationMs'] as const;
 
-export const syntaxOf = ({ record }: Pick<Queue, 'record'>): TopicSyntax =>
+export const syntaxOf = ({ record }: Pick<Destination, 'record'>): TopicSyntax =>
   record.settings.topicSyntax ?? 'sib';
 
 function merge({ settings: own }: DestinationRecord, policies: TopicPolicy[]): TopicRules {
@@ -62,17 +62,17 @@ function matcherFor(record: DestinationRecord) {
   };
 }
 
-function rulesAt({ record }: Queue, levels: string[]): TopicRules {
+function rulesAt({ record }: Destination, levels: string[]): TopicRules {
   const matcher = matchers.get(record) ?? matcherFor(record);
   matchers.set(record, matcher);
   return matcher(levels);
 }
 
-export const rulesFor = (space: Queue, topic: string | undefined) =>
+export const rulesFor = (space: Destination, topic: string | undefined) =>
   rulesAt(space, space.record.settings.topicPolicies ? topicLevels(syntaxOf(space), topic) : []);
 
 /** Whether the policies for this topic cover all that the subscription matches. */
-export function isAllUnder({ record, space }: Queue, topic: string | undefined): boolean {
+export function isAllUnder({ record, space }: Destination, topic: string | undefined): boolean {
   if (!space) return true;
   const pattern = parseTopicPattern(syntaxOf(space), record.settings.topic);
   // Each wildcard is tried with a level that no pattern names, at its narrowest and at its widest.
@@ -85,17 +85,22 @@ export function isAllUnder({ record, space }: Queue, topic: string | undefined):
   );
 }
 
-const variants = new WeakMap<Queue, Map<TopicRules, Queue>>();
+const variants = new WeakMap<Destination, Map<TopicRules, Destination>>();
 
 /** The subscription as it is for one topic: its own settings win, then the topic's, then the topic space's. */
-export function onTopic(subscription: Queue, topic: string | undefined): Queue {
+export function onTopic(subscription: Destination, topic: string | undefined): Destination {
   const { bus, record, space } = subscription;
   if (!space?.record.settings.topicPolicies) return subscription;
   const rules = rulesFor(space, topic);
-  const known = variants.get(subscription) ?? new Map<TopicRules, Queue>();
+  const known = variants.get(subscription) ?? new Map<TopicRules, Destination>();
   const variant =
     known.get(rules) ??
-    resolveQueue(bus, { ...record, settings: { ...rules.settings, ...record.settings } }, 0, space);
+    resolveDestination(
+      bus,
+      { ...record, settings: { ...rules.settings, ...record.settings } },
+      0,
+      space,
+    );
   variants.set(subscription, known.set(rules, variant));
   return variant;
 }

@@ -8,7 +8,7 @@ import type { Broker } from '../broker.ts';
 import { type BusRecord, findBus } from '../catalog/buses.ts';
 import type { Address } from '../catalog/destination.ts';
 import { isAlias } from '../catalog/destination-records.ts';
-import { findOwn, findQueue } from '../catalog/open.ts';
+import { findDestination, findOwn } from '../catalog/open.ts';
 import { quoted } from '../errors.ts';
 import { mayAddress } from '../messaging/replies/replies.ts';
 
@@ -57,7 +57,7 @@ async function mayEnter(
   if (access === 'user') {
     const [own, target] = [
       await findOwn(broker, bus, destination),
-      await findQueue(broker, address),
+      await findDestination(broker, address),
     ];
     if (subscription === undefined && own && isAlias(own.record) && may(rights, 'admin', own))
       return true;
@@ -77,7 +77,7 @@ async function mayEnter(
 }
 
 /** A refusal is the same whether or not the bus, or the destination, exists. */
-export async function checkAccess(
+export async function authorize(
   broker: Broker,
   caller: Caller,
   access: Access,

@@ -16,7 +16,7 @@ const NAMES_OTHERS: ErrorCode[] = ['DestinationFull', 'FlowControlled', 'Unavail
  * The error without the names that this caller has no right to see. They are suggestions, or in the errors above.
  * Other quoted text is the caller's own, and looking that up would tell it what exists.
  */
-export async function discreetly(
+export async function withoutHiddenNames(
   broker: Broker,
   caller: Caller,
   params: Record<string, string>,

@@ -15,11 +15,11 @@ export interface PushReady {
 }
 
 /** A link, or a destination's mediation points, may have messages to take onward. */
-export interface RelayReady {
+export interface ForwardReady {
   type: 'RelayReady';
   queue: OutboxReady['outbox'];
 }
 
-export type WakeUp = { type: 'WorkDue' } | OutboxReady | PushReady | RelayReady;
+export type WakeUp = { type: 'WorkDue' } | OutboxReady | PushReady | ForwardReady;
 
 export const EVENT_SOURCE = 'busway';

@@ -3,12 +3,12 @@ import type { Partition } from '../catalog/destination.ts';
 import { MAX_COMMIT_WRITES } from '../ports/store.ts';
 import { idAfter, mintId } from '../records/ids.ts';
 import { CHUNK_SLOTS, type Chunk, type Manifest, slotRange } from './chunk.ts';
-import { scheduleVisit } from './due-work.ts';
+import { scheduleExpiryCheck } from './due-work.ts';
 import { groupLane, priorityLane } from './layout.ts';
 import { firstIdOf, type Label, type Message } from './message.ts';
-import { encodeSegment, INLINE_BYTES, type Owner, writePayload } from './payloads.ts';
+import { encodeSegment, INLINE_BYTES, type PayloadRef, writePayload } from './payloads.ts';
 import { correlationDigest, writePointers } from './pointers.ts';
-import { type Change, tooManyWrites } from './unit-of-work.ts';
+import { tooManyWrites, type UnitOfWork } from './unit-of-work.ts';
 
 /** A receive decodes a whole chunk to deliver one message of it, so chunks stay small. */
 const CHUNK_BYTES = 512 * 1024;
@@ -31,7 +31,7 @@ export interface Run {
 }
 
 const isOutbox = ({ point, holds }: Partition) =>
-  point.queue.record.type === 'topicSpace' && !holds;
+  point.destination.record.type === 'topicSpace' && !holds;
 
 function laneFor(partition: Partition, { priority, content }: Message): string {
   const { order } = partition;
@@ -113,7 +113,7 @@ function labelsOf(partition: Partition, messages: Message[]): Manifest['labels']
     arrivedAt: isOutbox(partition) ? column(messages, ({ arrivedAt }) => arrivedAt ?? '') : '',
     copy: column(messages, ({ copy = '' }) => copy),
     origins: column(messages, ({ origins = '' }) => origins),
-    correlation: partition.point.queue.settings.indexCorrelationId
+    correlation: partition.point.destination.settings.indexCorrelationId
       ? column(messages, ({ content: { correlationId: id } }) => (id ? correlationDigest(id) : ''))
       : '',
   };
@@ -140,7 +140,7 @@ function slotsOf({ messages }: Run): { waiting: number[]; bySlot: Message[]; sha
 }
 
 /** Makes the chunks of a request, and stores all that must be there before they are. */
-export async function pack(
+export async function buildChunks(
   broker: Broker,
   partition: Partition,
   runs: Run[],
@@ -169,7 +169,7 @@ export async function pack(
       waiting,
       leases: [],
       failures: new Map(failed as [number, number][]),
-      counted: partition.point.queue.limitedSince !== undefined,
+      counted: partition.point.destination.limitedSince !== undefined,
       leasedAt: 0,
       progress: '',
     };
@@ -188,7 +188,7 @@ export async function pack(
   );
   if (large.length > 0) {
     const owners = large.map(
-      ({ position, manifest }): Owner => [partition.id, position, manifest.dueAt],
+      ({ position, manifest }): PayloadRef => [partition.id, position, manifest.dueAt],
     );
     // Not the chunks' id: two drains that race derive the same, and the loser deletes its payload.
     const slices = await writePayload(
@@ -207,17 +207,17 @@ export async function pack(
 }
 
 /** Adds new chunks to a change, and sees to it that they leave when they expire. */
-export async function insertChunks(change: Change, chunks: Chunk[]): Promise<void> {
-  const { broker } = change;
-  for (const chunk of chunks) change.insert(chunk);
+export async function insertChunks(unit: UnitOfWork, chunks: Chunk[]): Promise<void> {
+  const { broker } = unit;
+  for (const chunk of chunks) unit.insert(chunk);
   for (const chunk of chunks) {
     const { labels, dueAt } = chunk.manifest;
     if (labels.expiresAt === 0) continue;
     const time = Math.max(dueAt, Math.min(...[labels.expiresAt].flat().filter(Boolean)));
-    const visitAt = await scheduleVisit(broker, chunk, time);
-    change.afterwards(async () => {
+    const checkAt = await scheduleExpiryCheck(broker, chunk, time);
+    unit.afterwards(async () => {
       // The visit may have come and gone while the commit was on its way.
-      if (broker.clock.now() >= visitAt) await scheduleVisit(broker, chunk, time);
+      if (broker.clock.now() >= checkAt) await scheduleExpiryCheck(broker, chunk, time);
     });
   }
 }

@@ -148,7 +148,7 @@ function readLease(item: Item, token: string): Lease {
 function readFailures({ point }: Partition, stored: unknown): Map<number, number> {
   if (!stored) return new Map();
   const [epoch, counts] = decode<StoredFailures>(stored);
-  const kept = epoch >= point.engine.epoch || point.queue.settings.persistRedeliveryCount;
+  const kept = epoch >= point.engine.epoch || point.destination.settings.persistRedeliveryCount;
   return new Map(kept ? counts : []);
 }
 
@@ -177,7 +177,7 @@ export function toChunk(partition: Partition, item: Item): Chunk {
   return {
     partition,
     manifest,
-    range: delayed ? 'delayed' : item.sk[0] === prefixOf.ready ? 'ready' : 'aside',
+    range: delayed ? 'delayed' : item.sk[0] === prefixOf.ready ? 'ready' : 'inFlight',
     position: delayed ? inverted(item.sk.slice(dueFrom(0).length)) : item.sk.slice(1),
     stamp: item.s as string,
     waiting: item.r ? [...ascending(item.r), ...tail] : tail,

@@ -99,7 +99,7 @@ export const firstDeadline = (chunk: Chunk) =>
 export const failuresOf = (chunk: Chunk, slot: number) => chunk.failures.get(slot) ?? 0;
 
 /** Why a message may no longer be delivered, if that is so. */
-export function deathOf(chunk: Chunk, slot: number, now: number) {
+export function discardReasonOf(chunk: Chunk, slot: number, now: number) {
   const restarted = chunk.manifest.epoch < chunk.partition.point.engine.epoch;
   if (restarted && !isPersistent(label(chunk, 'reliability', slot))) return 'engineStopped';
   const expiresAt = label(chunk, 'expiresAt', slot);
@@ -108,7 +108,7 @@ export function deathOf(chunk: Chunk, slot: number, now: number) {
 
 /** The waiting slots whose messages are still alive. */
 export const deliverableSlots = (chunk: Chunk, now: number) =>
-  chunk.waiting.filter((slot) => !deathOf(chunk, slot, now));
+  chunk.waiting.filter((slot) => !discardReasonOf(chunk, slot, now));
 
 /** A copy that the functions below may change. */
 export function draftOf(chunk: Chunk): Chunk {
@@ -162,7 +162,7 @@ export function leaseSlots(draft: Chunk, slots: number[], terms: LeaseTerms): Le
 }
 
 /** Slots that have just been leased. */
-export interface Claim {
+export interface LeasedChunk {
   /** As it is with the lease. */
   chunk: Chunk;
   lease: Lease;

@@ -2,7 +2,7 @@ import type { DiscardReason } from '../api/values/discard-reasons.ts';
 import { discardReasons } from '../api/values/discard-reasons.ts';
 import type { Broker } from '../broker.ts';
 import type { Point } from '../catalog/destination.ts';
-import { stateKey } from './layout.ts';
+import { pointStateKey } from './layout.ts';
 
 // A point's ledger always equals the sum of its chunks that are marked `counted`, because both
 // change in one commit. Only a queue with limits marks its chunks, so others pay nothing. The same
@@ -13,7 +13,7 @@ export interface Load {
   bytes: number;
 }
 
-export interface Ledger extends Load {
+export interface Counters extends Load {
   discarded: Partial<Record<DiscardReason, number>>;
   /** The `limitedSince` for which the backlog has been counted in full. */
   countedFor?: number;
@@ -23,8 +23,8 @@ export interface Ledger extends Load {
 
 export const discardCounter = (reason: DiscardReason) => `discarded:${reason}`;
 
-export async function readLedger(broker: Broker, point: Point): Promise<Ledger> {
-  const item = await broker.store.get(stateKey(point, 'ledger'));
+export async function readCounters(broker: Broker, point: Point): Promise<Counters> {
+  const item = await broker.store.get(pointStateKey(point, 'ledger'));
   const number = (name: string) => (item?.[name] as number | undefined) ?? 0;
   const counts = discardReasons.map((reason) => [reason, number(discardCounter(reason))] as const);
   return {
@@ -38,16 +38,16 @@ export async function readLedger(broker: Broker, point: Point): Promise<Ledger> 
 
 /** Moves a point's counts of discards to another, in one commit. */
 export async function handOverDiscards(broker: Broker, from: Point, to: Point): Promise<void> {
-  const counts = Object.entries((await readLedger(broker, from)).discarded).map(
+  const counts = Object.entries((await readCounters(broker, from)).discarded).map(
     ([reason, count]) => [discardCounter(reason as DiscardReason), count] as const,
   );
   if (counts.length === 0) return;
   await broker.store.commit([
     {
-      update: stateKey(from, 'ledger'),
+      update: pointStateKey(from, 'ledger'),
       remove: counts.map(([counter]) => counter),
       if: counts.map(([counter, count]) => [counter, 'equals', count]),
     },
-    { update: stateKey(to, 'ledger'), add: Object.fromEntries(counts) },
+    { update: pointStateKey(to, 'ledger'), add: Object.fromEntries(counts) },
   ]);
 }

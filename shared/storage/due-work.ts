@@ -1,5 +1,5 @@
 import { type Broker, tolerate } from '../broker.ts';
-import { addressOf, type Queue, type QueueReference } from '../catalog/destination.ts';
+import { addressOf, type Destination, type DestinationRef } from '../catalog/destination.ts';
 import { digest } from '../digest.ts';
 import { SECOND_MS } from '../limits.ts';
 import type { WakeUp } from '../ports/events.ts';
@@ -8,7 +8,7 @@ import { documentItem } from '../records/documents.ts';
 import { idPrefixAt, timeOfId } from '../records/ids.ts';
 import type { Chunk } from './chunk.ts';
 import { idOf, laneOf } from './layout.ts';
-import type { Change } from './unit-of-work.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 import type { Window } from './walk.ts';
 import { writeOnce } from './write-once.ts';
 
@@ -21,29 +21,29 @@ export const dueShard = (shard: number) => `due#${shard}`;
 
 export type Job =
   /** Ends what has expired or lapsed in part of a partition. */
-  | { type: 'visit'; queue: QueueReference; partition: string; window: Window }
+  | { type: 'visit'; queue: DestinationRef; partition: string; window: Window }
   /** Empties what is left of a deleted destination. */
   | { type: 'tombstone'; uuid: string; until: number }
   /** Drops the partitions that a change of order left behind, once they are empty. */
-  | { type: 'retire'; queue: QueueReference }
+  | { type: 'retire'; queue: DestinationRef }
   /** Removes a destination's draining points, once they are empty. */
-  | { type: 'removePoints'; queue: QueueReference }
+  | { type: 'removePoints'; queue: DestinationRef }
   /** Keeps mediation points and links draining, in case an event was lost or a retry is due later. */
-  | { type: 'relay'; queue: QueueReference }
+  | { type: 'relay'; queue: DestinationRef }
   /** Fans out what an outbox holds, in case its event was lost. */
-  | { type: 'drain'; outbox: QueueReference }
+  | { type: 'drain'; outbox: DestinationRef }
   /** Passes a topic space's change of order on to its subscriptions, and adds those that its exports lack. */
-  | { type: 'reorder'; space: QueueReference }
+  | { type: 'reorder'; space: DestinationRef }
   /** Deletes what is temporary or not durable, if its consumers have fallen silent. */
-  | { type: 'presence'; queue: QueueReference }
+  | { type: 'presence'; queue: DestinationRef }
   /** Finishes giving a new subscription the retained publications. */
-  | { type: 'replay'; queue: QueueReference }
+  | { type: 'replay'; queue: DestinationRef }
   /** Keeps a queue that has `push` draining, in case an event was lost or work is due later. */
-  | { type: 'push'; queue: QueueReference }
+  | { type: 'push'; queue: DestinationRef }
   /** Deletes what a channel no longer retains. */
   | { type: 'trim'; uuid: string }
   /** Finishes counting a deep backlog. */
-  | { type: 'census'; queue: QueueReference; point: string }
+  | { type: 'census'; queue: DestinationRef; point: string }
   /** Looks at the head of every queue or, after a restart, at all that each holds. */
   | {
       type: 'patrol';
@@ -71,9 +71,9 @@ export function jobWrite(job: Job, at: number): Write {
   return { put: documentItem({ pk, sk: idPrefixAt(at) + name }, job) };
 }
 
-export const referenceTo = (queue: Queue): QueueReference => ({
-  ...addressOf(queue),
-  uuid: queue.uuid,
+export const referenceTo = (destination: Destination): DestinationRef => ({
+  ...addressOf(destination),
+  uuid: destination.uuid,
 });
 
 /** Asks for the sweep now. Should the event be lost, the schedule comes within a minute. */
@@ -89,31 +89,31 @@ export const scheduleOnce = (broker: Broker, job: Job, at: number) =>
 const BACKSTOP_MS = 5 * SECOND_MS;
 
 /** Publishes the event once the change is committed. The job does the same work should it be lost. */
-export async function wakeAfter(change: Change, event: WakeUp, job: Job): Promise<void> {
-  const { broker } = change;
+export async function wakeAfter(unit: UnitOfWork, event: WakeUp, job: Job): Promise<void> {
+  const { broker } = unit;
   const backstop = () => stepAfter(broker.clock.now() + BACKSTOP_MS, BACKSTOP_MS);
   const at = backstop();
   await scheduleOnce(broker, job, at);
-  change.announce(JSON.stringify(event), async () => {
+  unit.announce(JSON.stringify(event), async () => {
     await tolerate(broker, `publish ${event.type}`, broker.events.publish(event));
     // The backstop may have come and gone while the commit was on its way.
     if (broker.clock.now() >= at) await scheduleOnce(broker, job, backstop());
   });
 }
 
-export function wakeToPush(change: Change, queue: Queue): Promise<void> {
-  const reference = referenceTo(queue);
+export function wakeToPush(unit: UnitOfWork, destination: Destination): Promise<void> {
+  const reference = referenceTo(destination);
   return wakeAfter(
-    change,
+    unit,
     { type: 'PushReady', queue: reference },
     { type: 'push', queue: reference },
   );
 }
 
-export function wakeToRelay(change: Change, queue: Queue): Promise<void> {
-  const reference = referenceTo(queue);
+export function wakeToForward(unit: UnitOfWork, destination: Destination): Promise<void> {
+  const reference = referenceTo(destination);
   return wakeAfter(
-    change,
+    unit,
     { type: 'RelayReady', queue: reference },
     { type: 'relay', queue: reference },
   );
@@ -123,7 +123,11 @@ export function wakeToRelay(change: Change, queue: Queue): Promise<void> {
  * Has the sweep look at a chunk at `time` or a little later, and returns when. Times and ids are
  * rounded, to about a sixteenth of the wait, so that chunks sent close together share one entry.
  */
-export async function scheduleVisit(broker: Broker, chunk: Chunk, time: number): Promise<number> {
+export async function scheduleExpiryCheck(
+  broker: Broker,
+  chunk: Chunk,
+  time: number,
+): Promise<number> {
   const now = broker.clock.now();
   const step = SECOND_MS * 2 ** Math.floor(Math.log2(Math.max(1, (time - now) / SECOND_MS / 16)));
   const at = Math.ceil(Math.max(time, now + 1) / step) * step;
@@ -134,7 +138,12 @@ export async function scheduleVisit(broker: Broker, chunk: Chunk, time: number):
   const window = { from: lane + idPrefixAt(start), to: lane + idPrefixAt(start + step) };
   await scheduleOnce(
     broker,
-    { type: 'visit', queue: referenceTo(partition.point.queue), partition: partition.id, window },
+    {
+      type: 'visit',
+      queue: referenceTo(partition.point.destination),
+      partition: partition.id,
+      window,
+    },
     at,
   );
   return at;

@@ -1,7 +1,7 @@
 import type { Broker } from '../broker.ts';
 import type { Chunk } from './chunk.ts';
 import { chunkKey } from './chunk-item.ts';
-import { atomically, Change } from './unit-of-work.ts';
+import { atomically, UnitOfWork } from './unit-of-work.ts';
 import { locateChunk } from './walk.ts';
 
 /**
@@ -11,11 +11,11 @@ import { locateChunk } from './walk.ts';
 export async function editEach(
   broker: Broker,
   chunks: Chunk[],
-  edit: (change: Change, chunk: Chunk) => number,
+  edit: (unit: UnitOfWork, chunk: Chunk) => number,
 ): Promise<number> {
-  const change = new Change(broker);
-  const total = chunks.reduce((sum, chunk) => sum + edit(change, chunk), 0);
-  if (await change.commit()) return total;
+  const unit = new UnitOfWork(broker);
+  const total = chunks.reduce((sum, chunk) => sum + edit(unit, chunk), 0);
+  if (await unit.commit()) return total;
   if (chunks.length > 1) {
     const half = Math.ceil(chunks.length / 2);
     const back = await editEach(broker, chunks.slice(half), edit);

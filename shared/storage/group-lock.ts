@@ -7,33 +7,33 @@ import {
   readDocument,
   replaceDocument,
 } from '../records/documents.ts';
-import type { Hold } from './blocks.ts';
+import type { Block } from './blocks.ts';
 import type { Chunk } from './chunk.ts';
 import { toChunks } from './chunk-item.ts';
-import { finishTurn, offerTurn } from './group-tokens.ts';
-import { fenceKey, readyKey } from './layout.ts';
-import type { Change } from './unit-of-work.ts';
+import { finishToken, offerToken } from './group-tokens.ts';
+import { groupLockKey, readyKey } from './layout.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 import { readReady, wholeLane } from './walk.ts';
 
 /**
  * What keeps a group serial. It is written in the same commit as the leases of a batch, and a group
  * has at most one, so nothing else of that group can be taken until the batch is settled.
  */
-export interface Fence {
+export interface GroupLock {
   token: string;
   until: number;
   generation: number;
   /** The chunks that the batch still holds. Empty where only a hold remains. */
   positions: string[];
-  hold?: Hold;
+  hold?: Block;
   /** The handle of the turn that is hidden meanwhile. */
   turn?: string;
 }
 
-export const readFence = ({ store }: Broker, partition: Partition, lane: string) =>
-  readDocument<Fence>(store, fenceKey(partition, lane));
+export const readGroupLock = ({ store }: Broker, partition: Partition, lane: string) =>
+  readDocument<GroupLock>(store, groupLockKey(partition, lane));
 
-export interface Held {
+export interface LeasedSlot {
   chunk: Chunk;
   slot: number;
 }
@@ -42,50 +42,52 @@ export interface Held {
 export async function readBatch(
   { store }: Broker,
   partition: Partition,
-  fence: Fence,
-): Promise<Held[]> {
+  lock: GroupLock,
+): Promise<LeasedSlot[]> {
   const items = await Promise.all(
-    fence.positions.map((position) => store.get(readyKey(partition, position))),
+    lock.positions.map((position) => store.get(readyKey(partition, position))),
   );
   return toChunks(partition, items).flatMap((chunk) => {
-    const slots = chunk.leases.find(({ token }) => token === fence.token)?.deadlines.keys() ?? [];
+    const slots = chunk.leases.find(({ token }) => token === lock.token)?.deadlines.keys() ?? [];
     return [...slots].map((slot) => ({ chunk, slot }));
   });
 }
 
-export const byChunk = (held: Held[]): [Chunk, number[]][] =>
+export const byChunk = (held: LeasedSlot[]): [Chunk, number[]][] =>
   [...grouped(held, ({ chunk }) => chunk)].map(([chunk, some]) => [
     chunk,
     some.map(({ slot }) => slot),
   ]);
 
 /** Finishes the turn that was hidden, and offers the next if the group has more. */
-export async function passTurn(broker: Broker, partition: Partition, lane: string, turn?: string) {
-  if (turn) await finishTurn(broker, partition, turn);
+export async function passToken(broker: Broker, partition: Partition, lane: string, turn?: string) {
+  if (turn) await finishToken(broker, partition, turn);
   const [head] = (await readReady(broker, partition, wholeLane(lane), 2)).chunks;
-  if (head) await offerTurn(broker, head);
+  if (head) await offerToken(broker, head);
 }
 
 /** The head of a group may have gone without being delivered, which leaves its turn out of date. */
-export async function renewTurn(broker: Broker, partition: Partition, lane: string): Promise<void> {
-  const fence = (await readFence(broker, partition, lane))?.value;
+export async function renewToken(
+  broker: Broker,
+  partition: Partition,
+  lane: string,
+): Promise<void> {
+  const lock = (await readGroupLock(broker, partition, lane))?.value;
   // Whoever holds a batch will pass the turn on.
-  if (!fence?.positions.length) await passTurn(broker, partition, lane, fence?.turn);
+  if (!lock?.positions.length) await passToken(broker, partition, lane, lock?.turn);
 }
 
 /** Writes the fence as it is once the batch has shrunk to `held`. Returns whether the batch is over. */
-export function stageFence(
-  change: Change,
-  read: Document<Fence>,
-  held: Held[],
-  changes: Partial<Fence>,
+export function stageGroupLock(
+  unit: UnitOfWork,
+  read: Document<GroupLock>,
+  held: LeasedSlot[],
+  changes: Partial<GroupLock>,
 ) {
   const positions = byChunk(held).map(([{ position }]) => position);
   const fence = { ...read.value, ...changes, positions };
   const isOver = positions.length === 0;
   if (isOver) fence.turn = undefined;
-  change.write(
-    isOver && !fence.hold ? deleteDocument(read) : replaceDocument(read.key, read, fence),
-  );
+  unit.write(isOver && !fence.hold ? deleteDocument(read) : replaceDocument(read.key, read, fence));
   return isOver;
 }

@@ -1,6 +1,6 @@
 import { type Broker, tolerate } from '../broker.ts';
-import type { Partition, Queue } from '../catalog/destination.ts';
-import { isRelayed } from '../catalog/points.ts';
+import type { Destination, Partition } from '../catalog/destination.ts';
+import { isForwarded } from '../catalog/points.ts';
 import { hex } from '../records/ids.ts';
 import type { Chunk } from './chunk.ts';
 import { laneOf } from './layout.ts';
@@ -10,43 +10,44 @@ import { laneOf } from './layout.ts';
 // lapses. Settling the batch finishes that turn and offers a new one.
 
 /** SQS blocks a deleted name for a minute, so no name is used twice. */
-export const turnQueueName = ({ point, number }: Partition) => `${point.queue.uuid}-${number}`;
+export const tokenQueueName = ({ point, number }: Partition) =>
+  `${point.destination.uuid}-${number}`;
 
 /** Only the newest partition of the point in use has turns. The others drain without them. */
-export function turnQueueFor(partition: Partition): string | undefined {
+export function tokenQueueFor(partition: Partition): string | undefined {
   const { order, point } = partition;
   const isNewest = partition === point.partitions.at(-1) && point.until === undefined;
-  return order !== 'priority' && isNewest && !isRelayed(point)
-    ? turnQueueName(partition)
+  return order !== 'priority' && isNewest && !isForwarded(point)
+    ? tokenQueueName(partition)
     : undefined;
 }
 
-export function turnQueueOf({ points }: Queue): string | undefined {
+export function tokenQueueOf({ points }: Destination): string | undefined {
   const point = points.findLast(({ until }) => until === undefined);
-  return point && turnQueueFor(point.partitions.at(-1) as Partition);
+  return point && tokenQueueFor(point.partitions.at(-1) as Partition);
 }
 
 /** Names the first waiting message. Notes sort as messages do, so a stale turn can be told. */
 export const noteOf = ({ position, waiting }: Chunk) => position + hex(waiting[0] ?? 0, 2);
 
-async function withTurns(
+async function withTokenQueue(
   broker: Broker,
   partition: Partition,
   act: (queue: string) => Promise<void>,
 ) {
-  const queue = turnQueueFor(partition);
+  const queue = tokenQueueFor(partition);
   if (queue) await tolerate(broker, 'pass a turn on', act(queue));
 }
 
-export const offerTurn = (broker: Broker, head: Chunk) =>
-  withTurns(broker, head.partition, (queue) =>
-    broker.turns.offer(queue, laneOf(head.position), noteOf(head)),
+export const offerToken = (broker: Broker, head: Chunk) =>
+  withTokenQueue(broker, head.partition, (queue) =>
+    broker.groupTokens.offer(queue, laneOf(head.position), noteOf(head)),
   );
 
-export const finishTurn = (broker: Broker, partition: Partition, handle: string) =>
-  withTurns(broker, partition, (queue) => broker.turns.finish(queue, handle));
+export const finishToken = (broker: Broker, partition: Partition, handle: string) =>
+  withTokenQueue(broker, partition, (queue) => broker.groupTokens.finish(queue, handle));
 
-export const putTurnBack = (broker: Broker, partition: Partition, handle: string, until: number) =>
-  withTurns(broker, partition, (queue) =>
-    broker.turns.putBack(queue, handle, Math.max(0, until - broker.clock.now())),
+export const putTokenBack = (broker: Broker, partition: Partition, handle: string, until: number) =>
+  withTokenQueue(broker, partition, (queue) =>
+    broker.groupTokens.putBack(queue, handle, Math.max(0, until - broker.clock.now())),
   );

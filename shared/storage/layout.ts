@@ -1,4 +1,4 @@
-import type { Partition, Point, Queue } from '../catalog/destination.ts';
+import type { Destination, Partition, Point } from '../catalog/destination.ts';
 import { digest } from '../digest.ts';
 import type { Key } from '../ports/store.ts';
 import { idPrefixAt } from '../records/ids.ts';
@@ -14,9 +14,9 @@ import { idPrefixAt } from '../records/ids.ts';
 // and never pays for what is still to come. A position is a lane and then an id; a lane is an
 // inverted priority or, under strict order, the digest of a group.
 
-export type RangeName = 'delayed' | 'ready' | 'aside';
+export type RangeName = 'delayed' | 'ready' | 'inFlight';
 
-export const prefixOf = { delayed: 'd', ready: 'r', aside: 's' } as const;
+export const prefixOf = { delayed: 'd', ready: 'r', inFlight: 's' } as const;
 export const HEADER = 'h';
 
 const ID_LENGTH = 32;
@@ -50,12 +50,12 @@ export const readyKey = ({ id }: Partition, position: string): Key => ({
 export const headerKey = ({ id }: Partition): Key => ({ pk: id, sk: HEADER });
 
 /** Sorts first in its lane. */
-export const fenceKey = ({ id }: Partition, lane: string): Key => ({
+export const groupLockKey = ({ id }: Partition, lane: string): Key => ({
   pk: id,
   sk: `${prefixOf.ready}${lane}!`,
 });
 
-export const laneOfFence = ({ sk }: Key) => sk.slice(1, -1);
+export const laneOfLock = ({ sk }: Key) => sk.slice(1, -1);
 
 export const sequenceKey = ({ id }: Partition, lane: string): Key => ({
   pk: `sequence#${id}#${lane}`,
@@ -66,18 +66,18 @@ export const pointersOf = ({ id }: Partition) => `correlation#${id}`;
 
 export const channelLogOf = ({ uuid }: { uuid: string }) => `channel#${uuid}`;
 
-export const stateOf = ({ id }: Pick<Point, 'id'>) => `point#${id}`;
+export const statePartitionOf = ({ id }: Pick<Point, 'id'>) => `point#${id}`;
 
-export const stateKey = (point: Point, sk: 'ledger' | 'owner' | 'census' | 'relay'): Key => ({
-  pk: stateOf(point),
+export const pointStateKey = (point: Point, sk: 'ledger' | 'owner' | 'census' | 'relay'): Key => ({
+  pk: statePartitionOf(point),
   sk,
 });
 
 /** State that a queue has once, whatever its points. */
-export const queueKey = (
-  { uuid }: Pick<Queue, 'uuid'>,
+export const destinationStateKey = (
+  { uuid }: Pick<Destination, 'uuid'>,
   sk: 'presence' | 'replay' | 'drain' | 'relay',
 ): Key => ({
-  pk: stateOf({ id: uuid }),
+  pk: statePartitionOf({ id: uuid }),
   sk,
 });

@@ -1,5 +1,5 @@
 import { type Broker, remembered } from '../broker.ts';
-import type { Queue } from '../catalog/destination.ts';
+import type { Destination } from '../catalog/destination.ts';
 import { type Connection, checkConnected } from '../ports/connection.ts';
 
 // A request that waits polls the store, less and less often. Within one process, those who wait for
@@ -9,7 +9,7 @@ import { type Connection, checkConnected } from '../ports/connection.ts';
 const FIRST_PAUSE_MS = 25;
 const LONGEST_PAUSE_MS = 500;
 
-interface Seat {
+interface Waiter {
   consumer?: string;
   /** Something has changed since the last attempt began. */
   woken: boolean;
@@ -18,31 +18,34 @@ interface Seat {
 }
 
 /** Lines by name, for each queue's uuid. */
-const rooms = remembered(() => new Map<string, Map<string, Set<Seat>>>());
+const waitersByDestination = remembered(() => new Map<string, Map<string, Set<Waiter>>>());
 
-const firstIn = (line: Set<Seat>) => line.values().next().value;
+const firstIn = (line: Set<Waiter>) => line.values().next().value;
 
-function wake(seat: Seat | undefined): void {
-  if (!seat) return;
-  seat.woken = true;
-  seat.interrupt?.();
+function wake(waiter: Waiter | undefined): void {
+  if (!waiter) return;
+  waiter.woken = true;
+  waiter.interrupt?.();
 }
 
-export function wakeWaiters(broker: Broker, { uuid }: Pick<Queue, 'uuid'>): void {
-  for (const line of rooms(broker).get(uuid)?.values() ?? []) wake(firstIn(line));
+export function wakeWaiters(broker: Broker, { uuid }: Pick<Destination, 'uuid'>): void {
+  for (const line of waitersByDestination(broker).get(uuid)?.values() ?? []) wake(firstIn(line));
 }
 
-function dismiss(seat: Seat): void {
-  seat.dismissed = true;
-  seat.interrupt?.();
+function dismiss(waiter: Waiter): void {
+  waiter.dismissed = true;
+  waiter.interrupt?.();
 }
 
 /** Ends the long polls of one consumer, or of all. */
-export function dismissWaiters(broker: Broker, only?: { queue: Queue; consumer: string }): void {
-  const all = rooms(broker);
-  for (const room of only ? [all.get(only.queue.uuid)] : all.values()) {
-    for (const seat of [...(room?.values() ?? [])].flatMap((line) => [...line])) {
-      if (!only || seat.consumer === only.consumer) dismiss(seat);
+export function dismissWaiters(
+  broker: Broker,
+  only?: { destination: Destination; consumer: string },
+): void {
+  const all = waitersByDestination(broker);
+  for (const room of only ? [all.get(only.destination.uuid)] : all.values()) {
+    for (const waiter of [...(room?.values() ?? [])].flatMap((line) => [...line])) {
+      if (!only || waiter.consumer === only.consumer) dismiss(waiter);
     }
   }
 }
@@ -66,7 +69,7 @@ export interface Attempt {
 /** Repeats `attempt` until it has a result, or the time is up. It is tried at least once, unless the caller has gone. */
 export async function waitFor<T>(
   broker: Broker,
-  { uuid }: Pick<Queue, 'uuid'>,
+  { uuid }: Pick<Destination, 'uuid'>,
   wait: Wait,
   attempt: (attempt: Attempt) => Promise<T | undefined>,
 ): Promise<T | undefined> {
@@ -76,18 +79,18 @@ export async function waitFor<T>(
   if (wait.waitMs === 0) return attempt({ waitMs: 0, restMs: 0 });
   const { clock } = broker;
   const deadline = clock.now() + wait.waitMs;
-  const room = rooms(broker).get(uuid) ?? new Map<string, Set<Seat>>();
+  const room = waitersByDestination(broker).get(uuid) ?? new Map<string, Set<Waiter>>();
   const line = room.get(wait.line) ?? new Set();
-  const seat: Seat = { consumer: wait.consumer, woken: false, dismissed: false };
-  rooms(broker).set(uuid, room.set(wait.line, line.add(seat)));
-  const leave = () => dismiss(seat);
+  const waiter: Waiter = { consumer: wait.consumer, woken: false, dismissed: false };
+  waitersByDestination(broker).set(uuid, room.set(wait.line, line.add(waiter)));
+  const leave = () => dismiss(waiter);
   connection?.signal.addEventListener('abort', leave);
 
   async function pause(until: number, isOver: () => boolean): Promise<void> {
-    for (let ms = until - clock.now(); ms > 0 && !seat.dismissed && !isOver(); ) {
+    for (let ms = until - clock.now(); ms > 0 && !waiter.dismissed && !isOver(); ) {
       await new Promise<void>((resolve) => {
         const cancel = clock.after(ms, resolve);
-        seat.interrupt = () => {
+        waiter.interrupt = () => {
           cancel();
           resolve();
         };
@@ -101,24 +104,24 @@ export async function waitFor<T>(
     do {
       const startedAt = clock.now();
       const current = { waitMs: pauseMs && Math.max(0, deadline - startedAt), restMs: 0 };
-      seat.woken = false;
+      waiter.woken = false;
       const result = await attempt(current);
       if (result !== undefined) return result;
 
       pauseMs = Math.min(pauseMs * 2 || FIRST_PAUSE_MS, wait.longestPauseMs ?? LONGEST_PAUSE_MS);
       const pollAt = startedAt + Math.min(pauseMs, LONGEST_PAUSE_MS) * (0.75 + Math.random() / 4);
       await pause(Math.min(deadline, clock.now() + current.restMs), () => false);
-      await pause(deadline, () => firstIn(line) === seat);
-      await pause(Math.min(deadline, pollAt), () => seat.woken);
+      await pause(deadline, () => firstIn(line) === waiter);
+      await pause(Math.min(deadline, pollAt), () => waiter.woken);
       checkConnected(connection);
-    } while (!seat.dismissed && clock.now() < deadline);
+    } while (!waiter.dismissed && clock.now() < deadline);
     return undefined;
   } finally {
     connection?.signal.removeEventListener('abort', leave);
-    const wasFirst = firstIn(line) === seat;
-    line.delete(seat);
+    const wasFirst = firstIn(line) === waiter;
+    line.delete(waiter);
     if (wasFirst) wake(firstIn(line));
     if (line.size === 0) room.delete(wait.line);
-    if (room.size === 0) rooms(broker).delete(uuid);
+    if (room.size === 0) waitersByDestination(broker).delete(uuid);
   }
 }

@@ -2,34 +2,34 @@ import { LRUCache } from 'lru-cache';
 import type { DiscardReason } from '../api/values/discard-reasons.ts';
 import type { Broker } from '../broker.ts';
 import { remembered } from '../broker.ts';
-import type { Address, Queue } from '../catalog/destination.ts';
+import type { Address, Destination } from '../catalog/destination.ts';
 import { addressOf } from '../catalog/destination.ts';
 
 /** `moved` is to an exception destination. */
-export const counterNames = ['sent', 'delivered', 'acknowledged', 'failed', 'moved'] as const;
+export const metricNames = ['sent', 'delivered', 'acknowledged', 'failed', 'moved'] as const;
 
-export type Counter = (typeof counterNames)[number] | `discarded:${DiscardReason}`;
+export type Metric = (typeof metricNames)[number] | `discarded:${DiscardReason}`;
 
-export interface Counts {
+export interface Metrics {
   address: Address;
-  counts: Partial<Record<Counter, number>>;
+  counts: Partial<Record<Metric, number>>;
 }
 
 /** What this process has done, by the uuid of the queue. Nothing is stored, so counting costs no write. */
-export const countersOf = remembered(() => new LRUCache<string, Counts>({ max: 20_000 }));
+export const metricsOf = remembered(() => new LRUCache<string, Metrics>({ max: 20_000 }));
 
-export function count(
+export function addToMetric(
   broker: Broker,
-  { point: { queue } }: Queue,
-  counter: Counter,
+  { point: { destination } }: Destination,
+  counter: Metric,
   amount: number,
 ): void {
   if (amount === 0) return;
-  const counters = countersOf(broker);
-  const entry = counters.get(queue.uuid) ?? {
-    address: addressOf(queue),
+  const counters = metricsOf(broker);
+  const entry = counters.get(destination.uuid) ?? {
+    address: addressOf(destination),
     counts: {},
   };
   entry.counts[counter] = (entry.counts[counter] ?? 0) + amount;
-  counters.set(queue.uuid, entry);
+  counters.set(destination.uuid, entry);
 }

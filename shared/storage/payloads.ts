@@ -7,7 +7,7 @@ import type { Key } from '../ports/store.ts';
 import { documentItem } from '../records/documents.ts';
 import { randomToken } from '../records/ids.ts';
 import type { Chunk, PayloadSlice } from './chunk.ts';
-import type { Change } from './unit-of-work.ts';
+import type { UnitOfWork } from './unit-of-work.ts';
 
 // The contents of a chunk are one segment: a JSON array, deflated if that saves anything. A small
 // segment sits in its chunk. The others of one request are joined into a payload, whose record
@@ -25,13 +25,13 @@ export const PAYLOAD_SHARDS = 64;
 export const payloadShard = (shard: number) => `payload#${shard}`;
 
 export interface PayloadRecord {
-  owners: Owner[];
+  owners: PayloadRef[];
   inBlob: boolean;
   /** Whether fan-out adds owners, in lists of their own. */
   shared?: boolean;
 }
 
-export type Owner = [partition: string, position: string, dueAt: number];
+export type PayloadRef = [partition: string, position: string, dueAt: number];
 
 function payloadKey(id: string): Key {
   return { pk: payloadShard(Number.parseInt(id.slice(-6, -4), 16) % PAYLOAD_SHARDS), sk: id };
@@ -54,7 +54,7 @@ export async function writePayload(
   broker: Broker,
   id: string,
   segments: Uint8Array[],
-  owners: Owner[],
+  owners: PayloadRef[],
   shared = false,
 ): Promise<PayloadSlice[]> {
   const bytes = Buffer.concat(segments);
@@ -72,12 +72,12 @@ export async function writePayload(
 }
 
 /** Records, in the change that adds them, the copies that share a publication's payload. */
-export function addOwners(change: Change, publication: Chunk, inserted: Chunk[]): void {
+export function addPayloadRefs(unit: UnitOfWork, publication: Chunk, inserted: Chunk[]): void {
   const id = sliceOf(publication)?.id;
   const copies = inserted.filter((chunk) => id !== undefined && sliceOf(chunk)?.id === id);
   if (!id || copies.length === 0) return;
-  const owners = copies.map(({ partition, position }): Owner => [partition.id, position, 0]);
-  change.write({
+  const owners = copies.map(({ partition, position }): PayloadRef => [partition.id, position, 0]);
+  unit.write({
     put: documentItem({ ...payloadKey(id), sk: `${id}#${randomToken()}` }, { owners }),
   });
 }

@@ -1,10 +1,10 @@
 import type { BrowsedMessage } from '../api/schemas/inspection.ts';
-import { type Chunk, deathOf, remainingSlots } from './chunk.ts';
+import { type Chunk, discardReasonOf, remainingSlots } from './chunk.ts';
 
 /** In order. What has expired is left out, although it may not have been removed yet. */
-export function livingSlots(chunk: Chunk, now: number): number[] {
+export function unexpiredSlots(chunk: Chunk, now: number): number[] {
   const isLiving = (slot: number) =>
-    !deathOf(chunk, slot, now) || stateOf(chunk, slot, now) === 'inFlight';
+    !discardReasonOf(chunk, slot, now) || stateOf(chunk, slot, now) === 'inFlight';
   return remainingSlots(chunk).filter(isLiving);
 }
 

@@ -4,7 +4,7 @@ import { traceLevels } from '../api/values/trace-levels.ts';
 import { type Broker, tolerate } from '../broker.ts';
 import type { BusRecord } from '../catalog/buses.ts';
 import { deploymentOf } from '../catalog/deployment.ts';
-import { addressOf, type Queue } from '../catalog/destination.ts';
+import { addressOf, type Destination } from '../catalog/destination.ts';
 import { digest } from '../digest.ts';
 import { isoTime } from '../ports/clock.ts';
 import type { Write } from '../ports/store.ts';
@@ -26,14 +26,14 @@ export const traceOf = ({ uuid }: BusRecord, kind: 'id' | 'correlationId', value
 const BODY_LENGTH = 8192;
 const BRINGS_A_BODY = ['sent', 'arrived', 'mediated'];
 
-const levelAt = ({ settings }: Queue, asked: number) =>
+const levelAt = ({ settings }: Destination, asked: number) =>
   Math.max(asked, traceLevels.indexOf(settings.trace));
 
 export const isTraced = ({ partition, manifest }: Chunk) =>
-  partition.point.queue.settings.trace !== 'off' || Boolean(manifest.labels.trace);
+  partition.point.destination.settings.trace !== 'off' || Boolean(manifest.labels.trace);
 
 interface Note {
-  queue: Queue;
+  destination: Destination;
   happening: Happening;
   messages(): Promise<StoredMessage[]> | StoredMessage[];
 }
@@ -55,14 +55,14 @@ export class Tracer {
 
   /** `firstId` is for messages that have no id yet. */
   note(
-    queue: Queue,
+    destination: Destination,
     messages: Message[],
     happening: Happening,
     { firstId = '', place = this.place } = {},
   ): void {
-    if (queue.settings.trace === 'off' && !messages.some(({ trace }) => trace)) return;
+    if (destination.settings.trace === 'off' && !messages.some(({ trace }) => trace)) return;
     this.#notes.splice(place, 0, {
-      queue,
+      destination,
       happening,
       messages: () => identified(messages, firstId),
     });
@@ -80,7 +80,7 @@ export class Tracer {
       const contents = await this.#contents.get(name);
       return contents ? slots.map((slot) => messageAt(chunk, contents, slot)) : [];
     };
-    this.#notes.push({ queue: chunk.partition.point.queue, happening, messages });
+    this.#notes.push({ destination: chunk.partition.point.destination, happening, messages });
   }
 
   /** Reads what the records need, while the payloads are still there. Returns what writes them. */
@@ -89,11 +89,11 @@ export class Tracer {
     const now = broker.clock.now();
     const expiresAt = now + (await deploymentOf(broker)).traceRetentionMs;
     const writes: Write[] = [];
-    for (const { queue, happening, messages } of this.#notes) {
-      const { bus, ...place } = addressOf(queue);
+    for (const { destination, happening, messages } of this.#notes) {
+      const { bus, ...place } = addressOf(destination);
       const firstId = mintId(broker);
       for (const [index, { content, trace = 0 }] of (await messages()).entries()) {
-        const level = traceLevels[levelAt(queue, trace)];
+        const level = traceLevels[levelAt(destination, trace)];
         if (level === 'off') continue;
         const { id, correlationId, topic, traceparent, body, bodyBase64 } = content;
         const shown = level === 'body' &&
@@ -106,15 +106,15 @@ export class Tracer {
           id,
           correlationId,
           ...place,
-          uuid: queue.uuid,
+          uuid: destination.uuid,
           topic,
           ...happening,
           traceparent,
           ...shown,
         };
         const keys = [
-          traceOf(queue.bus, 'id', id),
-          ...(correlationId ? [traceOf(queue.bus, 'correlationId', correlationId)] : []),
+          traceOf(destination.bus, 'id', id),
+          ...(correlationId ? [traceOf(destination.bus, 'correlationId', correlationId)] : []),
         ];
         for (const pk of keys)
           writes.push(journalWrite({ pk, sk: idAfter(firstId, index) }, record, expiresAt));

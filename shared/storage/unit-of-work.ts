@@ -1,7 +1,7 @@
 import type { DiscardReason } from '../api/values/discard-reasons.ts';
 import { type Broker, tolerate } from '../broker.ts';
-import type { Partition, Point, Queue } from '../catalog/destination.ts';
-import { isRelayed } from '../catalog/points.ts';
+import type { Destination, Partition, Point } from '../catalog/destination.ts';
+import { isForwarded } from '../catalog/points.ts';
 import { BrokerError, hasCode, outcomeUnknown } from '../errors.ts';
 import { limits } from '../limits.ts';
 import { type Condition, type Key, keyOf, MAX_COMMIT_WRITES, type Write } from '../ports/store.ts';
@@ -19,15 +19,15 @@ import {
 } from './chunk.ts';
 import { chunkKey, toItem } from './chunk-item.ts';
 import { discardCounter, type Load } from './counters.ts';
-import { renewTurn } from './group-lock.ts';
-import { laneOf, stateKey } from './layout.ts';
+import { renewToken } from './group-lock.ts';
+import { laneOf, pointStateKey } from './layout.ts';
 import { removeLeftovers, removePayloads } from './leftovers.ts';
 import { wakeWaiters } from './long-poll.ts';
 import type { StoredMessage } from './message.ts';
-import { type Counter, count } from './metrics.ts';
+import { addToMetric, type Metric } from './metrics.ts';
 import { Tracer } from './tracer.ts';
 
-interface LedgerEntry {
+interface CountersEntry {
   point: Point;
   discarded: Record<string, number>;
   conditions: Condition[];
@@ -37,7 +37,7 @@ interface LedgerEntry {
  * One atomic change to the messages table. Rules edit drafts of chunks; the change works out the
  * writes, keeps the ledgers true, and commits only if nothing that it read has changed since.
  */
-export class Change {
+export class UnitOfWork {
   readonly broker: Broker;
   /** Set when nothing here needs to survive a power cut. */
   lazy = false;
@@ -51,10 +51,10 @@ export class Change {
   readonly tracer: Tracer;
   readonly #chunks = new Map<string, { before?: Chunk; draft: Chunk }>();
   readonly #writes = new Map<string, Write>();
-  readonly #ledgers = new Map<string, LedgerEntry>();
+  readonly #counters = new Map<string, CountersEntry>();
   readonly #prerequisites: (() => Promise<unknown>)[] = [];
   readonly #announcements = new Map<string, () => Promise<unknown>>();
-  readonly #counts: [Queue, Counter, number][] = [];
+  readonly #counts: [Destination, Metric, number][] = [];
   readonly #afterwards: (() => Promise<unknown>)[] = [];
 
   constructor(broker: Broker, discardedAhead = new Map<string, number>()) {
@@ -70,7 +70,7 @@ export class Change {
   /** An upper bound, for a change that moves no chunk between ranges. */
   get writeCount(): number {
     const counted = this.inserted.filter(({ counted }) => counted).length;
-    return this.#chunks.size + this.#writes.size + this.#ledgers.size + counted;
+    return this.#chunks.size + this.#writes.size + this.#counters.size + counted;
   }
 
   /** The chunk as this change would leave it. */
@@ -81,7 +81,7 @@ export class Change {
   edit(chunk: Chunk): Chunk {
     const name = nameOf(chunk);
     const entry = this.#chunks.get(name) ?? { before: chunk, draft: draftOf(chunk) };
-    entry.draft.counted ||= chunk.partition.point.queue.limitedSince !== undefined;
+    entry.draft.counted ||= chunk.partition.point.destination.limitedSince !== undefined;
     this.#chunks.set(name, entry);
     return entry.draft;
   }
@@ -125,26 +125,26 @@ export class Change {
   /** Discards messages that are in no chunk. */
   drop(point: Point, messages: StoredMessage[], reason: DiscardReason): void {
     if (messages.length === 0) return;
-    this.tracer.note(point.queue, messages, { event: 'discarded', detail: reason });
+    this.tracer.note(point.destination, messages, { event: 'discarded', detail: reason });
     this.#countDiscards(point, messages.length, reason);
   }
 
   /** For the metrics, once the change is committed. */
-  count(queue: Queue, counter: Counter, amount: number): void {
-    this.#counts.push([queue, counter, amount]);
+  count(destination: Destination, counter: Metric, amount: number): void {
+    this.#counts.push([destination, counter, amount]);
   }
 
   /** Every discard comes through here, and so is counted in the commit that makes it. */
   #countDiscards(point: Point, count: number, reason: DiscardReason): void {
-    this.count(point.queue, `discarded:${reason}`, count);
-    const { discarded } = this.#ledger(point);
+    this.count(point.destination, `discarded:${reason}`, count);
+    const { discarded } = this.#countersOf(point);
     const counter = discardCounter(reason);
     discarded[counter] = (discarded[counter] ?? 0) + count;
   }
 
   /** Commits only if the point's ledger, before this change, meets the condition. */
-  requireLedger(point: Point, condition: Condition): void {
-    this.#ledger(point).conditions.push(condition);
+  requireCounters(point: Point, condition: Condition): void {
+    this.#countersOf(point).conditions.push(condition);
   }
 
   /** How much this change adds to the point's ledger so far. */
@@ -185,7 +185,7 @@ export class Change {
     const entries = [...this.#chunks.values()];
     const writes = [
       ...entries.flatMap(({ before, draft }) => chunkWrites(before, draft)),
-      ...this.#ledgerWrites(),
+      ...this.#counterWrites(),
       ...this.#writes.values(),
     ];
     if (writes.length > MAX_COMMIT_WRITES) {
@@ -203,8 +203,8 @@ export class Change {
       for (const work of this.mayBeRepeat ? [] : this.#prerequisites) await work();
       return false;
     }
-    for (const counted of this.#counts) count(this.broker, ...counted);
-    for (const { draft } of entries) wakeWaiters(this.broker, draft.partition.point.queue);
+    for (const counted of this.#counts) addToMetric(this.broker, ...counted);
+    for (const { draft } of entries) wakeWaiters(this.broker, draft.partition.point.destination);
     const gone = entries.map(({ draft }) => draft).filter(isEmpty);
     if (gone.length > 0) this.afterwards(() => removeLeftovers(this.broker, gone));
     const headless = new Map(
@@ -213,7 +213,7 @@ export class Change {
         .map(({ draft }) => [laneOf(draft.position) + draft.partition.id, draft]),
     );
     const renew = ({ partition, position }: Chunk) =>
-      renewTurn(this.broker, partition, laneOf(position));
+      renewToken(this.broker, partition, laneOf(position));
     if (headless.size > 0) this.afterwards(() => Promise.all([...headless.values()].map(renew)));
     for (const task of this.#afterwards) await tolerate(this.broker, 'finish a change', task());
     return true;
@@ -236,20 +236,20 @@ export class Change {
     return ok || isLoneInsert;
   }
 
-  #ledger(point: Point): LedgerEntry {
-    const entry = this.#ledgers.get(point.id) ?? { point, discarded: {}, conditions: [] };
-    this.#ledgers.set(point.id, entry);
+  #countersOf(point: Point): CountersEntry {
+    const entry = this.#counters.get(point.id) ?? { point, discarded: {}, conditions: [] };
+    this.#counters.set(point.id, entry);
     return entry;
   }
 
-  #ledgerWrites(): Write[] {
+  #counterWrites(): Write[] {
     for (const { draft } of this.#chunks.values()) {
-      if (draft.counted) this.#ledger(draft.partition.point);
+      if (draft.counted) this.#countersOf(draft.partition.point);
     }
-    return [...this.#ledgers.values()].flatMap(({ point, discarded, conditions }) => {
+    return [...this.#counters.values()].flatMap(({ point, discarded, conditions }) => {
       const add = { ...this.growth(point), ...discarded };
       if (conditions.length === 0 && Object.values(add).every((amount) => amount === 0)) return [];
-      return { update: stateKey(point, 'ledger'), add, if: conditions };
+      return { update: pointStateKey(point, 'ledger'), add, if: conditions };
     });
   }
 }
@@ -267,8 +267,8 @@ function losesItsHead({ before, draft }: { before?: Chunk; draft: Chunk }): bool
   const { order, point } = draft.partition;
   return (
     order !== 'priority' &&
-    !point.queue.closed &&
-    !isRelayed(point) &&
+    !point.destination.closed &&
+    !isForwarded(point) &&
     head !== undefined &&
     !remainingSlots(draft).includes(head)
   );
@@ -280,7 +280,7 @@ function chunkWrites(before: Chunk | undefined, draft: Chunk): Write[] {
   const removal = { delete: oldKey, if: unchanged(before) };
   if (isEmpty(draft)) return [removal];
   // Nobody looks in Aside before the deadline that the chunk had when it was put there.
-  if (draft.range === 'aside' && before.range === 'aside') {
+  if (draft.range === 'inFlight' && before.range === 'inFlight') {
     const needed = draft.waiting.length > 0 || firstDeadline(draft) < firstDeadline(before);
     if (needed) draft.range = 'ready';
   }
@@ -294,18 +294,18 @@ function chunkWrites(before: Chunk | undefined, draft: Chunk): Write[] {
  */
 export async function atomically<T>(
   broker: Broker,
-  build: (change: Change, losses: number, mayRepeat: boolean) => Promise<T>,
+  build: (unit: UnitOfWork, losses: number, mayRepeat: boolean) => Promise<T>,
 ): Promise<T> {
   const discardedAhead = new Map<string, number>();
   let mayRepeat = false;
   const { result } = await untilWon(broker, async (losses) => {
-    const change = new Change(broker, discardedAhead);
-    const result = await build(change, losses, mayRepeat).catch(async (error) => {
-      await change.abandon();
+    const unit = new UnitOfWork(broker, discardedAhead);
+    const result = await build(unit, losses, mayRepeat).catch(async (error) => {
+      await unit.abandon();
       throw mayRepeat && hasCode(error, 'LeaseLost') ? outcomeUnknown() : error;
     });
-    if (await change.commit()) return { result };
-    mayRepeat ||= change.mayBeStored;
+    if (await unit.commit()) return { result };
+    mayRepeat ||= unit.mayBeStored;
     return undefined;
   });
   return result;

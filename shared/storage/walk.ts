@@ -17,7 +17,7 @@ export async function locateChunk(
   const item = await store.get({ pk, sk: ready });
   if (item) return toChunks(partition, [item])[0];
   // Separate reads could miss a chunk that moves between them.
-  const places = [ready, sortKey('aside', position), ...(delayedKey ? [delayedKey] : [])];
+  const places = [ready, sortKey('inFlight', position), ...(delayedKey ? [delayedKey] : [])];
   return toChunks(partition, await store.snapshot(places.map((sk) => ({ pk, sk }))))[0];
 }
 
@@ -45,7 +45,7 @@ export async function readWindow(
   { store }: Broker,
   partition: Partition,
   { from, to }: Window,
-  options: { ranges: ('ready' | 'aside')[]; limit: number; eventual?: boolean },
+  options: { ranges: ('ready' | 'inFlight')[]; limit: number; eventual?: boolean },
 ): Promise<Page> {
   const { ranges, limit, eventual } = options;
   const pages = await Promise.all(
@@ -91,10 +91,10 @@ export async function readDelayed(
 }
 
 /** Where a walk stands: the partition, whether it has reached the Delayed range, and a key. */
-export type Place = [partition: string, delayed: boolean, key: string];
+export type ScanPosition = [partition: string, delayed: boolean, key: string];
 
 /** The place from which a walk meets this chunk first. */
-export function placeAt(chunk: Chunk): Place {
+export function scanPositionAt(chunk: Chunk): ScanPosition {
   const delayed = chunk.range === 'delayed';
   return [chunk.partition.id, delayed, delayed ? chunkKey(chunk).sk : chunk.position];
 }
@@ -106,9 +106,9 @@ export function placeAt(chunk: Chunk): Place {
 export async function walk(
   broker: Broker,
   partitions: Partition[],
-  place: Place | undefined,
+  place: ScanPosition | undefined,
   options: { limit: number; eventual?: boolean },
-): Promise<{ chunks: Chunk[]; next?: Place }> {
+): Promise<{ chunks: Chunk[]; next?: ScanPosition }> {
   // A partition that has been retired since was empty, and came before those that are left.
   const found = partitions.findIndex(({ id }) => id === place?.[0]);
   const index = Math.max(0, found);
@@ -121,7 +121,7 @@ export async function walk(
       broker,
       partition,
       { from: key, to: END },
-      { ranges: ['ready', 'aside'], ...options },
+      { ranges: ['ready', 'inFlight'], ...options },
     );
     return { chunks, next: [partition.id, next === undefined, next ?? ''] };
   }
@@ -134,7 +134,7 @@ export async function walk(
 }
 
 export async function holdsMessages(broker: Broker, partitions: Partition[]): Promise<boolean> {
-  let place: Place | undefined;
+  let place: ScanPosition | undefined;
   do {
     const { chunks, next } = await walk(broker, partitions, place, { limit: 8 });
     if (chunks.length > 0) return true;

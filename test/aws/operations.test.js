@@ -1,6 +1,6 @@
 import { InvokeCommand, LambdaClient, ListFunctionsCommand } from '@aws-sdk/client-lambda';
 import { expect } from 'vitest';
-import { SURVEY } from '../../shared/api/values/metric-names.ts';
+import { METRICS_SNAPSHOT } from '../../shared/api/values/metric-names.ts';
 import { ACCOUNT, clientOptions, REGION } from '../rig/environment.js';
 import { comesToHold, rig, test } from '../support/behaviour.js';
 
@@ -35,7 +35,9 @@ async function logOf(name, eventFor) {
 
 test('the survey logs the gauges that the alarms watch', async ({ bus }) => {
   await (await bus.queue()).send('x');
-  expect(await logOf('sweep', () => SURVEY)).toMatch(/"Namespace":"Busway".*"Depth":[1-9]/);
+  expect(await logOf('sweep', () => METRICS_SNAPSHOT)).toMatch(
+    /"Namespace":"Busway".*"Depth":[1-9]/,
+  );
 });
 
 test('a refused import is logged as the metric that its alarm watches', async () => {

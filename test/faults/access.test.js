@@ -3,7 +3,7 @@ import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { warn } from '../../shared/log.ts';
 import { nameToPath } from '../../shared/validation/path-names.ts';
-import { drainRelay } from '../../shared/workers/drains/forward.ts';
+import { drainByForwarding } from '../../shared/workers/drains/forward.ts';
 import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
@@ -135,7 +135,7 @@ test('keys and bodies never reach the log, whatever fails', async ({ onTestFinis
     ...base.outbound,
     call: (_, __, json) => Promise.reject(new Error(`Cannot read ${json}`)),
   };
-  await drainRelay(
+  await drainByForwarding(
     handler({ warn, outbound }).broker,
     { bus: 'default', destination: 'orders', uuid },
     () => true,
@@ -177,7 +177,7 @@ test("a token's groups count, also in the background, and none can pass for anot
   for (const role of ['connector', 'sender'])
     await root.api.call('POST', `${root.path}/grants`, { group: 'tellers', role });
   await as('ann', ['day shift', 'tellers']).at('orders').send('x');
-  await drainRelay(
+  await drainByForwarding(
     root.broker,
     { bus: 'default', destination: 'orders', ...(await root.at('orders').show()) },
     () => true,

@@ -32,10 +32,10 @@ test.for(['new', 'old'])(
     const bus = handler();
     await bus.part('transports', 'hook', { type: 'http', address: 'http://127.0.0.1:1/' });
     if (age === 'old') await bus.topicSpace();
-    const turns = intercepted(base.turns, () =>
+    const groupTokens = intercepted(base.groupTokens, () =>
       Promise.reject(new BrokerError('Unavailable', 'Died.')),
     );
-    await refusal(handler({ turns }).topicSpace({ export: ['hook'] }));
+    await refusal(handler({ groupTokens }).topicSpace({ export: ['hook'] }));
     const space = bus.at('events');
     expect(await space.show()).toMatchObject({ export: ['hook'] });
 

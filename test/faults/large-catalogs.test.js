@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { importerKey } from '../../shared/catalog/transports.ts';
-import { patrol } from '../../shared/workers/sweep/full-sweep.ts';
+import { fullSweep } from '../../shared/workers/sweep/full-sweep.ts';
 import { numbered } from '../support/api.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 
@@ -20,7 +20,7 @@ test('a patrol that runs out of time goes on within a topic space', async ({ onT
   });
   for (let job = { type: 'patrol', deep: true }; job; ) {
     rounds.push(new Set());
-    job = (await patrol(handler({ store }).broker, job, 0))?.job;
+    job = (await fullSweep(handler({ store }).broker, job, 0))?.job;
   }
   expect(rounds.filter(({ size }) => size > 0).map((round) => [...round])).toEqual([
     [0],

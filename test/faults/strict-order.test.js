@@ -24,7 +24,7 @@ function unreliable({ base, clock, handler }, random, faults) {
       const result = await call();
       return strikes('died', 0.004) ? die() : result;
     }),
-    turns: intercepted(base.turns, async (name, call) => {
+    groupTokens: intercepted(base.groupTokens, async (name, call) => {
       if (name !== 'take' && strikes('dropped', 0.1)) return undefined;
       if (name === 'offer' && strikes('doubled', 0.1)) await call();
       return call();

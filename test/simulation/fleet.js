@@ -1,7 +1,7 @@
 import { BrokerError, Throttled } from '../../shared/errors.ts';
 import { NotReached } from '../../shared/ports/outbound.ts';
 import { drainOutbox } from '../../shared/workers/drains/fan-out.ts';
-import { drainRelay } from '../../shared/workers/drains/forward.ts';
+import { drainByForwarding } from '../../shared/workers/drains/forward.ts';
 import { drainByPush } from '../../shared/workers/drains/push.ts';
 import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { intercepted, resent } from '../support/in-process.js';
@@ -56,7 +56,7 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
     catalog: withoutSync(base.catalog),
     store: withoutSync(base.store),
     blobs: base.blobs,
-    turns: intercepted(base.turns, async (name, call) => {
+    groupTokens: intercepted(base.groupTokens, async (name, call) => {
       if (['offer', 'putBack', 'finish'].includes(name) && strikes('turnDropped')) return undefined;
       if (name === 'offer' && strikes('turnDoubled')) await call();
       return call();
@@ -144,7 +144,7 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
   function wake(event) {
     invoke(async ({ broker }) => {
       const deadline = broker.clock.now() + BUDGET_MS;
-      const drain = event.type === 'PushReady' ? drainByPush : drainRelay;
+      const drain = event.type === 'PushReady' ? drainByPush : drainByForwarding;
       if (event.type === 'WorkDue') await sweep(broker, BUDGET_MS);
       else if (event.type === 'OutboxReady') await drainOutbox(broker, event.outbox, deadline);
       else if (await drain(broker, event.queue, () => broker.clock.now() < deadline))

@@ -4,7 +4,7 @@ import { CreateBucketCommand, S3Client } from '@aws-sdk/client-s3';
 import { test as base, inject } from 'vitest';
 import { DynamoStore } from '../../shared/adapters/aws/dynamo-store.ts';
 import { S3Blobs } from '../../shared/adapters/aws/s3-blobs.ts';
-import { SqsTurns } from '../../shared/adapters/aws/sqs-group-tokens.ts';
+import { SqsGroupTokens } from '../../shared/adapters/aws/sqs-group-tokens.ts';
 import { embeddedBroker } from '../../shared/adapters/embedded/broker.ts';
 import { systemClock } from '../../shared/ports/clock.ts';
 import { ACCOUNT, clientOptions } from '../rig/environment.js';
@@ -37,7 +37,7 @@ async function awsPorts({ miniStack, localStack }, use) {
   await use({
     store: new DynamoStore(dynamo, name),
     blobs: new S3Blobs(name, options),
-    turns: new SqsTurns(`${localStack}/${ACCOUNT}/contract-`, options),
+    groupTokens: new SqsGroupTokens(`${localStack}/${ACCOUNT}/contract-`, options),
   });
 }
 
@@ -55,5 +55,5 @@ export const test = base.extend({
   ports: ({}, use) => (inject('rig') ? awsPorts(inject('rig'), use) : embeddedPorts(use)),
   store: ({ ports }, use) => use(ports.store),
   blobs: ({ ports }, use) => use(ports.blobs),
-  turns: ({ ports }, use) => use(ports.turns),
+  groupTokens: ({ ports }, use) => use(ports.groupTokens),
 });

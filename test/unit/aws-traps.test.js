@@ -8,7 +8,7 @@ import { allRoutes } from '../../functions/routes/all.ts';
 import { DynamoStore } from '../../shared/adapters/aws/dynamo-store.ts';
 import { EventBridgeEvents } from '../../shared/adapters/aws/event-bridge.ts';
 import { clientConfig } from '../../shared/adapters/aws/sdk.ts';
-import { SqsTurns } from '../../shared/adapters/aws/sqs-group-tokens.ts';
+import { SqsGroupTokens } from '../../shared/adapters/aws/sqs-group-tokens.ts';
 import { clientOptions } from '../rig/environment.js';
 import { SYSTEM } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
@@ -171,7 +171,7 @@ test('an event that fails inside a successful answer is sent again', async ({ aw
 
 test('a resent receive of a turn asks for the same one', async ({ aws }) => {
   aws.replies(LOST, {});
-  await new SqsTurns(`${aws.options.endpoint}/0/x-`, aws.options).take('queue', {
+  await new SqsGroupTokens(`${aws.options.endpoint}/0/x-`, aws.options).take('queue', {
     waitMs: 0,
     hideMs: 1500,
   });

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
 import { reporting } from '../../shared/adapters/aws/telemetry.ts';
-import { summaryOf, survey } from '../../shared/admin/inspection/metrics-snapshot.ts';
+import { metricsSnapshot, summaryOf } from '../../shared/admin/inspection/metrics-snapshot.ts';
 import { inProcess } from '../support/in-process.js';
 
 test('on AWS the counters leave as embedded metrics, and not in a line for each request', async ({
@@ -44,7 +44,7 @@ test('the survey tells exception destinations and outboxes from other queues', a
     await destination.send(['a', 'b']);
     clock.advance(1000);
   }
-  expect(summaryOf(await survey(bus.broker))).toEqual({
+  expect(summaryOf(await metricsSnapshot(bus.broker))).toEqual({
     depth: 6,
     exceptionDepth: 2,
     fanOutLagMs: 2000,
@@ -60,5 +60,8 @@ test('what waits to be mediated grows old too', async ({ onTestFinished }) => {
   });
   await (await bus.queue({ mediation: 'stamp' })).send('x');
   clock.advance(5000);
-  expect(summaryOf(await survey(bus.broker))).toMatchObject({ depth: 1, oldestAgeMs: 5000 });
+  expect(summaryOf(await metricsSnapshot(bus.broker))).toMatchObject({
+    depth: 1,
+    oldestAgeMs: 5000,
+  });
 });

@@ -13,10 +13,10 @@ export function awsBroker(environment = process.env as unknown as Environment): 
   const blobs = lazily(
     async () => new (await import('./s3-blobs.ts')).S3Blobs(environment.BUSWAY_PAYLOAD_BUCKET),
   );
-  const turns = lazily(
+  const groupTokens = lazily(
     async () =>
-      new (await import('./sqs-group-tokens.ts')).SqsTurns(
-        environment.BUSWAY_TURN_QUEUE_URL_PREFIX,
+      new (await import('./sqs-group-tokens.ts')).SqsGroupTokens(
+        environment.BUSWAY_TOKEN_QUEUE_URL_PREFIX,
         undefined,
         environment.BUSWAY_KEY_ARN,
       ),
@@ -33,13 +33,13 @@ export function awsBroker(environment = process.env as unknown as Environment): 
       get: async (...args) => (await blobs()).get(...args),
       delete: async (...args) => (await blobs()).delete(...args),
     },
-    turns: {
-      create: async (...args) => (await turns()).create(...args),
-      destroy: async (...args) => (await turns()).destroy(...args),
-      offer: async (...args) => (await turns()).offer(...args),
-      take: async (...args) => (await turns()).take(...args),
-      putBack: async (...args) => (await turns()).putBack(...args),
-      finish: async (...args) => (await turns()).finish(...args),
+    groupTokens: {
+      create: async (...args) => (await groupTokens()).create(...args),
+      destroy: async (...args) => (await groupTokens()).destroy(...args),
+      offer: async (...args) => (await groupTokens()).offer(...args),
+      take: async (...args) => (await groupTokens()).take(...args),
+      putBack: async (...args) => (await groupTokens()).putBack(...args),
+      finish: async (...args) => (await groupTokens()).finish(...args),
     },
     events: {
       publish: async (event) =>

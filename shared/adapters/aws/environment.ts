@@ -6,7 +6,7 @@ export interface Environment {
   BUSWAY_EVENT_BUS: string;
   /** The deployment's name in its metrics. Without it there are none. */
   BUSWAY_METRICS?: string;
-  BUSWAY_TURN_QUEUE_URL_PREFIX: string;
+  BUSWAY_TOKEN_QUEUE_URL_PREFIX: string;
   BUSWAY_BLOB_THRESHOLD_BYTES: string;
   /** An `Authentication`, in JSON. Default: API keys. */
   BUSWAY_AUTHENTICATION?: string;

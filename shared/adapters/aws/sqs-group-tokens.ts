@@ -11,13 +11,13 @@ import {
   type SQSClientConfig,
 } from '@aws-sdk/client-sqs';
 import { DAY_MS, HOUR_MS, SECOND_MS } from '../../limits.ts';
-import type { Turn, Turns } from '../../ports/group-tokens.ts';
+import type { GroupToken, GroupTokens } from '../../ports/group-tokens.ts';
 import { clientConfig, isNamed, rethrow } from './sdk.ts';
 
 /** SQS refuses to hide a message for more than 12 hours from its receipt. Early is harmless. */
 const hideSeconds = (ms: number) => Math.ceil(Math.min(ms, HOUR_MS) / SECOND_MS);
 
-export class SqsTurns implements Turns {
+export class SqsGroupTokens implements GroupTokens {
   readonly #client: SQSClient;
   readonly #urlPrefix: string;
   readonly #namePrefix: string;
@@ -79,7 +79,7 @@ export class SqsTurns implements Turns {
   async take(
     queue: string,
     { waitMs, hideMs }: { waitMs: number; hideMs: number },
-  ): Promise<Turn | undefined> {
+  ): Promise<GroupToken | undefined> {
     const command = new ReceiveMessageCommand({
       QueueUrl: this.#url(queue),
       MaxNumberOfMessages: 1,

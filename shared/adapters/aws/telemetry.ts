@@ -4,7 +4,7 @@ import { METRICS_NAMESPACE, metricNameOf } from '../../api/values/metric-names.t
 import type { Broker } from '../../broker.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { causesOf } from '../../log.ts';
-import { countersOf } from '../../storage/metrics.ts';
+import { metricsOf } from '../../storage/metrics.ts';
 import type { Environment } from './environment.ts';
 
 /** A log line for each request would cost more than its message. */
@@ -34,14 +34,14 @@ export function emit(figures: Figures, dimensions: Record<string, string> = {}):
 
 function flush(broker: Broker): void {
   const [totals, byReason]: [Figures, Figures] = [{}, {}];
-  for (const { counts } of countersOf(broker).values()) {
+  for (const { counts } of metricsOf(broker).values()) {
     for (const [counter, amount] of Object.entries(counts)) {
       const [name = '', reason] = metricNameOf(counter).split(':');
       totals[name] = (totals[name] ?? 0) + amount;
       if (reason) byReason[reason] = (byReason[reason] ?? 0) + amount;
     }
   }
-  countersOf(broker).clear();
+  metricsOf(broker).clear();
   emit(totals);
   for (const [reason, Discarded] of Object.entries(byReason)) emit({ Discarded }, { reason });
 }
@@ -55,7 +55,7 @@ export function reporting(broker: Broker, handler: Handler): Handler {
     try {
       return await handler(event, context);
     } finally {
-      if (countersOf(broker).size > 0 && broker.clock.now() - flushedAt >= FLUSH_EVERY_MS) {
+      if (metricsOf(broker).size > 0 && broker.clock.now() - flushedAt >= FLUSH_EVERY_MS) {
         flushedAt = broker.clock.now();
         flush(broker);
       }

@@ -6,7 +6,7 @@ import type { Clock } from '../../ports/clock.ts';
 import type { Events } from '../../ports/events.ts';
 import { webhooks } from '../webhooks/webhooks.ts';
 import { Database } from './database.ts';
-import { MemoryTurns } from './memory-group-tokens.ts';
+import { MemoryGroupTokens } from './memory-group-tokens.ts';
 import { sqliteBlobs } from './sqlite-blobs.ts';
 import { SqliteStore } from './sqlite-store.ts';
 
@@ -28,7 +28,7 @@ export function embeddedBroker(
     catalog: new SqliteStore(database, 'destinations'),
     store: new SqliteStore(database, 'messages'),
     blobs: sqliteBlobs(database),
-    turns: new MemoryTurns(clock),
+    groupTokens: new MemoryGroupTokens(clock),
     events,
     outbound: webhooks(allowedHosts),
     clock,

@@ -1,5 +1,5 @@
 import type { Clock } from '../../ports/clock.ts';
-import type { Turn, Turns } from '../../ports/group-tokens.ts';
+import type { GroupToken, GroupTokens } from '../../ports/group-tokens.ts';
 import { randomToken } from '../../records/ids.ts';
 
 interface Group {
@@ -10,7 +10,7 @@ interface Group {
   hiddenUntil: number;
 }
 
-class TurnQueue {
+class TokenQueue {
   readonly groups = new Map<string, Group>();
   /** In the order in which they became free. */
   readonly free = new Set<Group>();
@@ -18,8 +18,8 @@ class TurnQueue {
 }
 
 /** Turns do not survive a restart, and need not: receivers find a group that has none. */
-export class MemoryTurns implements Turns {
-  readonly #queues = new Map<string, TurnQueue>();
+export class MemoryGroupTokens implements GroupTokens {
+  readonly #queues = new Map<string, TokenQueue>();
   readonly #clock: Clock;
 
   constructor(clock: Clock) {
@@ -33,7 +33,7 @@ export class MemoryTurns implements Turns {
   }
 
   async offer(queue: string, name: string, note: string): Promise<void> {
-    const turns = this.#queues.get(queue) ?? new TurnQueue();
+    const turns = this.#queues.get(queue) ?? new TokenQueue();
     const group = turns.groups.get(name) ?? { name, notes: [], hiddenUntil: 0 };
     this.#queues.set(queue, turns);
     turns.groups.set(name, group);
@@ -42,7 +42,7 @@ export class MemoryTurns implements Turns {
   }
 
   /** Never waits: in one process, the commit that frees a group wakes its receivers. */
-  async take(queue: string, { hideMs }: { hideMs: number }): Promise<Turn | undefined> {
+  async take(queue: string, { hideMs }: { hideMs: number }): Promise<GroupToken | undefined> {
     const turns = this.#queues.get(queue);
     if (!turns) return undefined;
     const now = this.#clock.now();

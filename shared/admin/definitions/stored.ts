@@ -78,7 +78,7 @@ export async function listItems(
   const { value: bus } = await requireBus(broker, busName);
   const space =
     topicSpace && (await requireDestination(broker, { bus: busName, destination: topicSpace }));
-  const pk = space ? subscriptionsOf(space.queue.uuid) : destinationsOf(bus);
+  const pk = space ? subscriptionsOf(space.destination.uuid) : destinationsOf(bus);
   const { records, cursor } = await readPage(broker.catalog, pk, paging, isDefined);
   const items = [
     ...(space || paging.cursor ? [] : partsIn(bus)),

@@ -4,11 +4,11 @@ import type { BrowsedMessage, Stats } from '../../api/schemas/inspection.ts';
 import { type Caller, userOf } from '../../api/values/callers.ts';
 import { answersTo } from '../../api/values/cursors.ts';
 import type { Broker } from '../../broker.ts';
-import type { Address, Queue } from '../../catalog/destination.ts';
+import type { Address, Destination } from '../../catalog/destination.ts';
 import { grouped } from '../../collections.ts';
 import { quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
-import { readOwner } from '../../messaging/consume/active-consumer.ts';
+import { readActiveConsumer } from '../../messaging/consume/active-consumer.ts';
 import { isoTime } from '../../ports/clock.ts';
 import { commandFor } from './commands.ts';
 import { browseDeadLetters } from './dead-letters.ts';
@@ -26,7 +26,7 @@ export const seconds = (ms: number) => `${Math.round(ms / SECOND_MS)} s`;
 
 /** The limit that a queue has reached, if any. Limits are for each point, and a send takes any point with room. */
 function limitReached(
-  { settings, points }: Queue,
+  { settings, points }: Destination,
   { depth, bytes }: Pick<Stats, 'depth' | 'bytes'>,
 ) {
   const loads = {
@@ -41,30 +41,31 @@ function limitReached(
   return names.find((name) => settings[name] > 0 && loads[name] >= settings[name] * count);
 }
 
-export function* fullness(queue: Queue, stats: Stats): Generator<Finding> {
-  const limit = limitReached(queue, stats);
+export function* fullness(destination: Destination, stats: Stats): Generator<Finding> {
+  const limit = limitReached(destination, stats);
   const withOneMore = { ...stats, bytes: stats.bytes + stats.bytes / (stats.depth || 1) };
-  if (!limit && limitReached(queue, withOneMore) === 'maxBytes')
+  if (!limit && limitReached(destination, withOneMore) === 'maxBytes')
     yield found(
       'nearlyFull',
-      `It is so near its maxBytes of ${queue.settings.maxBytes} that only small messages fit.`,
+      `It is so near its maxBytes of ${destination.settings.maxBytes} that only small messages fit.`,
       MAKE_ROOM,
     );
   if (!limit) return;
-  const { overflowPolicy } = queue.settings;
+  const { overflowPolicy } = destination.settings;
   const waits = limit === 'flowControlBytes';
   const drops =
-    !waits && (overflowPolicy === 'discardOld' || (queue.space && overflowPolicy === 'default'));
+    !waits &&
+    (overflowPolicy === 'discardOld' || (destination.space && overflowPolicy === 'default'));
   const effect = waits ? 'producers wait' : drops ? 'messages are discarded' : 'sends are refused';
   yield found(
     drops ? 'discarding' : 'full',
-    `It has reached its ${limit} of ${queue.settings[limit]}, so ${effect}.`,
+    `It has reached its ${limit} of ${destination.settings[limit]}, so ${effect}.`,
     MAKE_ROOM,
   );
 }
 
-export function* failures(queue: Queue, front: BrowsedMessage[]): Generator<Finding> {
-  const { settings, record } = queue;
+export function* failures(destination: Destination, front: BrowsedMessage[]): Generator<Finding> {
+  const { settings, record } = destination;
   const failed = front.filter(({ deliveryCount, exception }) => deliveryCount > 1 && !exception);
   const message =
     !settings.exceptionDestination &&
@@ -81,17 +82,23 @@ export function* failures(queue: Queue, front: BrowsedMessage[]): Generator<Find
   yield found(
     'blocked',
     `The message ${message.id} has failed ${message.deliveryCount - 1} times, and has no exception destination to go to. It holds up those behind it.`,
-    `Put its consumer right, set an exceptionDestination, or remove it: ${commandFor(queue, 'purge', '--id', message.id)}`,
+    `Put its consumer right, set an exceptionDestination, or remove it: ${commandFor(destination, 'purge', '--id', message.id)}`,
   );
 }
 
-export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFlight }: Stats) {
+export async function exclusiveConsumers(
+  broker: Broker,
+  destination: Destination,
+  { inFlight }: Stats,
+) {
   const [findings, consumers]: [Finding[], Diagnosis['consumers']] = [[], []];
-  const { consumerTimeoutMs } = queue.settings;
-  const owners = await Promise.all(queue.points.map((point) => readOwner(broker, point)));
-  for (const [consumer, same] of grouped(owners, (owner) => owner.consumer)) {
+  const { consumerTimeoutMs } = destination.settings;
+  const owners = await Promise.all(
+    destination.points.map((point) => readActiveConsumer(broker, point)),
+  );
+  for (const [consumer, same] of grouped(owners, (active) => active.consumer)) {
     if (!consumer) continue;
-    const heardAt = Math.max(...same.map((owner) => owner.heardAt));
+    const heardAt = Math.max(...same.map((active) => active.heardAt));
     const [silentMs, until] = [broker.clock.now() - heardAt, isoTime(heardAt + consumerTimeoutMs)];
     const [identity, id] = JSON.parse(consumer) as [string, string];
     const user = userOf(identity);
@@ -102,7 +109,7 @@ export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFligh
       found(
         'silentConsumer',
         `The exclusive consumer ${quoted(id)} of ${quoted(user)} has been silent for ${seconds(silentMs)}, and keeps others out.`,
-        `Another can take over at ${until}. Its own user can end it now: ${commandFor(queue, 'detach', id)}`,
+        `Another can take over at ${until}. Its own user can end it now: ${commandFor(destination, 'detach', id)}`,
       ),
     );
   }
@@ -113,7 +120,7 @@ export async function exclusiveConsumers(broker: Broker, queue: Queue, { inFligh
 export async function movedAway(
   broker: Broker,
   caller: Caller,
-  queue: Queue,
+  destination: Destination,
   address: Address,
 ): Promise<Finding[]> {
   const deadline = broker.clock.now() + SEARCH_MS;
@@ -126,7 +133,7 @@ export async function movedAway(
         found(
           'failing',
           `Some of its messages are on ${quoted(first.queue)}: ${first.exception?.detail}`,
-          `Put the cause right, and then: ${commandFor(queue, 'redrive', '--exceptions')}`,
+          `Put the cause right, and then: ${commandFor(destination, 'redrive', '--exceptions')}`,
         ),
       ];
     if (broker.clock.now() > deadline) break;
@@ -135,7 +142,7 @@ export async function movedAway(
 }
 
 export function* stateOfMessages(
-  queue: Queue,
+  destination: Destination,
   { depth, inFlight, delayed, oldestAgeMs }: Stats,
   front: BrowsedMessage[],
   isExplained: boolean,
@@ -146,7 +153,7 @@ export function* stateOfMessages(
     yield found(
       'exceptions',
       `It holds messages that could not be delivered. The first is from ${quoted(exception.destination)}: ${exception.detail}`,
-      `Put the cause right, and then: ${commandFor(queue, 'redrive')}`,
+      `Put the cause right, and then: ${commandFor(destination, 'redrive')}`,
     );
   else if (!isExplained && waiting > 0 && inFlight === 0 && oldestAgeMs >= PATIENCE_MS)
     yield found(

@@ -1,22 +1,26 @@
-import { openCursor, sealCursor } from '../../access/signatures.ts';
+import { openCursor, signCursor } from '../../access/signatures.ts';
 import type { BulkAnswer, BulkRequest } from '../../api/schemas/inspection.ts';
 import type { Broker } from '../../broker.ts';
-import { partitionsOn, type Queue } from '../../catalog/destination.ts';
+import { type Destination, partitionsOn } from '../../catalog/destination.ts';
 import { pointsNamed } from '../../catalog/points.ts';
 import { digest } from '../../digest.ts';
 import { BrokerError } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
-import { tidy } from '../../messaging/failures/clean-up.ts';
+import { cleanUp } from '../../messaging/failures/clean-up.ts';
 import { freeGroup } from '../../messaging/failures/free-group.ts';
 import { compileFilter, type Filter, narrowed } from '../../messaging/messages/filter.ts';
-import { Effort, matchingMessages, type Scope } from '../../messaging/messages/scan-matching.ts';
+import {
+  matchingMessages,
+  type Scope,
+  SearchBudget,
+} from '../../messaging/messages/scan-matching.ts';
 import { checkConnected } from '../../ports/connection.ts';
 import { timeOfId } from '../../records/ids.ts';
 import { type Chunk, leasedSlots } from '../../storage/chunk.ts';
 import { idOf, laneOf } from '../../storage/layout.ts';
 import type { StoredMessage } from '../../storage/message.ts';
-import { livingSlots, stateOf } from '../../storage/states.ts';
-import { type Place, placeAt, walk } from '../../storage/walk.ts';
+import { stateOf, unexpiredSlots } from '../../storage/states.ts';
+import { type ScanPosition, scanPositionAt, walk } from '../../storage/walk.ts';
 
 const PAGE = 90;
 
@@ -28,7 +32,7 @@ export interface Outcome {
   skipped: Map<string, number>;
 }
 
-export interface BulkOperation {
+export interface BulkAction {
   name: string;
   /** Narrows the work to what was there when it began, more exactly than ids can tell. It reads the contents. */
   since?(startedAt: number): Filter;
@@ -47,7 +51,7 @@ async function endLapses(broker: Broker, chunks: Chunk[]): Promise<boolean> {
     leasedSlots(chunk).some((slot) => stateOf(chunk, slot, now) !== 'inFlight'),
   );
   const strict = lapsed.filter(({ partition }) => partition.order !== 'priority');
-  let changed = await tidy(broker, lapsed);
+  let changed = await cleanUp(broker, lapsed);
   for (const { partition, position } of strict) {
     changed = (await freeGroup(broker, partition, laneOf(position))).free || changed;
   }
@@ -55,20 +59,20 @@ async function endLapses(broker: Broker, chunks: Chunk[]): Promise<boolean> {
 }
 
 /** Where to go on from, what is being asked, and when the work began. */
-type Cursor = [place: Place, request: string, startedAt: number];
+type Cursor = [place: ScanPosition, request: string, startedAt: number];
 
 /** Works through a queue for as long as one request may, and returns a cursor if there is more. */
 export async function inBulk(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   { cursor, dryRun = false, ...criteria }: BulkRequest,
-  operation: BulkOperation,
-  { only, effort = new Effort(broker), connection, ...scope }: Scope = {},
+  operation: BulkAction,
+  { only, searchBudget = new SearchBudget(broker), connection, ...scope }: Scope = {},
 ): Promise<BulkAnswer> {
   const asked = narrowed(compileFilter(criteria), only);
-  const partitions = partitionsOn(pointsNamed(queue, criteria));
+  const partitions = partitionsOn(pointsNamed(destination, criteria));
   const request = digest(JSON.stringify([criteria, dryRun]), 12);
-  const resumed = cursor ? openCursor<Cursor>(queue, operation.name, cursor) : undefined;
+  const resumed = cursor ? openCursor<Cursor>(destination, operation.name, cursor) : undefined;
   if (resumed && resumed[1] !== request) {
     throw new BrokerError(
       'InvalidRequest',
@@ -84,22 +88,28 @@ export async function inBulk(
   let examined = 0;
   let place = resumed?.[0];
   checkConnected(connection);
-  const mayGoOn = () => !effort.spent && !connection?.signal.aborted;
+  const mayGoOn = () => !searchBudget.spent && !connection?.signal.aborted;
   for (let isFirst = true; isFirst || (place && mayGoOn()); isFirst = false) {
     let page = await walk(broker, partitions, place, { limit: PAGE });
     if (!dryRun && (await endLapses(broker, page.chunks))) {
       page = await walk(broker, partitions, place, { limit: PAGE });
     }
     const now = broker.clock.now();
-    const slotsOf = (chunk: Chunk) => (isInScope(chunk) ? livingSlots(chunk, now) : []);
+    const slotsOf = (chunk: Chunk) => (isInScope(chunk) ? unexpiredSlots(chunk, now) : []);
     const found: Chosen[] = [];
     if (filter && !page.chunks.every((chunk) => filter.isDecided?.(chunk))) {
-      for await (const entry of matchingMessages(broker, page.chunks, filter, effort, slotsOf)) {
-        if (found.push(entry) < page.chunks.length && effort.spent) break;
+      for await (const entry of matchingMessages(
+        broker,
+        page.chunks,
+        filter,
+        searchBudget,
+        slotsOf,
+      )) {
+        if (found.push(entry) < page.chunks.length && searchBudget.spent) break;
       }
     } else {
       for (const chunk of page.chunks) {
-        effort.examine(chunk, []);
+        searchBudget.examine(chunk, []);
         const slots = slotsOf(chunk).filter((slot) => filter?.mayMatch?.(chunk, slot) ?? true);
         found.push([chunk, slots.map((slot) => [slot])]);
       }
@@ -121,7 +131,7 @@ export async function inBulk(
       examined += slotsOf(chunk).filter((slot) => only?.mayMatch?.(chunk, slot) ?? true).length;
       skip(outcome, 'In flight.', slots.length - (chosen[index]?.[1].length ?? 0));
     }
-    place = resumeAt ? placeAt(resumeAt) : page.next;
+    place = resumeAt ? scanPositionAt(resumeAt) : page.next;
   }
 
   return {
@@ -129,6 +139,7 @@ export async function inBulk(
     examined,
     skipped: [...outcome.skipped].map(([reason, count]) => ({ reason, count })),
     cursor:
-      place && sealCursor(queue, operation.name, [place, request, startedAt] satisfies Cursor),
+      place &&
+      signCursor(destination, operation.name, [place, request, startedAt] satisfies Cursor),
   };
 }

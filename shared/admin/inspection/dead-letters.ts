@@ -1,6 +1,6 @@
 import { type Rights, rightsOf } from '../../access/rights.ts';
 import { may } from '../../access/roles.ts';
-import { openCursor, sealCursor } from '../../access/signatures.ts';
+import { openCursor, signCursor } from '../../access/signatures.ts';
 import { sumOf } from '../../api/schemas/bulk.ts';
 import type {
   BulkAnswer,
@@ -13,17 +13,17 @@ import type {
 import type { ExceptionDetails } from '../../api/schemas/messages.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
-import { type Address, addressOf, type Queue } from '../../catalog/destination.ts';
+import { type Address, addressOf, type Destination } from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
 import { presenterFor } from '../../messaging/consume/present.ts';
-import { holdersOf } from '../../messaging/failures/exception-index.ts';
+import { exceptionDestinationsOf } from '../../messaging/failures/exception-index.ts';
 import type { Filter } from '../../messaging/messages/filter.ts';
-import { Effort, type Scope } from '../../messaging/messages/scan-matching.ts';
+import { type Scope, SearchBudget } from '../../messaging/messages/scan-matching.ts';
 import type { Connection } from '../../ports/connection.ts';
 import { label, slotRange } from '../../storage/chunk.ts';
 import { edited } from '../../storage/message.ts';
 import { allowanceFor, browseIn, readableOn } from './browse.ts';
-import { type BulkOperation, inBulk } from './bulk.ts';
+import { type BulkAction, inBulk } from './bulk.ts';
 import { purging } from './purge.ts';
 import { redriving } from './redrive.ts';
 
@@ -33,12 +33,12 @@ import { redriving } from './redrive.ts';
 type Role = 'browser' | 'admin';
 
 /** An alias that is scoped to some points shows only what failed on those. */
-function isInScope({ aliases = [], points, point }: Queue, { queuePoint }: ExceptionDetails) {
-  if (queuePoint === undefined) return points.length === point.queue.points.length;
+function isInScope({ aliases = [], points, point }: Destination, { queuePoint }: ExceptionDetails) {
+  if (queuePoint === undefined) return points.length === point.destination.points.length;
   return aliases.every(({ settings }) => settings.queuePoints?.includes(queuePoint) ?? true);
 }
 
-function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): Filter {
+function belongingTo(origin: Destination, holder: Destination, rights: Rights, role: Role): Filter {
   const { destination, subscription } = addressOf(origin);
   const readable = readableOn(rights, origin);
   // One that was loaded has only a name for its origin, and that name may have been another team's.
@@ -73,23 +73,25 @@ function belongingTo(origin: Queue, holder: Queue, rights: Rights, role: Role): 
 type Cursor = [startedAt: number, holder: string, within?: string];
 
 /** Works through the exception destinations in turn, until one of them answers with a cursor. */
-async function onEachHolder<Answer extends { cursor?: string }>(
+async function onEachExceptionDestination<Answer extends { cursor?: string }>(
   broker: Broker,
   caller: Caller,
-  origin: Queue,
+  origin: Destination,
   { role, cursor }: { role: Role; cursor?: string },
-  work: (holder: Queue, cursor: string | undefined, scope: Scope) => Promise<Answer>,
+  work: (holder: Destination, cursor: string | undefined, scope: Scope) => Promise<Answer>,
 ): Promise<{ answers: Answer[]; cursor?: string }> {
   const rights = await rightsOf(broker, caller, origin.bus);
   const [startedAt, from, within]: Cursor = cursor
     ? openCursor<Cursor>(origin, 'exceptions', cursor)
     : [broker.clock.now(), ''];
-  const effort = new Effort(broker);
+  const searchBudget = new SearchBudget(broker);
   const answers: Answer[] = [];
-  const stopAt = (place: Cursor) => ({ answers, cursor: sealCursor(origin, 'exceptions', place) });
-  for (const holder of (await holdersOf(broker, origin)).filter(({ uuid }) => uuid >= from)) {
-    if (answers.length > 0 && effort.spent) return stopAt([startedAt, holder.uuid]);
-    const scope = { effort, startedAt, only: belongingTo(origin, holder, rights, role) };
+  const stopAt = (place: Cursor) => ({ answers, cursor: signCursor(origin, 'exceptions', place) });
+  for (const holder of (await exceptionDestinationsOf(broker, origin)).filter(
+    ({ uuid }) => uuid >= from,
+  )) {
+    if (answers.length > 0 && searchBudget.spent) return stopAt([startedAt, holder.uuid]);
+    const scope = { searchBudget, startedAt, only: belongingTo(origin, holder, rights, role) };
     const answer = await work(holder, holder.uuid === from ? within : undefined, scope);
     answers.push(answer);
     if (answer.cursor) return stopAt([startedAt, holder.uuid, answer.cursor]);
@@ -105,23 +107,16 @@ export async function browseDeadLetters(
 ) {
   const origin = await openLocal(broker, address);
   const presenter = presenterFor(origin, query);
-  const allowance = allowanceFor(query, presenter);
+  const budget = allowanceFor(query, presenter);
   const messages: DeadLetter[] = [];
   const terms = { role: 'browser', cursor: query.cursor } as const;
-  const { cursor } = await onEachHolder(
+  const { cursor } = await onEachExceptionDestination(
     broker,
     caller,
     origin,
     terms,
     async (holder, cursor, scope) => {
-      const page = await browseIn(
-        broker,
-        holder,
-        { ...query, cursor },
-        presenter,
-        allowance,
-        scope,
-      );
+      const page = await browseIn(broker, holder, { ...query, cursor }, presenter, budget, scope);
       messages.push(...page.messages.map((message) => ({ ...message, queue: holder.name })));
       return page;
     },
@@ -129,14 +124,14 @@ export async function browseDeadLetters(
   return { messages, cursor };
 }
 
-type OperationOn = (
+type ActionOn = (
   broker: Broker,
   caller: Caller,
-  holder: Queue,
-) => BulkOperation | Promise<BulkOperation>;
+  holder: Destination,
+) => BulkAction | Promise<BulkAction>;
 
 const inBulkOnEach =
-  (role: Role, operationOn: OperationOn) =>
+  (role: Role, operationOn: ActionOn) =>
   async (
     broker: Broker,
     caller: Caller,
@@ -145,12 +140,12 @@ const inBulkOnEach =
     connection?: Connection,
   ): Promise<BulkAnswer> => {
     const origin = await openLocal(broker, address);
-    const work = async (holder: Queue, cursor: string | undefined, scope: Scope) =>
+    const work = async (holder: Destination, cursor: string | undefined, scope: Scope) =>
       inBulk(broker, holder, { ...request, cursor }, await operationOn(broker, caller, holder), {
         ...scope,
         connection,
       });
-    const { answers, cursor } = await onEachHolder(
+    const { answers, cursor } = await onEachExceptionDestination(
       broker,
       caller,
       origin,

@@ -6,9 +6,9 @@ import { found, severities } from '../../api/schemas/diagnosis.ts';
 import type { Stats } from '../../api/schemas/inspection.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
-import type { Address, Queue } from '../../catalog/destination.ts';
+import type { Address, Destination } from '../../catalog/destination.ts';
 import { resolveSubscription } from '../../catalog/destination.ts';
-import { openQueue } from '../../catalog/open.ts';
+import { openDestination } from '../../catalog/open.ts';
 import { quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { asStored } from '../../messaging/consume/present.ts';
@@ -31,8 +31,8 @@ import { failedClauses } from './explain-selector.ts';
 import {
   brokenPath,
   closedGates,
+  forwardingFaults,
   pushOutage,
-  relaySetbacks,
   unreachableTarget,
 } from './obstacles.ts';
 import { statsOf } from './stats.ts';
@@ -43,10 +43,10 @@ const SEARCH_MS = 15 * SECOND_MS;
 async function subscribers(
   broker: Broker,
   rights: Rights,
-  space: Queue,
+  space: Destination,
   { oldestAgeMs, depth }: Stats,
 ): Promise<Finding[]> {
-  const subscriptions: Queue[] = [];
+  const subscriptions: Destination[] = [];
   for await (const record of subscriptionRecords(broker, space.uuid))
     subscriptions.push(resolveSubscription(space, record, broker.clock.now()));
   const limited = subscriptions.filter(
@@ -161,32 +161,33 @@ export async function diagnose(
   address: Address,
   query: DiagnosisQuery,
 ): Promise<Diagnosis> {
-  const queue = await openQueue(broker, address);
-  const rights = await rightsOf(broker, caller, queue.bus);
+  const destination = await openDestination(broker, address);
+  const rights = await rightsOf(broker, caller, destination.bus);
   const findings = [
-    ...closedGates(queue),
-    ...unreachableTarget(broker, queue),
-    ...(await relaySetbacks(broker, queue, rights.onBus('admin'))),
+    ...closedGates(destination),
+    ...unreachableTarget(broker, destination),
+    ...(await forwardingFaults(broker, destination, rights.onBus('admin'))),
   ];
   let consumers: Diagnosis['consumers'] = [];
-  const figures = await statsOf(broker, queue);
-  if (figures.depth > 0) findings.push(...(await pushOutage(broker, queue, rights.onBus('admin'))));
-  if (queue.record.type === 'topicSpace')
-    findings.push(...(await subscribers(broker, rights, queue, figures)));
-  else findings.push(...fullness(queue, figures));
-  if (queue.record.type === 'queue' || queue.space) {
+  const figures = await statsOf(broker, destination);
+  if (figures.depth > 0)
+    findings.push(...(await pushOutage(broker, destination, rights.onBus('admin'))));
+  if (destination.record.type === 'topicSpace')
+    findings.push(...(await subscribers(broker, rights, destination, figures)));
+  else findings.push(...fullness(destination, figures));
+  if (destination.record.type === 'queue' || destination.space) {
     const { messages: front } = await browse(broker, caller, address, { limit: 100 }, asStored);
-    const exclusive = await exclusiveConsumers(broker, queue, figures);
+    const exclusive = await exclusiveConsumers(broker, destination, figures);
     consumers = exclusive.consumers;
-    findings.push(...failures(queue, front), ...exclusive.findings);
+    findings.push(...failures(destination, front), ...exclusive.findings);
     const isExplained = findings.some(
       ({ code }) => !['full', 'nearlyFull', 'discarding', 'sendClosed'].includes(code),
     );
     findings.push(
-      ...stateOfMessages(queue, figures, front, isExplained),
-      ...(await brokenPath(broker, queue)),
-      ...(await movedAway(broker, caller, queue, address)),
-      ...(await withheldCopies(broker, queue, figures)),
+      ...stateOfMessages(destination, figures, front, isExplained),
+      ...(await brokenPath(broker, destination)),
+      ...(await movedAway(broker, caller, destination, address)),
+      ...(await withheldCopies(broker, destination, figures)),
     );
   }
   findings.push(...(await selection(broker, caller, address, query)));

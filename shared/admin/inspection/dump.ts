@@ -1,4 +1,4 @@
-import { demandAt, forbidden } from '../../access/require-role.ts';
+import { forbidden, requireRoleAt } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import { inFileForm, inTransitForm } from '../../api/message/dump-forms.ts';
 import { checkStoredHeader } from '../../api/mq/stored-header.ts';
@@ -10,18 +10,18 @@ import type {
 } from '../../api/schemas/inspection.ts';
 import { type Caller, identityOf, principalOf } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
-import type { Address, Queue } from '../../catalog/destination.ts';
+import type { Address, Destination } from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import { asStored } from '../../messaging/consume/present.ts';
-import { accept, checkSizes } from '../../messaging/enqueue/accept.ts';
-import { enqueue } from '../../messaging/enqueue/enqueue.ts';
+import { checkSizes, withDefaults } from '../../messaging/enqueue/accept.ts';
+import { enqueueIfOpen } from '../../messaging/enqueue/enqueue.ts';
 import { once } from '../../messaging/enqueue/idempotency.ts';
 import { PAST_EXPIRED } from '../../messaging/failures/past-expired.ts';
 import { showMessage } from '../../messaging/messages/show.ts';
 import { maySendToOrigin } from '../../messaging/permissions/origins.ts';
-import { demandToSend } from '../../messaging/permissions/send.ts';
+import { requireToSend } from '../../messaging/permissions/send.ts';
 import { checkAfter } from '../../messaging/produce/send.ts';
 import { checkFitsAnswer } from '../../messaging/produce/unpack.ts';
 import { idAfter, randomToken } from '../../records/ids.ts';
@@ -43,14 +43,19 @@ export async function dump(broker: Broker, caller: Caller, address: Address, que
   return { messages: messages.map(({ state, ...message }) => message), cursor };
 }
 
-function restored(queue: Queue, given: DumpedMessage, sender: string, now: number): Message {
+function restored(
+  destination: Destination,
+  given: DumpedMessage,
+  sender: string,
+  now: number,
+): Message {
   const { sentAt, expiresAt, dueAt, deliveryCount = 1, ...fields } = inFileForm(given);
   checkSizes([{ ...fields, properties: undefined }]);
   checkFitsAnswer(fields);
   if (fields.header) checkStoredHeader(fields.header);
   const due = dueAt ? Date.parse(dueAt) : 0;
   return {
-    ...(accept(queue, [fields], sender, now)[0] as Message),
+    ...(withDefaults(destination, [fields], sender, now)[0] as Message),
     sentAt: sentAt ? Math.max(0, Date.parse(sentAt)) : now,
     expiresAt: expiresAt ? Math.max(1, Date.parse(expiresAt)) : 0,
     dueAt: due > now ? Math.min(due, now + limits.delayMs) : 0,
@@ -59,7 +64,12 @@ function restored(queue: Queue, given: DumpedMessage, sender: string, now: numbe
   };
 }
 
-async function demandOrigins(broker: Broker, caller: Caller, { bus }: Queue, messages: Message[]) {
+async function requireOrigins(
+  broker: Broker,
+  caller: Caller,
+  { bus }: Destination,
+  messages: Message[],
+) {
   const rights = await rightsOf(broker, caller, bus);
   for (const { content } of rights.onBus('admin') ? [] : messages) {
     const { exception } = content;
@@ -70,7 +80,7 @@ async function demandOrigins(broker: Broker, caller: Caller, { bus }: Queue, mes
       );
     // A hop that refused it would become its next origin.
     for (const hop of exception?.forwardRoutingPath ?? [])
-      await demandAt(broker, caller, 'sender', bus, hop);
+      await requireRoleAt(broker, caller, 'sender', bus, hop);
   }
 }
 
@@ -83,28 +93,28 @@ export async function load(
   key?: string,
 ): Promise<LoadAnswer> {
   checkAfter(broker, after);
-  const queue = await openLocal(broker, address);
-  if (queue.record.type !== 'queue' && queue.record.type !== 'subscription')
+  const destination = await openLocal(broker, address);
+  if (destination.record.type !== 'queue' && destination.record.type !== 'subscription')
     throw new BrokerError(
       'InvalidRequest',
-      `${quoted(queue.name)} is neither a queue nor a subscription.`,
+      `${quoted(destination.name)} is neither a queue nor a subscription.`,
     );
   const idempotency = {
     key,
-    scope: [identityOf(caller), queue.uuid, 'load'],
+    scope: [identityOf(caller), destination.uuid, 'load'],
     content: messages,
-    targets: [queue],
+    targets: [destination],
   };
-  const { firstId, count, discarded } = await once(broker, idempotency, async (change) => {
+  const { firstId, count, discarded } = await once(broker, idempotency, async (unit) => {
     const token = randomToken();
     const all = messages.map((one, index) => ({
-      ...restored(queue, one, principalOf(caller), broker.clock.now()),
+      ...restored(destination, one, principalOf(caller), broker.clock.now()),
       // The original may still exist, or have been loaded before.
       copy: one.id && copyBy(token + index, {}),
     }));
-    await demandToSend(broker, caller, queue, all);
-    await demandOrigins(broker, caller, queue, all);
-    return enqueue(change, queue, all, {
+    await requireToSend(broker, caller, destination, all);
+    await requireOrigins(broker, caller, destination, all);
+    return enqueueIfOpen(unit, destination, all, {
       ...PAST_EXPIRED,
       after,
       producer: caller.user,

@@ -3,8 +3,8 @@ import type { Stats } from '../../api/schemas/inspection.ts';
 import { exceptionTestFor } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
 import { allBuses } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
-import { resolveQueue, resolveSubscription } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
+import { resolveDestination, resolveSubscription } from '../../catalog/destination.ts';
 import { destinationsOf, isAlias, recordsIn } from '../../catalog/destination-records.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
@@ -12,7 +12,7 @@ import { subscriptionRecords } from '../../messaging/routing/subscribers.ts';
 import { statsOf } from './stats.ts';
 
 export interface Gauges {
-  queue: Queue;
+  destination: Destination;
   /** Both count what waits to be mediated. */
   depth: number;
   oldestAgeMs: number;
@@ -24,36 +24,36 @@ export interface Gauges {
 export const totalDepth = ({ depth, mediationPoints = [] }: Stats) =>
   mediationPoints.reduce((sum, point) => sum + point.depth, depth);
 
-async function* everyQueue(broker: Broker): AsyncGenerator<Queue> {
+async function* everyDestination(broker: Broker): AsyncGenerator<Destination> {
   for await (const bus of allBuses(broker)) {
     for await (const record of recordsIn(broker, destinationsOf(bus))) {
       if (isAlias(record)) continue;
-      const queue = resolveQueue(bus, record, broker.clock.now());
-      yield queue;
+      const destination = resolveDestination(bus, record, broker.clock.now());
+      yield destination;
       if (record.type !== 'topicSpace') continue;
-      for await (const one of subscriptionRecords(broker, queue.uuid))
-        yield resolveSubscription(queue, one, broker.clock.now());
+      for await (const one of subscriptionRecords(broker, destination.uuid))
+        yield resolveSubscription(destination, one, broker.clock.now());
     }
   }
 }
 
 /** Measures every queue, outbox, subscription and link that is wanted. */
-export async function survey(
+export async function metricsSnapshot(
   broker: Broker,
-  isWanted: (queue: Queue) => Promise<boolean> | boolean = () => true,
+  isWanted: (destination: Destination) => Promise<boolean> | boolean = () => true,
 ): Promise<Gauges[]> {
-  const queues: Queue[] = [];
-  for await (const queue of everyQueue(broker)) {
+  const destinations: Destination[] = [];
+  for await (const destination of everyDestination(broker)) {
     await broker.giveWay?.();
-    if (await isWanted(queue)) queues.push(queue);
+    if (await isWanted(destination)) destinations.push(destination);
   }
-  return pLimit(16).map(queues, async (queue) => {
+  return pLimit(16).map(destinations, async (destination) => {
     await broker.giveWay?.();
-    const stats = await statsOf(broker, queue);
-    const named = queue.settings.exceptionDestination;
-    const target = named ? await findNamed(broker, queue.bus, named) : undefined;
+    const stats = await statsOf(broker, destination);
+    const named = destination.settings.exceptionDestination;
+    const target = named ? await findNamed(broker, destination.bus, named) : undefined;
     return {
-      queue,
+      destination,
       exceptionDestination: target?.record.type === 'queue' ? target.record.name : undefined,
       oldestAgeMs: Math.max(stats.oldestAgeMs, stats.mediationAgeMs ?? 0),
       depth: totalDepth(stats),
@@ -64,17 +64,17 @@ export async function survey(
 /** Takes the gauges of one bus. */
 function withKinds(onBus: Gauges[]) {
   const isException = exceptionTestFor(onBus);
-  function kindOf({ record, space, name }: Queue) {
+  function kindOf({ record, space, name }: Destination) {
     if (record.type === 'topicSpace') return 'outbox';
     return !space && isException(name) ? 'exception' : 'queue';
   }
-  return onBus.map((gauges) => ({ ...gauges, kind: kindOf(gauges.queue) }));
+  return onBus.map((gauges) => ({ ...gauges, kind: kindOf(gauges.destination) }));
 }
 
 /** The figures that the alarms watch. What waits on an exception destination is old by design, so it has its own. */
 export function summaryOf(all: Gauges[]) {
   const kinds = grouped(
-    [...grouped(all, ({ queue }) => queue.bus.name).values()].flatMap(withKinds),
+    [...grouped(all, ({ destination }) => destination.bus.name).values()].flatMap(withKinds),
     ({ kind }) => kind,
   );
   const depthOf = (some: Gauges[] = []) => some.reduce((sum, { depth }) => sum + depth, 0);

@@ -2,20 +2,20 @@ import type { Finding } from '../../api/schemas/diagnosis.ts';
 import { found } from '../../api/schemas/diagnosis.ts';
 import { qualified } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { allPoints } from '../../catalog/destination.ts';
 import { findNamed } from '../../catalog/open.ts';
-import { isRelayed } from '../../catalog/points.ts';
+import { isForwarded } from '../../catalog/points.ts';
 import { reachableTarget } from '../../catalog/transports.ts';
 import { quoted } from '../../errors.ts';
 import { isoTime } from '../../ports/clock.ts';
-import { isStoppedOnError, readPushState, readRelayState } from '../../storage/retry-state.ts';
+import { isStoppedOnError, readPushState, readRetryState } from '../../storage/retry-state.ts';
 import { commandOn } from './commands.ts';
 
 // What stands in the way by an administrator's choice, or because something outside has failed.
 
-export function* closedGates(queue: Queue): Generator<Finding> {
-  const { name, settings, foreign, record, points, mediationPoints } = queue;
+export function* closedGates(destination: Destination): Generator<Finding> {
+  const { name, settings, foreign, record, points, mediationPoints } = destination;
   if (!settings.sendAllowed)
     yield found('sendClosed', `${quoted(name)} refuses every send.`, 'Set sendAllowed to true.');
   if (!settings.receiveAllowed && !foreign)
@@ -31,7 +31,7 @@ export function* closedGates(queue: Queue): Generator<Finding> {
     yield found(
       'pointClosed',
       `The ${kind} point ${quoted(point.name)} is closed. Messages go to the other points or, with none open, are held or refused.`,
-      `Open it: ${commandOn(queue, 'open', `${kind}-point`, point.name)}`,
+      `Open it: ${commandOn(destination, 'open', `${kind}-point`, point.name)}`,
     );
   }
   for (const engine of new Set(
@@ -40,7 +40,7 @@ export function* closedGates(queue: Queue): Generator<Finding> {
     yield found(
       'engineStopped',
       `The engine ${quoted(engine)} is stopped, and what is on it waits.`,
-      `Start it: ${commandOn(queue, 'start', 'engine', engine)}`,
+      `Start it: ${commandOn(destination, 'start', 'engine', engine)}`,
     );
   if (record.settings.paused)
     yield found(
@@ -50,7 +50,10 @@ export function* closedGates(queue: Queue): Generator<Finding> {
     );
 }
 
-export function* unreachableTarget(broker: Broker, { bus, record }: Queue): Generator<Finding> {
+export function* unreachableTarget(
+  broker: Broker,
+  { bus, record }: Destination,
+): Generator<Finding> {
   const { push } = record.settings;
   if (push && !reachableTarget(broker, bus, push.transport))
     yield found(
@@ -63,12 +66,12 @@ export function* unreachableTarget(broker: Broker, { bus, record }: Queue): Gene
 /** The reason may name a host, which is for the bus's administrators. */
 export async function pushOutage(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   isAdministrator: boolean,
 ): Promise<Finding[]> {
-  const { push } = queue.record.settings;
-  const target = reachableTarget(broker, queue.bus, push?.transport);
-  const setback = target && (await readPushState(broker, queue, target)).setback;
+  const { push } = destination.record.settings;
+  const target = reachableTarget(broker, destination.bus, push?.transport);
+  const setback = target && (await readPushState(broker, destination, target)).setback;
   if (!push || !setback) return [];
   return [
     found(
@@ -80,17 +83,17 @@ export async function pushOutage(
 }
 
 /** A link's reason may name a host, which is for the bus's administrators. */
-export async function relaySetbacks(
+export async function forwardingFaults(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   isAdministrator: boolean,
 ): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const point of allPoints(queue).filter(isRelayed)) {
-    const state = (await readRelayState(broker, point))?.value;
+  for (const point of allPoints(destination).filter(isForwarded)) {
+    const state = (await readRetryState(broker, point))?.value;
     const { setback } = state ?? {};
     const place = `The mediation point ${quoted(point.name)}`;
-    const start = commandOn(queue, 'start', 'mediation-point', point.name);
+    const start = commandOn(destination, 'start', 'mediation-point', point.name);
     if (point.stopped)
       findings.push(found('mediationStopped', `${place} has been stopped.`, `Start it: ${start}`));
     if (!setback) continue;
@@ -123,7 +126,10 @@ export async function relaySetbacks(
   return findings;
 }
 
-export async function brokenPath(broker: Broker, { bus, settings }: Queue): Promise<Finding[]> {
+export async function brokenPath(
+  broker: Broker,
+  { bus, settings }: Destination,
+): Promise<Finding[]> {
   const [hop] = settings.defaultForwardRoutingPath;
   if (hop === undefined || (await findNamed(broker, bus, hop))?.settings.sendAllowed) return [];
   const name = quoted(qualified(hop, bus.name).destination);

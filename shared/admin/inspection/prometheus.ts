@@ -3,12 +3,12 @@ import { may } from '../../access/roles.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { discardReasons } from '../../api/values/discard-reasons.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { addressOf } from '../../catalog/destination.ts';
-import type { Counter } from '../../storage/metrics.ts';
-import { counterNames, countersOf } from '../../storage/metrics.ts';
+import type { Metric } from '../../storage/metrics.ts';
+import { metricNames, metricsOf } from '../../storage/metrics.ts';
 import type { Gauges } from './metrics-snapshot.ts';
-import { survey } from './metrics-snapshot.ts';
+import { metricsSnapshot } from './metrics-snapshot.ts';
 
 const escaped = (text: string) => text.replace(/["\\]/g, '\\$&');
 
@@ -19,11 +19,11 @@ function sample(name: string, labels: object, value: number): string {
 
 /** Prometheus's text format, for what the caller may browse. */
 export async function exposition(broker: Broker, caller: Caller): Promise<string> {
-  const all = await survey(broker, async (queue) =>
-    may(await rightsOf(broker, caller, queue.bus), 'browser', queue),
+  const all = await metricsSnapshot(broker, async (destination) =>
+    may(await rightsOf(broker, caller, destination.bus), 'browser', destination),
   );
-  const countOf = (queue: Queue, counter: Counter) =>
-    countersOf(broker).peek(queue.uuid)?.counts[counter] ?? 0;
+  const countOf = (destination: Destination, counter: Metric) =>
+    metricsOf(broker).peek(destination.uuid)?.counts[counter] ?? 0;
   async function family(
     name: string,
     type: string,
@@ -33,17 +33,20 @@ export async function exposition(broker: Broker, caller: Caller): Promise<string
     for (const one of all) {
       await broker.giveWay?.();
       for (const [value, labels] of samples(one))
-        text += sample(name, { ...addressOf(one.queue), ...labels }, value);
+        text += sample(name, { ...addressOf(one.destination), ...labels }, value);
     }
     return text;
   }
   const families = [
-    ...counterNames.map((name) =>
-      family(`${name}_total`, 'counter', ({ queue }) => [[countOf(queue, name)]]),
+    ...metricNames.map((name) =>
+      family(`${name}_total`, 'counter', ({ destination }) => [[countOf(destination, name)]]),
     ),
-    family('discarded_total', 'counter', ({ queue }) =>
+    family('discarded_total', 'counter', ({ destination }) =>
       discardReasons
-        .map((reason): [number, object] => [countOf(queue, `discarded:${reason}`), { reason }])
+        .map((reason): [number, object] => [
+          countOf(destination, `discarded:${reason}`),
+          { reason },
+        ])
         .filter(([value]) => value > 0),
     ),
     family('depth', 'gauge', ({ depth }) => [[depth]]),

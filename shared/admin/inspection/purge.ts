@@ -6,21 +6,21 @@ import { openLocal } from '../../catalog/open.ts';
 import type { Connection } from '../../ports/connection.ts';
 import type { Chunk } from '../../storage/chunk.ts';
 import { editEach } from '../../storage/edit-each.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
-import { type BulkOperation, inBulk } from './bulk.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
+import { type BulkAction, inBulk } from './bulk.ts';
 
 /** Discards the chosen messages. Those in flight stay with their consumers. */
-export function purging(broker: Broker, { user }: Caller): BulkOperation {
+export function purging(broker: Broker, { user }: Caller): BulkAction {
   return {
     name: 'purge',
     async act(chosen, outcome, dryRun) {
       const wanted = new Map(
         chosen.map(([chunk, slots]) => [chunk.position, slots.map(([slot]) => slot)]),
       );
-      function discard(change: Change, chunk: Chunk): number {
+      function discard(unit: UnitOfWork, chunk: Chunk): number {
         const slots =
           wanted.get(chunk.position)?.filter((slot) => chunk.waiting.includes(slot)) ?? [];
-        change.discard(chunk, slots, 'purged', user);
+        unit.discard(chunk, slots, 'purged', user);
         return slots.length;
       }
       outcome.count += dryRun

@@ -5,7 +5,7 @@ import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import { openBus } from '../../catalog/buses.ts';
 import { isSourceOf } from '../../catalog/destination-records.ts';
-import { findQueue } from '../../catalog/open.ts';
+import { findDestination } from '../../catalog/open.ts';
 import { readJournal } from '../../records/journal.ts';
 import { type StoredTrace, traceOf } from '../../storage/tracer.ts';
 
@@ -23,7 +23,7 @@ export async function readTrace(
   return readJournal(broker, { pk }, paging, async ({ uuid, ...record }: StoredTrace) => {
     if (rights.onBus('admin')) return record;
     const { destination, subscription, to } = record;
-    const queue = await findQueue(broker, { bus: busName, destination, subscription });
+    const queue = await findDestination(broker, { bus: busName, destination, subscription });
     // Grants on the name do not say who could read a destination that has been deleted.
     const isThere =
       queue && !queue.aliases && isSourceOf(queue.record, uuid, Date.parse(record.at));

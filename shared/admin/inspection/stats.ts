@@ -1,24 +1,29 @@
 import type { Stats } from '../../api/schemas/inspection.ts';
 import type { DiscardReason } from '../../api/values/discard-reasons.ts';
 import type { Broker } from '../../broker.ts';
-import { type Address, allPoints, type Point, type Queue } from '../../catalog/destination.ts';
+import {
+  type Address,
+  allPoints,
+  type Destination,
+  type Point,
+} from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { isoTime } from '../../ports/clock.ts';
 import { type Document, readDocument, replaceDocument } from '../../records/documents.ts';
 import { type Chunk, label } from '../../storage/chunk.ts';
-import { readLedger } from '../../storage/counters.ts';
+import { readCounters } from '../../storage/counters.ts';
 import { jobWrite, referenceTo, wakeSweep } from '../../storage/due-work.ts';
-import { stateKey } from '../../storage/layout.ts';
-import { livingSlots, stateOf } from '../../storage/states.ts';
-import { type Place, walk } from '../../storage/walk.ts';
+import { pointStateKey } from '../../storage/layout.ts';
+import { stateOf, unexpiredSlots } from '../../storage/states.ts';
+import { type ScanPosition, walk } from '../../storage/walk.ts';
 
 // Keeping a counter would cost a write for every message. So a shallow queue is counted afresh, and
 // a deep one by a census that is kept for a time in proportion to what it cost.
 
 const EXACT_CHUNKS = 1000;
-const CENSUS_IN_REQUEST_MS = 15 * SECOND_MS;
+const COUNT_IN_REQUEST_MS = 15 * SECOND_MS;
 
 interface Tally {
   startedAt: number;
@@ -29,10 +34,10 @@ interface Tally {
   bytes: number;
   oldestSentAt?: number;
   /** Where to go on from; absent once the count is complete. */
-  place?: Place;
+  place?: ScanPosition;
 }
 
-interface Census {
+interface DepthCount {
   last?: Tally & { freshUntil: number };
   /** One that the sweep is finishing. */
   unfinished?: Tally;
@@ -40,7 +45,7 @@ interface Census {
 
 function add(tally: Tally, chunk: Chunk, now: number): void {
   tally.chunks++;
-  for (const slot of livingSlots(chunk, now)) {
+  for (const slot of unexpiredSlots(chunk, now)) {
     const state = stateOf(chunk, slot, now);
     tally.depth++;
     tally.bytes += label(chunk, 'size', slot);
@@ -70,44 +75,44 @@ async function count(
 async function goOn(
   broker: Broker,
   point: Point,
-  read: Document<Census> | undefined,
+  read: Document<DepthCount> | undefined,
   tally: Tally,
   deadline: number,
 ) {
   await count(broker, point, tally, true, () => broker.clock.now() < deadline);
   const freshUntil = broker.clock.now() + Math.max(2 * SECOND_MS, tally.chunks / 4);
-  const census: Census = tally.place
+  const depthCount: DepthCount = tally.place
     ? { last: read?.value.last, unfinished: tally }
     : { last: { ...tally, freshUntil } };
-  await broker.store.write(replaceDocument(stateKey(point, 'census'), read, census), {
+  await broker.store.write(replaceDocument(pointStateKey(point, 'census'), read, depthCount), {
     lazy: true,
   });
-  return census;
+  return depthCount;
 }
 
-const readCensus = ({ store }: Broker, point: Point) =>
-  readDocument<Census>(store, stateKey(point, 'census'));
+const readDepthCount = ({ store }: Broker, point: Point) =>
+  readDocument<DepthCount>(store, pointStateKey(point, 'census'));
 
 /** Goes on with an unfinished census until the deadline, and stores how far it got. */
-export async function advanceCensus(broker: Broker, point: Point, deadline: number) {
-  const read = await readCensus(broker, point);
+export async function advanceDepthCount(broker: Broker, point: Point, deadline: number) {
+  const read = await readDepthCount(broker, point);
   return read?.value.unfinished && goOn(broker, point, read, read.value.unfinished, deadline);
 }
 
 async function estimate(broker: Broker, point: Point, begun: Tally): Promise<Tally> {
   const now = broker.clock.now();
-  const read = await readCensus(broker, point);
-  let census = read?.value ?? {};
-  if (!census.unfinished && (census.last?.freshUntil ?? 0) <= now) {
-    census = await goOn(broker, point, read, begun, now + CENSUS_IN_REQUEST_MS);
+  const read = await readDepthCount(broker, point);
+  let depthCount = read?.value ?? {};
+  if (!depthCount.unfinished && (depthCount.last?.freshUntil ?? 0) <= now) {
+    depthCount = await goOn(broker, point, read, begun, now + COUNT_IN_REQUEST_MS);
   }
-  if (census.unfinished) {
+  if (depthCount.unfinished) {
     await broker.store.write(
-      jobWrite({ type: 'census', queue: referenceTo(point.queue), point: point.id }, 0),
+      jobWrite({ type: 'census', queue: referenceTo(point.destination), point: point.id }, 0),
     );
-    if (census.unfinished === begun) await wakeSweep(broker);
+    if (depthCount.unfinished === begun) await wakeSweep(broker);
   }
-  return census.last ?? census.unfinished ?? begun;
+  return depthCount.last ?? depthCount.unfinished ?? begun;
 }
 
 async function measure(broker: Broker, point: Point) {
@@ -117,18 +122,18 @@ async function measure(broker: Broker, point: Point) {
   const estimated = fresh.place !== undefined;
   const tally = estimated ? await estimate(broker, point, fresh) : fresh;
 
-  const ledger = await readLedger(broker, point);
-  const { limitedSince } = point.queue;
+  const counters = await readCounters(broker, point);
+  const { limitedSince } = point.destination;
   // A walk takes time, and may count a place twice as one message leaves and another arrives.
-  const hasLedger = limitedSince !== undefined && (ledger.countedFor ?? -1) >= limitedSince;
+  const hasCounters = limitedSince !== undefined && (counters.countedFor ?? -1) >= limitedSince;
   const best = (walked: number, kept: number) =>
-    !hasLedger ? walked : estimated ? kept : Math.min(walked, kept);
+    !hasCounters ? walked : estimated ? kept : Math.min(walked, kept);
   return {
     ...tally,
     point,
-    depth: best(tally.depth, ledger.messages),
-    bytes: best(tally.bytes, ledger.bytes),
-    discarded: ledger.discarded,
+    depth: best(tally.depth, counters.messages),
+    bytes: best(tally.bytes, counters.bytes),
+    discarded: counters.discarded,
     estimated,
   };
 }
@@ -148,8 +153,8 @@ const depths = (some: Measured[]) =>
 export const stats = async (broker: Broker, address: Address) =>
   statsOf(broker, await openLocal(broker, address));
 
-export async function statsOf(broker: Broker, queue: Queue): Promise<Stats> {
-  const all = await Promise.all(allPoints(queue).map((point) => measure(broker, point)));
+export async function statsOf(broker: Broker, destination: Destination): Promise<Stats> {
+  const all = await Promise.all(allPoints(destination).map((point) => measure(broker, point)));
   const own = all.filter(({ point }) => !point.role);
   const mediating = all.filter(({ point }) => point.role);
   const discarded: Stats['discarded'] = {};

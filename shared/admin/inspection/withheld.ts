@@ -4,13 +4,13 @@ import { type Finding, found } from '../../api/schemas/diagnosis.ts';
 import type { Stats } from '../../api/schemas/inspection.ts';
 import { soleTopicOf } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { quoted } from '../../errors.ts';
 import { mayDeliver, ownerRights } from '../../messaging/permissions/subscription-owners.ts';
 import { commandFor } from './commands.ts';
 
-function mayReadSome(rights: Rights, subscription: Queue, space: Queue): boolean {
+function mayReadSome(rights: Rights, subscription: Destination, space: Destination): boolean {
   const test = topicTest(rights, 'receiver', space);
   const sole = soleTopicOf(syntaxOf(space), subscription.record.settings.topic);
   const topics = sole === undefined ? ['', ...rights.topicsOf('receiver', space.name)] : [sole];
@@ -20,17 +20,17 @@ function mayReadSome(rights: Rights, subscription: Queue, space: Queue): boolean
 /** The copies that a subscription does not get, because its owner lacks a role. */
 export async function withheldCopies(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   { discarded: { forbidden = 0 } }: Stats,
 ): Promise<Finding[]> {
-  const rights = queue.space && (await ownerRights(broker, queue));
-  if (!queue.space || !rights) return [];
+  const rights = destination.space && (await ownerRights(broker, destination));
+  if (!destination.space || !rights) return [];
   const getsSome =
-    mayReadSome(rights, queue, queue.space) &&
-    (!queue.record.settings.deliverTo || (await mayDeliver(broker, queue)));
+    mayReadSome(rights, destination, destination.space) &&
+    (!destination.record.settings.deliverTo || (await mayDeliver(broker, destination)));
   if (getsSome && forbidden === 0) return [];
   const owner = `its owner ${quoted(rights.user)}${rights.isDeleted ? ', who has been deleted,' : ''}`;
-  const takeOver = `the topic space's administrator can take it over: ${commandFor(queue, 'modify', 'owner=YOUR_NAME')}`;
+  const takeOver = `the topic space's administrator can take it over: ${commandFor(destination, 'modify', 'owner=YOUR_NAME')}`;
   return [
     found(
       'copiesWithheld',

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { demandToAdminister } from '../../access/require-role.ts';
+import { requireToAdminister } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import type { BusSettings, BusView } from '../../api/schemas/buses.ts';
 import type { Caller } from '../../api/values/callers.ts';
@@ -127,7 +127,7 @@ export async function saveBus(
     if (edit.merge) throw await busNotFound(broker, name);
     checkPreconditions(edit, undefined, subject);
     const settings = applyEdit<BusSettings>(undefined, edit);
-    demandToAdminister(
+    requireToAdminister(
       await rightsOf(broker, caller),
       settings.audit === false ? ['name', 'audit'] : ['name'],
     );
@@ -137,7 +137,7 @@ export async function saveBus(
   const bus = await reviseBus(broker, name, async (bus) => {
     checkPreconditions(edit, versionedBus(bus).etag, subject);
     const after = { ...bus, settings: applyEdit(bus.settings, edit) };
-    demandToAdminister(
+    requireToAdminister(
       await rightsOf(broker, caller, bus),
       differences(versionedBus(bus).view, versionedBus(after).view),
     );

@@ -4,7 +4,7 @@ import type { Broker } from '../../broker.ts';
 import { targetOf } from '../../catalog/aliases.ts';
 import type { BusRecord } from '../../catalog/buses.ts';
 import { openBus } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import type { DestinationRecord } from '../../catalog/destination-records.ts';
 import { remoteBusOf } from '../../catalog/links.ts';
 import { explainDeadEnd, follow } from '../../catalog/open.ts';
@@ -21,7 +21,7 @@ export async function requireTarget(
   named: Named,
   field: string,
   aliases: DestinationRecord[] = [],
-): Promise<Queue> {
+): Promise<Destination> {
   const passed = new Set(aliases.map(({ uuid }) => uuid));
   let found = await follow(broker, bus, named, aliases);
   for (let home = bus; ; ) {
@@ -68,7 +68,7 @@ export async function checkAlias(
     const names = target[kind].flatMap(({ name, until }) => (until === undefined ? name : []));
     const unknown = settings[list].find((name) => !names.includes(name));
     if (unknown) {
-      const all = target.point.queue[kind].map(({ name }) => name);
+      const all = target.point.destination[kind].map(({ name }) => name);
       throw invalid(
         `${list}: The target has no point named ${quoted(unknown)}.${didYouMean(unknown, all) || ' Write NAME@ENGINE.'}`,
       );

@@ -1,10 +1,10 @@
-import type { Settings } from '../../api/schemas/destination-settings.ts';
+import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 
 // The settings that take less than the bus's administrator. One belongs here only if it cannot widen
 // who reads or sends, and cannot lead outside the bus. Those that name another destination also take
 // the role sender there.
 
-type Names = (keyof Settings)[];
+type Names = (keyof DestinationSettings)[];
 
 /** With these a subscriber could hold up the publishers, so they take the topic space's administrator. */
 export const LIMITS: Names = ['maxMessages', 'maxBytes', 'overflowPolicy', 'flowControlBytes'];

@@ -1,8 +1,8 @@
-import type { Settings } from '../../api/schemas/destination-settings.ts';
+import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 import { fixedDefaults, settleScopes } from '../../api/schemas/destination-settings.ts';
 import { identityIn } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
-import type { DestinationRecord, Generation } from '../../catalog/destination-records.ts';
+import type { DestinationRecord, OrderPeriod } from '../../catalog/destination-records.ts';
 import { isAlias, newDestination, orderOf } from '../../catalog/destination-records.ts';
 import { limitedSinceAfter } from '../../catalog/effective-settings.ts';
 import { checkLink } from '../../catalog/links.ts';
@@ -29,7 +29,7 @@ export interface Identity extends Pick<DestinationRecord, 'owner' | 'isAdministe
 const TARGET = ['target', 'targetBus'] as const;
 const OWNERSHIP = ['owner', 'isAdministered', 'via'] as const;
 
-function keepFixed(settings: Settings, { type, settings: before }: DestinationRecord) {
+function keepFixed(settings: DestinationSettings, { type, settings: before }: DestinationRecord) {
   const byDefault = fixedDefaults(type, before.temporary);
   for (const name of Object.keys(byDefault) as (keyof typeof byDefault)[]) {
     checkUnchanged(
@@ -44,8 +44,8 @@ async function checkedSettings(
   broker: Broker,
   { bus, space, key, read }: Location,
   type: DestinationRecord['type'],
-  edit: Edit<Settings>,
-): Promise<Settings> {
+  edit: Edit<DestinationSettings>,
+): Promise<DestinationSettings> {
   const before = read?.value;
   const given = applyEdit(before?.settings, edit);
   checkType(type, given);
@@ -71,7 +71,7 @@ async function checkedSettings(
 export async function editedRecord(
   broker: Broker,
   location: Location,
-  edit: Edit<Settings>,
+  edit: Edit<DestinationSettings>,
   identity: Identity,
 ): Promise<DestinationRecord> {
   const { bus, space, key, read } = location;
@@ -102,7 +102,7 @@ export async function editedRecord(
       `The settings of a destination take at most ${limits.recordBytes} bytes.`,
     );
   }
-  const last = record.generations.at(-1) as Generation;
+  const last = record.generations.at(-1) as OrderPeriod;
   if (last.order !== order) {
     record.generations = [
       ...record.generations,

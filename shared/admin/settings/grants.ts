@@ -70,7 +70,7 @@ async function checkGrant(broker: Broker, bus: BusRecord, grant: Grant): Promise
 }
 
 /** An administrator cannot make an audit administrator, nor the other way round. */
-async function demandToGrant(broker: Broker, caller: Caller, bus: BusRecord, { role }: Grant) {
+async function requireToGrant(broker: Broker, caller: Caller, bus: BusRecord, { role }: Grant) {
   const rights = await rightsOf(broker, caller, bus);
   const needed = role === 'auditAdmin' ? role : 'admin';
   if (!rights.onBus(needed)) throw forbidden(rights, `the role ${needed} on the bus`);
@@ -131,7 +131,7 @@ export async function changeGrants(
     throw invalid('Expected grants that are all of one user, or of one group.');
   let count = 0;
   await reviseGrants(broker, busName, grantee, async (grants, bus) => {
-    for (const grant of [...add, ...remove]) await demandToGrant(broker, caller, bus, grant);
+    for (const grant of [...add, ...remove]) await requireToGrant(broker, caller, bus, grant);
     if (add[0]) await checkGrantee(broker, add[0]);
     for (const grant of add) await checkGrant(broker, bus, grant);
     const held = new Map(grants.map((grant) => [grant.id, grant]));
@@ -170,7 +170,7 @@ export async function removeGrant(
         'GrantNotFound',
         `The bus ${quoted(busName)} has no grant with the id ${quoted(id)}.`,
       );
-    await demandToGrant(broker, caller, bus, removed);
+    await requireToGrant(broker, caller, bus, removed);
     return grants.filter((grant) => grant !== removed);
   });
   return removed as GrantView;

@@ -1,12 +1,12 @@
 import { forbidden } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
-import type { Settings } from '../../api/schemas/destination-settings.ts';
+import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 import { type LinkSettings, type LinkView, linkInherits } from '../../api/schemas/links.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { linkQueueName } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
 import { findBus, requireBus } from '../../catalog/buses.ts';
-import { type Queue, resolveQueue } from '../../catalog/destination.ts';
+import { type Destination, resolveDestination } from '../../catalog/destination.ts';
 import {
   type DestinationRecord,
   destinationsOf,
@@ -22,7 +22,7 @@ import {
   type Preconditions,
   type Versioned,
 } from '../../records/edits.ts';
-import { readRelayState } from '../../storage/retry-state.ts';
+import { readRetryState } from '../../storage/retry-state.ts';
 import { picked } from '../../validation/fields.ts';
 import { didYouMean } from '../../validation/nearest.ts';
 import { deleteRecord } from './remove-destination.ts';
@@ -31,9 +31,9 @@ import type { Disposal } from './tombstone.ts';
 
 const addressOfLink = (bus: string, name: string) => ({ bus, destination: linkQueueName(name) });
 
-async function versionedLink(broker: Broker, link: Queue): Promise<Versioned<LinkView>> {
+async function versionedLink(broker: Broker, link: Destination): Promise<Versioned<LinkView>> {
   const { address, paused = false } = link.record.settings;
-  const { setback } = (await readRelayState(broker, link.point))?.value ?? {};
+  const { setback } = (await readRetryState(broker, link.point))?.value ?? {};
   const view: LinkView = {
     name: foreignBusOf(link),
     address,
@@ -48,7 +48,7 @@ async function versionedLink(broker: Broker, link: Queue): Promise<Versioned<Lin
   return { view, etag: etagOf(link.uuid, link.record.settings) };
 }
 
-async function requireLink(broker: Broker, bus: string, name: string): Promise<Queue> {
+async function requireLink(broker: Broker, bus: string, name: string): Promise<Destination> {
   const { read, resolve } = await locate(broker, addressOfLink(bus, name));
   if (read) return resolve(read.value);
   const names = (await listLinks(broker, bus)).map((link) => link.name);
@@ -63,7 +63,7 @@ export async function listLinks(broker: Broker, busName: string): Promise<LinkVi
   const views: LinkView[] = [];
   for await (const record of recordsIn(broker, destinationsOf(bus), linkQueueName(''))) {
     if (record.type !== 'link') break;
-    views.push((await versionedLink(broker, resolveQueue(bus, record, 0))).view);
+    views.push((await versionedLink(broker, resolveDestination(bus, record, 0))).view);
   }
   return views;
 }
@@ -89,9 +89,9 @@ export async function saveLink(
   };
   async function revision(location: Location): Promise<DestinationRecord> {
     const stored = location.read?.value.settings;
-    const localBusOf = ({ address, remoteBus = name }: Settings) =>
+    const localBusOf = ({ address, remoteBus = name }: DestinationSettings) =>
       address ? undefined : remoteBus;
-    const local = localBusOf(applyEdit<Settings>(stored, { ...edit, settings }));
+    const local = localBusOf(applyEdit<DestinationSettings>(stored, { ...edit, settings }));
     // What that bus will not have ends on its exception destination, so it takes its consent.
     if (local !== undefined && local !== (stored && localBusOf(stored))) {
       const rights = await rightsOf(broker, caller, await findBus(broker, local));
@@ -100,9 +100,13 @@ export async function saveLink(
     }
     return byEdit(broker, { ...edit, settings }, { type: 'link' })(location);
   }
-  const { queue, created } = await reviseDestination(broker, addressOfLink(bus, name), revision);
+  const { destination, created } = await reviseDestination(
+    broker,
+    addressOfLink(bus, name),
+    revision,
+  );
 
-  return { ...(await versionedLink(broker, queue)), created };
+  return { ...(await versionedLink(broker, destination)), created };
 }
 
 export async function deleteLink(

@@ -1,13 +1,18 @@
-import { demandAt, demandTopics, forbidden, lacksRole } from '../../access/require-role.ts';
+import {
+  forbidden,
+  lacksRole,
+  requireRoleAt,
+  requireTopicRole,
+} from '../../access/require-role.ts';
 import { type Rights, rightsOf } from '../../access/rights.ts';
 import { isOwner, may } from '../../access/roles.ts';
-import type { Settings } from '../../api/schemas/destination-settings.ts';
+import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 import { settleScopes } from '../../api/schemas/destination-settings.ts';
 import { accessDefaults } from '../../api/settings/destination-types.ts';
 import { type Caller, userOf } from '../../api/values/callers.ts';
 import { soleTopicOf } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import {
   type DestinationRecord,
   isAlias,
@@ -32,10 +37,10 @@ export function mayCreateTemporary(rights: Rights, name: string): boolean {
 }
 
 /** Deleting a destination, and making it again, would clear them. */
-export async function demandToDelete(
+export async function requireToDelete(
   broker: Broker,
   caller: Caller,
-  { bus, record }: Queue,
+  { bus, record }: Destination,
 ): Promise<void> {
   const rights = await rightsOf(broker, caller, bus);
   const name = Object.keys(record.settings).find((one) => !isDelegated(one, OF_A_DESTINATION));
@@ -57,22 +62,22 @@ export function takesOver(rights: Rights, { space, read }: Location, owner?: str
  * Checks a change before its settings are, so that their errors tell nothing to one who may not make it. Returns it
  * without the settings that the caller may not change, and has only sent back as they were shown.
  */
-export async function demandToChange(
+export async function permittedEdit(
   broker: Broker,
   caller: Caller,
   { bus, key, space, read, resolve }: Location,
-  edit: Edit<Settings>,
+  edit: Edit<DestinationSettings>,
   type: DestinationRecord['type'],
-): Promise<Edit<Settings>> {
+): Promise<Edit<DestinationSettings>> {
   const rights = await rightsOf(broker, caller, bus);
   const record = read?.value ?? newDestination(key.sk, {}, type);
   const settings = applyEdit(read?.value.settings, edit);
   if (record.type === 'alias') settleScopes(key.sk, settings, record.settings);
   const [before, after] = [resolve(record), resolve({ ...record, settings })];
-  const values = (queue: Queue) => ({
+  const values = (destination: Destination) => ({
     ...accessDefaults,
-    ...queue.record.settings,
-    ...queue.settings,
+    ...destination.record.settings,
+    ...destination.settings,
   });
   const changed = differences(values(before), values(after));
   const locked = new Set<string>();
@@ -89,7 +94,7 @@ export async function demandToChange(
       ...edit,
       settings: {
         ...Object.fromEntries(free),
-        ...picked(record.settings, [...locked] as (keyof Settings)[]),
+        ...picked(record.settings, [...locked] as (keyof DestinationSettings)[]),
       },
     };
   };
@@ -129,7 +134,7 @@ export async function demandToChange(
   };
   for (const [name, target] of Object.entries(reached)) {
     if (target && changed.some((one) => one.startsWith(name)))
-      await demandAt(broker, caller, 'sender', bus, target);
+      await requireRoleAt(broker, caller, 'sender', bus, target);
   }
   const exceptions =
     changed.includes('exceptionDestination') &&
@@ -149,12 +154,12 @@ export async function demandToChange(
   for (const hop of changed.includes('defaultForwardRoutingPath')
     ? after.settings.defaultForwardRoutingPath
     : []) {
-    await demandAt(broker, caller, 'sender', bus, hop);
+    await requireRoleAt(broker, caller, 'sender', bus, hop);
   }
   if (space && (!read || changed.includes('topic'))) {
     const topic = soleTopicOf(syntaxOf(space), settings.topic);
     // With wildcards it is accepted, and gets only the topics that its owner may read.
-    if (topic !== undefined) await demandTopics(broker, rights, 'receiver', space, [topic]);
+    if (topic !== undefined) await requireTopicRole(broker, rights, 'receiver', space, [topic]);
   }
   return permitted();
 }

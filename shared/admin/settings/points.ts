@@ -7,7 +7,7 @@ import { openLocal } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { stalenessMs } from '../../records/cache.ts';
-import { clearSetback, isStoppedOnError, readRelayState } from '../../storage/retry-state.ts';
+import { isStoppedOnError, readRetryState, retryNow } from '../../storage/retry-state.ts';
 import { checkName } from './check-settings.ts';
 import { setGate } from './plan-points.ts';
 import { reviseDestination } from './save-destination.ts';
@@ -19,9 +19,9 @@ export interface PointAddress extends Address {
 
 /** Points of one name are one point to a user: the newest, and its forerunners that are draining. */
 async function viewOf(broker: Broker, same: [Point, ...Point[]]): Promise<PointView> {
-  const { name, engine, role, queue, closed, stopped, until } = same.at(-1) as Point;
+  const { name, engine, role, destination, closed, stopped, until } = same.at(-1) as Point;
   const states = await Promise.all(
-    same.map((point) => (role ? readRelayState(broker, point) : undefined)),
+    same.map((point) => (role ? readRetryState(broker, point) : undefined)),
   );
   const setback = states.find((state) => state?.value.setback)?.value.setback;
   const causes = {
@@ -35,7 +35,7 @@ async function viewOf(broker: Broker, same: [Point, ...Point[]]): Promise<PointV
   return {
     name,
     engine: engine.name,
-    type: role ?? (queue.record.type === 'topicSpace' ? 'publication' : 'queue'),
+    type: role ?? (destination.record.type === 'topicSpace' ? 'publication' : 'queue'),
     sendAllowed: !closed,
     state: Object.entries(causes).find(([, holds]) => holds)?.[0] as PointView['state'],
     reason: setback?.reason,
@@ -60,22 +60,26 @@ async function revisePoint(
   revise: (record: DestinationRecord, points: PointRecord[]) => void,
 ): Promise<PointView> {
   checkName(address.destination);
-  const { queue } = await reviseDestination(broker, address, async ({ bus, read, notFound }) => {
-    if (!read) throw await notFound();
-    const record = structuredClone(read.value);
-    if (record.type === 'queue') record.points = pointRecordsOf(bus, record);
-    const points =
-      record.points?.filter((point) => point.engine === engine && point.role === role) ?? [];
-    if (points.length === 0) {
-      throw new BrokerError(
-        'PointNotFound',
-        `${quoted(record.name)} has no ${role ?? 'queue'} point on the engine ${quoted(engine)}.`,
-      );
-    }
-    revise(record, points);
-    return record;
-  });
-  const same = allPoints(queue).filter(
+  const { destination } = await reviseDestination(
+    broker,
+    address,
+    async ({ bus, read, notFound }) => {
+      if (!read) throw await notFound();
+      const record = structuredClone(read.value);
+      if (record.type === 'queue') record.points = pointRecordsOf(bus, record);
+      const points =
+        record.points?.filter((point) => point.engine === engine && point.role === role) ?? [];
+      if (points.length === 0) {
+        throw new BrokerError(
+          'PointNotFound',
+          `${quoted(record.name)} has no ${role ?? 'queue'} point on the engine ${quoted(engine)}.`,
+        );
+      }
+      revise(record, points);
+      return record;
+    },
+  );
+  const same = allPoints(destination).filter(
     (point) => point.engine.name === engine && point.role === role,
   );
   return viewOf(broker, same as [Point, ...Point[]]);
@@ -95,9 +99,9 @@ export async function switchMediationPoint(
   address: PointAddress,
   stopped: boolean,
 ) {
-  const { queue } = await requireDestination(broker, address);
-  for (const point of stopped ? [] : queue.mediationPoints) {
-    if (point.engine.name === address.engine) await clearSetback(broker, point, { starts: true });
+  const { destination } = await requireDestination(broker, address);
+  for (const point of stopped ? [] : destination.mediationPoints) {
+    if (point.engine.name === address.engine) await retryNow(broker, point, { starts: true });
   }
   return revisePoint(broker, address, (_, points) => {
     for (const point of points) point.stopped = stopped || undefined;

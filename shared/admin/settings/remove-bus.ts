@@ -1,7 +1,7 @@
 import { DEFAULT_BUS } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
 import { type BusRecord, requireBus } from '../../catalog/buses.ts';
-import { partitionsOf, resolveQueue } from '../../catalog/destination.ts';
+import { partitionsOf, resolveDestination } from '../../catalog/destination.ts';
 import {
   type DestinationRecord,
   destinationsOf,
@@ -25,7 +25,10 @@ async function requireEmpty(broker: Broker, bus: BusRecord, discard: boolean) {
     if (!isSystemQueue(record)) {
       throw new BrokerError('BusNotEmpty', `${holder} still has ${held}. Delete it first.`);
     }
-    if (!discard && (await holdsMessages(broker, partitionsOf(resolveQueue(bus, record, 0))))) {
+    if (
+      !discard &&
+      (await holdsMessages(broker, partitionsOf(resolveDestination(bus, record, 0))))
+    ) {
       throw new BrokerError(
         'BusNotEmpty',
         `${held} on ${holder} holds messages. Receive them, or delete with messages=discard.`,

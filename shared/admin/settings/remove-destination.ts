@@ -3,15 +3,15 @@ import { EXPORT_PREFIX } from '../../api/values/transport-names.ts';
 import { type Broker, tolerate } from '../../broker.ts';
 import {
   type Address,
+  type Destination,
+  type DestinationRef,
   partitionsOf,
-  type Queue,
-  type QueueReference,
 } from '../../catalog/destination.ts';
 import { requireDestination } from '../../catalog/locate.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { lapsesAt } from '../../messaging/consume/presence.ts';
-import { tidyFronts } from '../../messaging/failures/clean-up.ts';
+import { cleanUpHeads } from '../../messaging/failures/clean-up.ts';
 import {
   markerKey,
   markerWrite,
@@ -35,28 +35,37 @@ const DRAIN_MS = 5 * SECOND_MS;
 const DRAIN_COMMITS = 200;
 
 /** Why the destination cannot go, if that is so. */
-async function obstacleIn(broker: Broker, queue: Queue, messages: Disposal | undefined) {
+async function obstacleIn(
+  broker: Broker,
+  destination: Destination,
+  messages: Disposal | undefined,
+) {
   const refusal = (text: string) =>
-    new BrokerError('DestinationNotEmpty', `${quoted(queue.name)} ${text}`);
-  if (queue.record.type === 'topicSpace') {
-    const { value } = await subscriptionRecords(broker, queue.uuid).next();
+    new BrokerError('DestinationNotEmpty', `${quoted(destination.name)} ${text}`);
+  if (destination.record.type === 'topicSpace') {
+    const { value } = await subscriptionRecords(broker, destination.uuid).next();
     if (value)
       return refusal(`still has the subscription ${quoted(value.name)}. Delete that first.`);
   }
   if (
-    queue.space &&
-    exportsOf(queue.space.record.settings).some((name) => EXPORT_PREFIX + name === queue.name)
+    destination.space &&
+    exportsOf(destination.space.record.settings).some(
+      (name) => EXPORT_PREFIX + name === destination.name,
+    )
   ) {
     return new BrokerError(
       'InvalidRequest',
-      `${quoted(queue.name)} carries an export of its topic space. End that first.`,
+      `${quoted(destination.name)} carries an export of its topic space. End that first.`,
     );
   }
   if (messages) return undefined;
   const deadline = broker.clock.now() + DRAIN_MS;
   // What has expired since the last sweep is not a reason to refuse.
-  while ((await tidyFronts(broker, partitionsOf(queue), 256)) && broker.clock.now() < deadline);
-  if (!(await holdsMessages(broker, partitionsOf(queue)))) return undefined;
+  while (
+    (await cleanUpHeads(broker, partitionsOf(destination), 256)) &&
+    broker.clock.now() < deadline
+  );
+  if (!(await holdsMessages(broker, partitionsOf(destination)))) return undefined;
   return refusal(
     'holds messages. Delete it with messages=discard, or with messages=move to put them on its exception destination.',
   );
@@ -76,34 +85,37 @@ export function deleteDestination(broker: Broker, address: Address, deletion: De
 /** Closes the destination, waits until every sender knows, and only then looks for messages. */
 export async function deleteRecord(
   broker: Broker,
-  address: Address | QueueReference,
+  address: Address | DestinationRef,
   { messages, ifIdle, ...preconditions }: Deletion,
-): Promise<Queue> {
+): Promise<Destination> {
   const { uuid } = await untilWon(broker, async () => {
-    const { read, queue } = await requireDestination(broker, address);
+    const { read, destination } = await requireDestination(broker, address);
     // What was judged fit to go may have gone since, and left its name to another.
-    if ('uuid' in address && address.uuid !== queue.uuid)
-      throw new BrokerError('DestinationNotFound', `${quoted(queue.name)} has been replaced.`);
+    if ('uuid' in address && address.uuid !== destination.uuid)
+      throw new BrokerError(
+        'DestinationNotFound',
+        `${quoted(destination.name)} has been replaced.`,
+      );
     checkPreconditions(
       preconditions,
-      etagOf(queue.uuid, queue.record.settings),
-      quoted(queue.name),
+      etagOf(destination.uuid, destination.record.settings),
+      quoted(destination.name),
     );
-    const obstacle = await obstacleIn(broker, queue, messages);
+    const obstacle = await obstacleIn(broker, destination, messages);
     if (obstacle) throw obstacle;
     const closed = { ...read.value, closedUntil: broker.clock.now() + CLOSING_MS };
     const { ok } = await broker.catalog.write(replaceDocument(read.key, read, closed));
-    return ok ? queue : undefined;
+    return ok ? destination : undefined;
   });
   await outlastCaches(broker);
 
-  const { read, queue } = await requireDestination(broker, address);
-  const changed = new BrokerError('Unavailable', `${quoted(queue.name)} changed meanwhile.`);
-  if (queue.uuid !== uuid || !queue.closed) throw changed;
-  const isBack = ifIdle && (await lapsesAt(broker, queue)) > broker.clock.now();
+  const { read, destination } = await requireDestination(broker, address);
+  const changed = new BrokerError('Unavailable', `${quoted(destination.name)} changed meanwhile.`);
+  if (destination.uuid !== uuid || !destination.closed) throw changed;
+  const isBack = ifIdle && (await lapsesAt(broker, destination)) > broker.clock.now();
   const obstacle = isBack
     ? new BrokerError('InUse', 'A consumer has come back.')
-    : await obstacleIn(broker, queue, messages);
+    : await obstacleIn(broker, destination, messages);
   if (obstacle) {
     const reopened = { ...read.value, closedUntil: undefined };
     await broker.catalog.write(replaceDocument(read.key, read, reopened));
@@ -112,7 +124,7 @@ export async function deleteRecord(
   }
 
   // What it inherits may be gone by the time that late arrivals are moved, so that is written down.
-  const { exceptionDestination, onExpiry } = queue.settings;
+  const { exceptionDestination, onExpiry } = destination.settings;
   const record = {
     ...read.value,
     settings: { ...read.value.settings, exceptionDestination, onExpiry },
@@ -120,17 +132,17 @@ export async function deleteRecord(
   const writes = [
     deleteDocument(read),
     await prepareTombstone(broker, {
-      bus: queue.bus,
+      bus: destination.bus,
       record,
       messages: messages ?? 'move',
-      space: queue.space?.record,
+      space: destination.space?.record,
     }),
   ];
-  if (queue.space) writes.push(markerWrite(broker, queue.space));
+  if (destination.space) writes.push(markerWrite(broker, destination.space));
   if (record.type === 'topicSpace') writes.push({ delete: markerKey(uuid) });
   if (!(await broker.catalog.commit(writes))) throw changed;
   await outlastCaches(broker);
-  wakeWaiters(broker, queue);
+  wakeWaiters(broker, destination);
 
   const deadline = broker.clock.now() + DRAIN_MS;
   let commits = 0;
@@ -141,5 +153,5 @@ export async function deleteRecord(
   );
   const isDrained = await tolerate(broker, 'empty a deleted destination', drain);
   if (!isDrained && !ifIdle) await wakeSweep(broker);
-  return queue;
+  return destination;
 }

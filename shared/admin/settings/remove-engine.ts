@@ -1,7 +1,7 @@
 import type { EngineView } from '../../api/schemas/buses.ts';
 import type { Broker } from '../../broker.ts';
 import { type BusRecord, type Engine, requireEngine } from '../../catalog/buses.ts';
-import { allPoints, homeOf, type Point, resolveQueue } from '../../catalog/destination.ts';
+import { allPoints, homeOf, type Point, resolveDestination } from '../../catalog/destination.ts';
 import {
   destinationKey,
   destinationsOf,
@@ -26,9 +26,9 @@ async function requireUnused(broker: Broker, bus: BusRecord, engine: Engine, mes
     new BrokerError(code, `The engine ${quoted(engine.name)} ${text}`);
   const own: Point[] = [];
   for await (const record of recordsIn(broker, destinationsOf(bus))) {
-    const queue = resolveQueue(bus, record, 0);
+    const destination = resolveDestination(bus, record, 0);
     const { type, settings } = record;
-    const points = allPoints(queue).filter(isHere);
+    const points = allPoints(destination).filter(isHere);
     const isImplied = ({ role }: Point) =>
       isSystemQueue(record) || (type === 'topicSpace' && !role);
     const isNamed = [settings.engines, settings.mediationEngines].flat().includes(engine.name);
@@ -94,10 +94,10 @@ export async function removeEngine(
     const engine = requireEngine(bus, name);
 
     for (const point of await requireUnused(broker, bus, engine, messages)) {
-      const { queue, number } = point;
-      const { record } = queue;
+      const { destination, number } = point;
+      const { record } = destination;
       const isSystem = isSystemQueue(record);
-      if (!isSystem) await handOverDiscards(broker, point, homeOf(queue).point);
+      if (!isSystem) await handOverDiscards(broker, point, homeOf(destination).point);
       const points = isSystem ? undefined : [{ engine: name, number }];
       const tombstone = await prepareTombstone(broker, {
         bus,

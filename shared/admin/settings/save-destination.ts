@@ -1,6 +1,6 @@
-import { demand } from '../../access/require-role.ts';
+import { requireRole } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
-import type { Settings } from '../../api/schemas/destination-settings.ts';
+import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 import { exportsOf } from '../../api/schemas/destination-settings.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { principalOf, THE_BROKER } from '../../api/values/callers.ts';
@@ -8,12 +8,12 @@ import { isSystemName } from '../../api/values/names.ts';
 import { EXPORT_PREFIX, exporterSettings } from '../../api/values/transport-names.ts';
 import { type Broker, tolerate } from '../../broker.ts';
 import { seenThrough } from '../../catalog/aliases.ts';
-import { type Address, allPoints, type Queue } from '../../catalog/destination.ts';
+import { type Address, allPoints, type Destination } from '../../catalog/destination.ts';
 import { type DestinationRecord, orderOf } from '../../catalog/destination-records.ts';
 import type { Location } from '../../catalog/locate.ts';
 import { locate } from '../../catalog/locate.ts';
 import { openNamed } from '../../catalog/open.ts';
-import { isRelayed } from '../../catalog/points.ts';
+import { isForwarded } from '../../catalog/points.ts';
 import { importerKey } from '../../catalog/transports.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
@@ -25,31 +25,35 @@ import { outlastCaches, stalenessMs } from '../../records/cache.ts';
 import { replaceDocument } from '../../records/documents.ts';
 import { checkPreconditions, type Edit, etagOf } from '../../records/edits.ts';
 import { untilWon } from '../../records/until-won.ts';
-import { jobWrite, referenceTo, wakeToPush, wakeToRelay } from '../../storage/due-work.ts';
-import { turnQueueOf } from '../../storage/group-tokens.ts';
+import { jobWrite, referenceTo, wakeToForward, wakeToPush } from '../../storage/due-work.ts';
+import { tokenQueueOf } from '../../storage/group-tokens.ts';
 import { wakeWaiters } from '../../storage/long-poll.ts';
-import { clearSetback } from '../../storage/retry-state.ts';
-import { Change } from '../../storage/unit-of-work.ts';
+import { retryNow } from '../../storage/retry-state.ts';
+import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { checkName } from './check-settings.ts';
 import type { Identity } from './edit-record.ts';
 import { editedRecord } from './edit-record.ts';
-import { demandToChange, takesOver } from './permit-change.ts';
+import { permittedEdit, takesOver } from './permit-change.ts';
 
 /** Longer work is finished by the sweep. */
 const IN_REQUEST_MS = 10 * SECOND_MS;
 
-const isReordered = (before: Queue | undefined, after: Queue) =>
+const isReordered = (before: Destination | undefined, after: Destination) =>
   before !== undefined &&
   after.record.type === 'topicSpace' &&
   orderOf(before.settings) !== orderOf(after.settings);
 
-function gainsExport(before: Queue | undefined, after: Queue): boolean {
+function gainsExport(before: Destination | undefined, after: Destination): boolean {
   const known = exportsOf(before?.record.settings ?? {});
   return exportsOf(after.record.settings).some((transport) => !known.includes(transport));
 }
 
 /** Sets up what the new settings need, before any sender can learn of them. */
-async function prepare(broker: Broker, before: Queue | undefined, after: Queue): Promise<void> {
+async function prepare(
+  broker: Broker,
+  before: Destination | undefined,
+  after: Destination,
+): Promise<void> {
   const now = broker.clock.now();
   for (const transport of after.record.settings.import ?? []) {
     await broker.catalog.write({ put: { ...importerKey(after.bus, transport, after.name) } });
@@ -72,10 +76,10 @@ async function prepare(broker: Broker, before: Queue | undefined, after: Queue):
     );
   }
   if (before?.record.generations.length === after.record.generations.length) return;
-  const turnQueue = turnQueueOf(after);
-  if (turnQueue) await broker.turns.create(turnQueue);
+  const tokenQueue = tokenQueueOf(after);
+  if (tokenQueue) await broker.groupTokens.create(tokenQueue);
   // SQS asks for a second before a new queue is used. A change waits that long for the caches anyway.
-  if (turnQueue && !before && !after.space) await sleep(broker.clock, stalenessMs(broker));
+  if (tokenQueue && !before && !after.space) await sleep(broker.clock, stalenessMs(broker));
   if (before)
     await broker.store.write(
       jobWrite({ type: 'retire', queue: referenceTo(after) }, now + broker.graceMs),
@@ -83,15 +87,15 @@ async function prepare(broker: Broker, before: Queue | undefined, after: Queue):
 }
 
 interface Saved {
-  before?: Queue;
-  after: Queue;
+  before?: Destination;
+  after: Destination;
 }
 
 type Revision = (location: Location) => Promise<DestinationRecord>;
 
 /** The revision that a `PUT` or a `PATCH` makes. */
 export const byEdit =
-  (broker: Broker, edit: Edit<Settings>, identity: Identity = {}): Revision =>
+  (broker: Broker, edit: Edit<DestinationSettings>, identity: Identity = {}): Revision =>
   async (location) => {
     const before = location.read?.value;
     if (!before && edit.merge) throw await location.notFound();
@@ -122,8 +126,8 @@ function writeRecord(broker: Broker, address: Address, revise: Revision): Promis
       : (await broker.catalog.write(replacement)).ok;
     if (won) return { before, after };
     // A rival's change may use the same turn queue, but a rival's new destination has its own uuid.
-    const orphan = before ? undefined : turnQueueOf(after);
-    if (orphan) await broker.turns.destroy(orphan);
+    const orphan = before ? undefined : tokenQueueOf(after);
+    if (orphan) await broker.groupTokens.destroy(orphan);
     return undefined;
   });
 }
@@ -133,15 +137,15 @@ async function putInForce(broker: Broker, changes: Saved[]): Promise<void> {
   await outlastCaches(broker);
   for (const { before, after } of changes) {
     wakeWaiters(broker, after);
-    const old = before && turnQueueOf(before);
-    if (old && old !== turnQueueOf(after)) await broker.turns.destroy(old);
+    const old = before && tokenQueueOf(before);
+    if (old && old !== tokenQueueOf(after)) await broker.groupTokens.destroy(old);
   }
 }
 
 /** Gives each subscription the order that it now inherits. False if time ran out first. */
 async function reorderSubscriptions(
   broker: Broker,
-  space: Queue,
+  space: Destination,
   deadline: number,
 ): Promise<boolean> {
   const changes: Saved[] = [];
@@ -163,7 +167,7 @@ async function reorderSubscriptions(
 }
 
 /** Adds the subscription behind each export that has none. One whose export has ended is left to drain. */
-async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
+async function addExporters(broker: Broker, space: Destination): Promise<Saved[]> {
   const added: Saved[] = [];
   for (const transport of exportsOf(space.record.settings)) {
     const address = { ...referenceTo(space), subscription: EXPORT_PREFIX + transport };
@@ -186,7 +190,7 @@ async function addExporters(broker: Broker, space: Queue): Promise<Saved[]> {
 /** Does what a change to a topic space has left undone among its subscriptions. False if time ran out first. */
 export async function alignSubscriptions(
   broker: Broker,
-  space: Queue,
+  space: Destination,
   deadline: number,
 ): Promise<boolean> {
   const isReorderDone = await reorderSubscriptions(broker, space, deadline);
@@ -196,14 +200,14 @@ export async function alignSubscriptions(
 }
 
 /** The queue may hold messages from before it had `push`, or from while a gate was closed. */
-async function wakeDrains(broker: Broker, queue: Queue): Promise<void> {
-  const change = new Change(broker);
-  if (queue.record.settings.push) await wakeToPush(change, queue);
-  for (const point of allPoints(queue).filter(isRelayed)) {
-    await clearSetback(broker, point, { starts: !queue.record.settings.mediation });
-    await wakeToRelay(change, queue);
+async function wakeDrains(broker: Broker, destination: Destination): Promise<void> {
+  const unit = new UnitOfWork(broker);
+  if (destination.record.settings.push) await wakeToPush(unit, destination);
+  for (const point of allPoints(destination).filter(isForwarded)) {
+    await retryNow(broker, point, { starts: !destination.record.settings.mediation });
+    await wakeToForward(unit, destination);
   }
-  await change.commit();
+  await unit.commit();
 }
 
 /** Creates or changes a destination or a subscription, as a caller asks. */
@@ -211,7 +215,7 @@ export function saveDestination(
   broker: Broker,
   caller: Caller,
   address: Address,
-  edit: Edit<Settings>,
+  edit: Edit<DestinationSettings>,
   { owner, ...given }: Pick<Identity, 'type' | 'uuid' | 'owner'>,
 ) {
   if (address.subscription === undefined) checkName(address.destination);
@@ -222,9 +226,14 @@ export function saveDestination(
     if (space && read) {
       // It may have been made, by another, since the caller was let in.
       const { aliases = [] } = await openNamed(broker, bus, address.destination);
-      await demand(broker, caller, 'admin', seenThrough(aliases, location.resolve(read.value)));
+      await requireRole(
+        broker,
+        caller,
+        'admin',
+        seenThrough(aliases, location.resolve(read.value)),
+      );
     }
-    const permitted = await demandToChange(
+    const permitted = await permittedEdit(
       broker,
       caller,
       location,
@@ -261,5 +270,5 @@ export async function reviseDestination(broker: Broker, address: Address, revise
       replayRetained(broker, referenceTo(after), broker.clock.now() + IN_REQUEST_MS),
     );
   }
-  return { queue: after, created: !before };
+  return { destination: after, created: !before };
 }

@@ -5,8 +5,8 @@ import { aliasOverrides, topicAccessDefaults } from '../../api/settings/destinat
 import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import { requireBus } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
-import { resolveQueue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
+import { resolveDestination } from '../../catalog/destination.ts';
 import type { DestinationRecord } from '../../catalog/destination-records.ts';
 import { destinationsOf, isAlias } from '../../catalog/destination-records.ts';
 import { findNamed } from '../../catalog/open.ts';
@@ -17,8 +17,8 @@ import { readPage } from '../../records/pages.ts';
 import type { Paging } from '../../validation/fields.ts';
 import { picked } from '../../validation/fields.ts';
 
-function queueView(queue: Queue): DestinationView {
-  const { name, uuid, bus, record, settings, sources, overrides } = queue;
+function queueView(destination: Destination): DestinationView {
+  const { name, uuid, bus, record, settings, sources, overrides } = destination;
   const { type, settings: own } = record;
   const isSpace = type === 'topicSpace';
   const engines = isSpace ? bus.engines.map((engine) => engine.name) : own.engines;
@@ -26,8 +26,8 @@ function queueView(queue: Queue): DestinationView {
     name,
     type: type as DestinationView['type'],
     uuid,
-    engines: engines ?? [queue.point.engine.name],
-    topicSyntax: isSpace ? syntaxOf(queue) : undefined,
+    engines: engines ?? [destination.point.engine.name],
+    topicSyntax: isSpace ? syntaxOf(destination) : undefined,
     ...settings,
     ...(isSpace && {
       ...topicAccessDefaults,
@@ -59,18 +59,18 @@ function aliasView({ name, type, uuid, settings }: DestinationRecord): AliasView
   };
 }
 
-const viewOf = (queue: Queue) =>
-  isAlias(queue.record) ? aliasView(queue.record) : queueView(queue);
+const viewOf = (destination: Destination) =>
+  isAlias(destination.record) ? aliasView(destination.record) : queueView(destination);
 
 export async function versionedDestination(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
 ): Promise<Versioned<DestinationView | AliasView>> {
-  const { bus, uuid, record } = queue;
+  const { bus, uuid, record } = destination;
   const target = isAlias(record) ? await findNamed(broker, bus, record.name) : undefined;
   const effective = target && picked(target.settings, aliasOverrides);
   return {
-    view: { ...viewOf(queue), ...(effective && { effective }) },
+    view: { ...viewOf(destination), ...(effective && { effective }) },
     etag: etagOf(uuid, record.settings),
   };
 }
@@ -86,11 +86,11 @@ export async function listDestinations(
   const rights = await rightsOf(broker, caller, bus);
   async function isShown(record: DestinationRecord): Promise<boolean> {
     if (rights.onBus('admin')) return true;
-    const own = resolveQueue(bus, record, 0);
+    const own = resolveDestination(bus, record, 0);
     const target = isAlias(record) ? await findNamed(broker, bus, record.name) : own;
     return may(rights, 'admin', own) || mayUse(rights, target ?? own);
   }
   const page = await readPage(broker.catalog, destinationsOf(bus), paging, isShown);
-  const destinations = page.records.map((record) => viewOf(resolveQueue(bus, record, 0)));
+  const destinations = page.records.map((record) => viewOf(resolveDestination(bus, record, 0)));
   return { destinations, cursor: page.cursor };
 }

@@ -6,10 +6,10 @@ import { type Caller, userOf } from '../../api/values/callers.ts';
 import { parseTopicPattern } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
 import { seenThrough } from '../../catalog/aliases.ts';
-import { type Address, type Queue, resolveSubscription } from '../../catalog/destination.ts';
+import { type Address, type Destination, resolveSubscription } from '../../catalog/destination.ts';
 import { type DestinationRecord, subscriptionsOf } from '../../catalog/destination-records.ts';
 import { requireSpace } from '../../catalog/locate.ts';
-import { findNamed, openQueue } from '../../catalog/open.ts';
+import { findNamed, openDestination } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { invalid, quoted } from '../../errors.ts';
 import { compileFilter } from '../../messaging/messages/filter.ts';
@@ -17,8 +17,8 @@ import { etagOf, type Versioned } from '../../records/edits.ts';
 import { readPage } from '../../records/pages.ts';
 import { type Paging, picked } from '../../validation/fields.ts';
 
-export function versionedSubscription(queue: Queue): Versioned<SubscriptionView> {
-  const { uuid, record, settings, sources, overrides } = queue;
+export function versionedSubscription(destination: Destination): Versioned<SubscriptionView> {
+  const { uuid, record, settings, sources, overrides } = destination;
   const {
     topic,
     selector,
@@ -40,7 +40,7 @@ export function versionedSubscription(queue: Queue): Versioned<SubscriptionView>
     consumer,
     deliverTo,
     push: record.settings.push,
-    engines: [queue.point.engine.name],
+    engines: [destination.point.engine.name],
   };
   const view = {
     name: record.name,
@@ -62,7 +62,7 @@ export async function listSubscriptions(
 ) {
   const space = await requireSpace(broker, address);
   const rights = await rightsOf(broker, caller, space.bus);
-  const { aliases = [] } = await openQueue(broker, address);
+  const { aliases = [] } = await openDestination(broker, address);
   const isShown = (record: DestinationRecord) =>
     mayUse(rights, seenThrough(aliases, resolveSubscription(space, record, 0)));
   const page = await readPage(broker.catalog, subscriptionsOf(space.uuid), paging, isShown);
@@ -74,7 +74,7 @@ export async function listSubscriptions(
 /** Checks what only a subscription has. */
 export async function checkTerms(
   broker: Broker,
-  space: Queue,
+  space: Destination,
   { topic, selector, noLocal, consumer, deliverTo, durable, push }: DestinationRecord['settings'],
   before: DestinationRecord | undefined,
 ): Promise<void> {

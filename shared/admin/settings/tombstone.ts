@@ -6,22 +6,22 @@ import {
   allPoints,
   type Partition,
   partitionsOf,
-  resolveQueue,
+  resolveDestination,
 } from '../../catalog/destination.ts';
 import type { DestinationRecord, PointRecord } from '../../catalog/destination-records.ts';
 import { exceptionIndexOf } from '../../messaging/failures/exception-index.ts';
-import { bury } from '../../messaging/failures/failures.ts';
-import { Departures } from '../../messaging/failures/moves.ts';
+import { removeExpired } from '../../messaging/failures/failures.ts';
+import { Moves } from '../../messaging/failures/moves.ts';
 import { retainedPartition } from '../../messaging/routing/retained.ts';
 import type { Key, Write } from '../../ports/store.ts';
 import { documentItem, readDocument } from '../../records/documents.ts';
 import { type Chunk, remainingSlots } from '../../storage/chunk.ts';
-import { readLedger } from '../../storage/counters.ts';
+import { readCounters } from '../../storage/counters.ts';
 import { jobWrite } from '../../storage/due-work.ts';
-import { turnQueueOf } from '../../storage/group-tokens.ts';
-import { pointersOf, queueKey, stateOf } from '../../storage/layout.ts';
+import { tokenQueueOf } from '../../storage/group-tokens.ts';
+import { destinationStateKey, pointersOf, statePartitionOf } from '../../storage/layout.ts';
 import { atomically } from '../../storage/unit-of-work.ts';
-import { type Place, placeAt, walk } from '../../storage/walk.ts';
+import { type ScanPosition, scanPositionAt, walk } from '../../storage/walk.ts';
 import { picked } from '../../validation/fields.ts';
 import { counted } from '../../words.ts';
 
@@ -61,24 +61,24 @@ export async function emptyPartitions(
   messages: Disposal,
   hasTime: () => boolean,
 ): Promise<boolean> {
-  let place: Place | undefined;
-  async function dispose(departures: Departures, chunk: Chunk): Promise<void> {
-    const { change } = departures;
+  let place: ScanPosition | undefined;
+  async function dispose(moves: Moves, chunk: Chunk): Promise<void> {
+    const { unit } = moves;
     if (messages === 'discard')
-      return change.discard(chunk, remainingSlots(chunk), 'destinationDeleted');
+      return unit.discard(chunk, remainingSlots(chunk), 'destinationDeleted');
     // A move would bring what has expired back to life.
-    await bury(departures, chunk, remainingSlots(chunk));
-    await departures.toException(chunk, remainingSlots(change.edit(chunk)), 'DestinationDeleted');
+    await removeExpired(moves, chunk, remainingSlots(chunk));
+    await moves.deadLetter(chunk, remainingSlots(unit.edit(chunk)), 'DestinationDeleted');
   }
   do {
     if (!hasTime()) return false;
-    place = await atomically(broker, async (change) => {
+    place = await atomically(broker, async (unit) => {
       const { chunks, next } = await walk(broker, partitions, place, { limit: PAGE });
-      const departures = new Departures(change);
-      for (const chunk of chunks) if (!departures.full) await dispose(departures, chunk);
-      await departures.stage();
+      const moves = new Moves(unit);
+      for (const chunk of chunks) if (!moves.full) await dispose(moves, chunk);
+      await moves.stage();
       // Some may have been left, for want of room in the commit.
-      return chunks[0] ? placeAt(chunks[0]) : next;
+      return chunks[0] ? scanPositionAt(chunks[0]) : next;
     });
   } while (place);
   return true;
@@ -109,26 +109,27 @@ export async function drainTombstone(
   const bus = (await readBus(broker, tombstone.bus.name))?.value;
   const busLives = bus?.uuid === tombstone.bus.uuid;
   const home = busLives ? bus : tombstone.bus;
-  const queue = resolveQueue(
+  const destination = resolveDestination(
     home,
     tombstone.record,
     0,
-    tombstone.space && resolveQueue(home, tombstone.space, 0),
+    tombstone.space && resolveDestination(home, tombstone.space, 0),
     tombstone.points,
   );
   const isWhole = !tombstone.points;
-  const inUse = busLives ? resolveQueue(home, tombstone.record, 0).points : [];
+  const inUse = busLives ? resolveDestination(home, tombstone.record, 0).points : [];
   // An engine's removal writes these tombstones first, and may then be refused.
   const isLiving = ({ id }: Point) =>
-    queue.record.type === 'topicSpace' && inUse.some((point) => point.id === id);
-  if (!isWhole && queue.points.some(isLiving)) return true;
-  const turnQueue = turnQueueOf(queue);
-  if (turnQueue && isWhole) await broker.turns.destroy(turnQueue);
-  const partitions = partitionsOf(queue);
+    destination.record.type === 'topicSpace' && inUse.some((point) => point.id === id);
+  if (!isWhole && destination.points.some(isLiving)) return true;
+  const tokenQueue = tokenQueueOf(destination);
+  if (tokenQueue && isWhole) await broker.groupTokens.destroy(tokenQueue);
+  const partitions = partitionsOf(destination);
   const messages = busLives ? tombstone.messages : 'discard';
   if (!(await emptyPartitions(broker, partitions, messages, hasTime))) return false;
 
-  const retained = queue.record.type === 'topicSpace' && isWhole ? [retainedPartition(queue)] : [];
+  const retained =
+    destination.record.type === 'topicSpace' && isWhole ? [retainedPartition(destination)] : [];
   if (!(await emptyPartitions(broker, retained, 'discard', hasTime))) return false;
 
   if (tombstone.messages === 'discard' && !tombstone.space) {
@@ -137,18 +138,19 @@ export async function drainTombstone(
       put: documentItem(tombstoneKey(uuid), { ...tombstone, messages: 'move' }),
     });
   }
-  for (const point of allPoints(queue)) {
-    const { discarded } = await readLedger(broker, point);
+  for (const point of allPoints(destination)) {
+    const { discarded } = await readCounters(broker, point);
     if (discarded.destinationDeleted) {
       // The ledger goes with the destination, so the log keeps this count.
       broker.warn(
         `Discarded ${counted(discarded.destinationDeleted, 'message')} with ${point.name}`,
       );
     }
-    await clearPartition(broker, stateOf(point));
+    await clearPartition(broker, statePartitionOf(point));
   }
   const keys = partitions.flatMap((partition) => [partition.id, pointersOf(partition)]);
-  if (isWhole) keys.push(queueKey(queue, 'drain').pk, exceptionIndexOf(queue.uuid));
+  if (isWhole)
+    keys.push(destinationStateKey(destination, 'drain').pk, exceptionIndexOf(destination.uuid));
   for (const pk of keys) await clearPartition(broker, pk);
   return true;
 }

@@ -7,7 +7,7 @@ import type { Item } from './items.ts';
 import { granteeOf, idOf } from './items.ts';
 import type { Change, Task, TaskNode } from './order.ts';
 import { coverage, gathering, scopeOf, stages } from './order.ts';
-import type { Turn } from './phases.ts';
+import type { Phase } from './phases.ts';
 import type { Step } from './plan.ts';
 
 /** Whether a grant would reach further into a destination while this setting was not yet in force there. */
@@ -30,10 +30,10 @@ function holdsBack(setting: string, grant: Grant, { topicRoleCuts = [] }: TopicA
 export function orderAccess(
   { before, after }: Change,
   saves: Step[],
-  nodeOf: (item: Item, turn: Turn) => TaskNode | undefined,
+  nodeOf: (item: Item, phase: Phase) => TaskNode | undefined,
 ): void {
-  const nodesOf = (some: Step[], turn: Turn) =>
-    some.flatMap(({ item }) => nodeOf(item, turn) ?? []);
+  const nodesOf = (some: Step[], phase: Phase) =>
+    some.flatMap(({ item }) => nodeOf(item, phase) ?? []);
   const ofKind = (kind: Item['kind']) => saves.filter(({ item }) => item.kind === kind);
 
   /** What is to come after some grants follows `end`. What is to come before them is added to `start`. */

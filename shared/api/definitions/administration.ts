@@ -6,7 +6,7 @@ import { BUS } from '../values/paths.ts';
 import type { Item } from './items.ts';
 import { grantItem } from './items.ts';
 
-export interface Operation {
+export interface ApiCall {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   /** As in the OpenAPI document. */
   path: string;
@@ -16,7 +16,7 @@ export interface Operation {
 }
 
 /** The broker's own routes, over HTTP or in process. So definitions meet every check, role and audit that a person does. */
-export type Administration = (operation: Operation) => Promise<Record<string, unknown>>;
+export type Administration = (operation: ApiCall) => Promise<Record<string, unknown>>;
 
 export const codeOf = (error: unknown) => (error as { code?: string }).code;
 
@@ -31,7 +31,7 @@ export const ifMissing =
 const listed = <T>(
   call: Administration,
   field: string,
-  { query, ...list }: Omit<Operation, 'method'>,
+  { query, ...list }: Omit<ApiCall, 'method'>,
 ) =>
   wholeList<T>(field, (cursor) =>
     call({ ...list, method: 'GET', query: { ...query, limit: 1000, cursor } }),

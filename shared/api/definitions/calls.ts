@@ -1,7 +1,7 @@
 import type { Stats } from '../schemas/inspection.ts';
 import { linkQueueName } from '../values/names.ts';
 import { BUS, DESTINATION, SUBSCRIPTION } from '../values/paths.ts';
-import type { Administration, Operation } from './administration.ts';
+import type { Administration, ApiCall } from './administration.ts';
 import { codeOf, ifMissing } from './administration.ts';
 import type { Item, Settings } from './items.ts';
 import { fieldOf, secretFieldOf } from './items.ts';
@@ -12,7 +12,7 @@ export function resourceOf({
   bus,
   topicSpace,
   name,
-}: Item): Pick<Operation, 'path' | 'params'> {
+}: Item): Pick<ApiCall, 'path' | 'params'> {
   if (kind === 'deployment') return { path: '/v1/deployment' };
   if (kind === 'user') return { path: '/v1/users/{user}', params: { user: name } };
   if (kind === 'bus') return { path: BUS, params: { bus } };
@@ -30,7 +30,7 @@ const pointsOf: Record<string, string> = {
   closedMediationPoints: 'mediation-points',
 };
 
-function* operationsOf({ action, item, differences }: Step): Generator<Operation> {
+function* operationsOf({ action, item, differences }: Step): Generator<ApiCall> {
   const resource = resourceOf(item);
   // With no word on its messages, the broker refuses to delete what holds any.
   if (action === 'delete') return yield { method: 'DELETE', ...resource };

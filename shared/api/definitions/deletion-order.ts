@@ -14,7 +14,7 @@ const STAGES: Partial<Record<Kind, number>> = {
 };
 
 /**
- * The steps that delete, once all is saved. Each waits until nothing names its item. A destination may turn out to
+ * The steps that delete, once all is saved. Each waits until nothing names its item. A destination may phase out to
  * stay, so it also goes before its bridges, its policies and its grants.
  */
 export function orderOfDeletions(

@@ -9,7 +9,7 @@ import type { Step } from './plan.ts';
 
 export interface Task {
   step: Step;
-  /** What is sent now, where a step takes more than one turn. A check only makes sure that it holds no messages. */
+  /** What is sent now, where a step takes more than one phase. A check only makes sure that it holds no messages. */
   part: Step | 'check';
   /** Whether more of the step is to come. */
   isPartial?: boolean;
@@ -30,7 +30,7 @@ export interface Change {
   isCallers(item: Item): boolean;
 }
 
-/** Those that are not plain from their names are explained by `turns`. */
+/** Those that are not plain from their names are explained by `phases`. */
 export const stages = {
   users: 0,
   keeping: 1,

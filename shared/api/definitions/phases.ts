@@ -10,8 +10,8 @@ import { sourceIdOf } from './references.ts';
 // What gives comes before what takes away, and a restriction before the grants that it restricts. One step may do
 // several of these, so it is sent in parts.
 
-/** The turns that a step's parts can have, in order, each with its stage. */
-export const turns = {
+/** The phases that a step's parts can have, in order, each with its stage. */
+export const phases = {
   /** Leaves `discardOld`. */
   keeping: stages.keeping,
   subscriptionLimits: stages.subscriptionLimits,
@@ -33,7 +33,7 @@ export const turns = {
   resigning: stages.callerDeletions,
 };
 
-export type Turn = keyof typeof turns;
+export type Phase = keyof typeof phases;
 
 /** These discard messages, and pass from a policy to a destination, and on to a subscription. */
 const LIMITS = ['maxMessages', 'maxBytes', 'overflowPolicy', 'expirationMs', 'onExpiry'];
@@ -51,7 +51,7 @@ const restricts = ({ setting, from, to }: Difference) =>
   setting in OPEN && to !== OPEN[setting] && (to !== undefined || from === OPEN[setting]);
 
 /** A value is set from the inside out and cleared from the outside in, so none shows through that both files hide. */
-function turnOfLimit({ kind }: Item, { from, to }: Difference): Turn {
+function phaseOfLimit({ kind }: Item, { from, to }: Difference): Phase {
   if (from === 'discardOld') return 'keeping';
   if (to === 'discardOld') return 'discarding';
   if (kind === 'policy') return to === undefined ? 'clearing' : 'main';
@@ -97,12 +97,12 @@ export function partition({ steps, before, isCallers }: Change) {
     ({ item }) => sourceIdOf(item),
   );
 
-  function turnOf({ action, item }: Step, difference: Difference): Turn {
+  function phaseOf({ action, item }: Step, difference: Difference): Phase {
     const { setting, to } = difference;
     const isPolicy = item.kind === 'policy';
     const exists = action === 'modify' && before.has(idOf(item)) && item.kind !== 'link';
     if (!isPolicy && !exists) return 'main';
-    if (isLayered && LIMITS.includes(setting)) return turnOfLimit(item, difference);
+    if (isLayered && LIMITS.includes(setting)) return phaseOfLimit(item, difference);
     if (givesAccess && restricts(difference)) return 'restriction';
     if (!isPolicy) return endsCopies(difference) ? 'clearing' : 'main';
     // The reliabilities are checked as a pair.
@@ -119,12 +119,12 @@ export function partition({ steps, before, isCallers }: Change) {
     return Boolean(copies && (opens || exports) && item.settings.sendAllowed !== false);
   }
 
-  function differencesOfUser({ item, differences }: Step): Map<Turn, Difference[]> {
+  function differencesOfUser({ item, differences }: Step): Map<Phase, Difference[]> {
     const groups = differences.find(({ setting }) => setting === 'groups');
     const [from = [], to = []] = [groups?.from, groups?.to] as string[][];
     const both = [...new Set([...from, ...to])];
-    const parts = new Map<Turn, Difference[]>();
-    const setGroups = (turn: Turn, to: string[]) => parts.set(turn, [{ setting: 'groups', to }]);
+    const parts = new Map<Phase, Difference[]>();
+    const setGroups = (phase: Phase, to: string[]) => parts.set(phase, [{ setting: 'groups', to }]);
     const leaves = both.length > to.length;
     if (!groups || (!hasRestrictions && !leaves)) return parts.set('main', differences);
     if (both.length > from.length) setGroups('joining', both);
@@ -135,28 +135,30 @@ export function partition({ steps, before, isCallers }: Change) {
     );
   }
 
-  return (step: Step): [Turn, Step][] => {
+  return (step: Step): [Phase, Step][] => {
     const { action, item, differences } = step;
     if (needsDeletion(step)) return [['main', step]];
-    const byTurn: Map<Turn, Difference[]> =
+    const byPhase: Map<Phase, Difference[]> =
       item.kind === 'user'
         ? differencesOfUser(step)
-        : grouped(differences, (difference) => turnOf(step, difference));
+        : grouped(differences, (difference) => phaseOf(step, difference));
     const isClosed = waitsForCopiers(step);
     if (isClosed)
-      byTurn.set('opening', [{ setting: 'sendAllowed', to: item.settings.sendAllowed }]);
+      byPhase.set('opening', [{ setting: 'sendAllowed', to: item.settings.sendAllowed }]);
     // Of several that give up something, each may be taking over from another.
     const union = narrowings.get(sourceIdOf(item))?.[1] && widened(step);
-    if (union) byTurn.set('widening', [union]);
-    const taken = (Object.keys(turns) as Turn[]).filter((one) => one === 'main' || byTurn.has(one));
-    return taken.map((turn, index) => {
-      const differences = byTurn.get(turn) ?? [];
+    if (union) byPhase.set('widening', [union]);
+    const taken = (Object.keys(phases) as Phase[]).filter(
+      (one) => one === 'main' || byPhase.has(one),
+    );
+    return taken.map((phase, index) => {
+      const differences = byPhase.get(phase) ?? [];
       const part: Step = { action: index === 0 ? action : 'modify', item, differences };
       if (part.action === 'create' && taken.length > 1 && item.kind !== 'destination') {
         const settings = Object.fromEntries(differences.map(({ setting, to }) => [setting, to]));
         part.item = { ...item, settings };
       }
-      return [turn, turn === 'main' && isClosed ? having(part, 'sendAllowed', false) : part];
+      return [phase, phase === 'main' && isClosed ? having(part, 'sendAllowed', false) : part];
     });
   };
 }

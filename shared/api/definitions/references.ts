@@ -1,4 +1,4 @@
-import type { Settings as DestinationSettings } from '../schemas/destination-settings.ts';
+import type { DestinationSettings } from '../schemas/destination-settings.ts';
 import { exportsOf } from '../schemas/destination-settings.ts';
 import type { Handler } from '../schemas/mediations.ts';
 import { type Named, qualified } from '../values/routing-paths.ts';

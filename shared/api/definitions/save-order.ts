@@ -6,7 +6,7 @@ import type { Item } from './items.ts';
 import { idOf } from './items.ts';
 import type { Change, Task, TaskNode } from './order.ts';
 import { coverage, gathering, scopeOf, stages } from './order.ts';
-import { having, partition, type Turn, turns } from './phases.ts';
+import { having, type Phase, partition, phases } from './phases.ts';
 import type { Step } from './plan.ts';
 import { destinationId, isAlias, referencesOf, sourceIdOf } from './references.ts';
 
@@ -36,32 +36,32 @@ const rankOf = ({ action, item }: Step) =>
  * The steps that create and change. Each waits for what it names. One that sends messages somewhere new also waits
  * until that is ready: with its subscriptions, bridges, policies and grants, and with all that it passes messages to.
  */
-export function orderOfSaves(change: Change): TaskNode[] {
-  const { steps, before, after, innerOf } = change;
+export function orderOfSaves(unit: Change): TaskNode[] {
+  const { steps, before, after, innerOf } = unit;
   const saves = steps.filter(({ action }) => action !== 'delete');
   const copiers = grouped(after.values(), sourceIdOf);
   const copierSaves = grouped(saves, ({ item }) => sourceIdOf(item));
   const ofKind = (kind: Item['kind']) => saves.filter(({ item }) => item.kind === kind);
-  const partsOf = partition(change);
+  const partsOf = partition(unit);
 
-  function nodesFor(step: Step): Map<Turn, TaskNode> {
+  function nodesFor(step: Step): Map<Phase, TaskNode> {
     const { kind, settings } = step.item;
     const parts = partsOf(step);
-    const own = new Map<Turn, TaskNode>();
-    for (const [turn, part] of parts) {
-      const isMain = turn === 'main';
+    const own = new Map<Phase, TaskNode>();
+    for (const [phase, part] of parts) {
+      const isMain = phase === 'main';
       const isFirst = isMain && (kind === 'user' || kind === 'deployment');
       const rank =
         isMain && !narrows(step, before)
           ? rankOf(step)
-          : RANKS.indexOf(isMain ? 'narrowing' : turn);
+          : RANKS.indexOf(isMain ? 'narrowing' : phase);
       const task = {
         step,
         part,
         isPartial: own.size < parts.length - 1,
         inner: isMain ? innerOf(step) : [],
       };
-      const node = new Node<Task>(isFirst ? stages.users : turns[turn], rank, task);
+      const node = new Node<Task>(isFirst ? stages.users : phases[phase], rank, task);
       node.requires.push(...own.values());
       // Queues may be each other's exception destinations.
       if (isMain && part.action !== 'modify' && settings.exceptionDestination)
@@ -70,13 +70,13 @@ export function orderOfSaves(change: Change): TaskNode[] {
           part: having(part, 'exceptionDestination', undefined),
           isPartial: true,
         };
-      own.set(turn, node);
+      own.set(phase, node);
     }
     return own;
   }
 
   const nodes = new Map(saves.map((step) => [idOf(step.item), nodesFor(step)]));
-  const nodeOf = (id = '', turn: Turn = 'main') => nodes.get(id)?.get(turn);
+  const nodeOf = (id = '', phase: Phase = 'main') => nodes.get(id)?.get(phase);
   const nodesOf = (some: Step[] = []) => some.flatMap(({ item }) => nodeOf(idOf(item)) ?? []);
   const gathered = (some: Step[]) => gathering(stages.saves, nodesOf(some));
   const policiesOver = coverage(ofKind('policy'), gathered);
@@ -150,6 +150,6 @@ export function orderOfSaves(change: Change): TaskNode[] {
     }
     if (item.kind === 'destination') follows.push(...policiesOver(item), ...grantsOver(item));
   }
-  orderAccess(change, saves, (item, turn) => nodeOf(idOf(item), turn));
+  orderAccess(unit, saves, (item, phase) => nodeOf(idOf(item), phase));
   return [...nodes.values()].flatMap((own) => [...own.values()]);
 }

@@ -35,8 +35,8 @@ function changeOf(steps: Step[], stored: Item[], { user, groups }: Applier): Cha
 
 /** The waves that some steps are taken in, and what a refusal stops. */
 export function scheduleOf(steps: Step[], stored: Item[], applier: Applier = { groups: [] }) {
-  const change = changeOf(steps, stored, applier);
-  const saves = orderOfSaves(change);
+  const unit = changeOf(steps, stored, applier);
+  const saves = orderOfSaves(unit);
   const byStage = grouped(saves, ({ stage }) => stage);
   const isPolicy = ({ task }: TaskNode) => task?.step.item.kind === 'policy';
 
@@ -58,7 +58,7 @@ export function scheduleOf(steps: Step[], stored: Item[], applier: Applier = { g
     saves.filter(({ stage }) => stage < stages.clearing),
     stages.clearing,
   );
-  const deletions = orderOfDeletions(change, saved);
+  const deletions = orderOfDeletions(unit, saved);
   const end = chained(
     [saved, ...deletions.filter(isPolicy)],
     stages.destinationDefaults,

@@ -12,7 +12,7 @@ import type {
 import type { LinkTerms } from './links.ts';
 
 /** What is set on a destination itself. */
-export type Settings = Partial<
+export type DestinationSettings = Partial<
   QueueSettings &
     SubscriptionTerms &
     Placement &
@@ -28,7 +28,11 @@ export const SCOPES = [
 ] as const;
 
 /** Only the lists are stored. Where an edit has a list and a true flag, the one that it changes wins. */
-export function settleScopes(alias: string, settings: Settings, before: Settings = {}): void {
+export function settleScopes(
+  alias: string,
+  settings: DestinationSettings,
+  before: DestinationSettings = {},
+): void {
   for (const [list, flag] of SCOPES) {
     const isNew = String(settings[list]) !== String(before[list]);
     // A view that is sent back with its list emptied still has the false flag.
@@ -43,7 +47,7 @@ export function settleScopes(alias: string, settings: Settings, before: Settings
   }
 }
 
-export const exportsOf = (settings: Settings) => [
+export const exportsOf = (settings: DestinationSettings) => [
   ...new Set([settings, ...(settings.topicPolicies ?? [])].flatMap((one) => one.export ?? [])),
 ];
 

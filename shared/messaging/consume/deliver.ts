@@ -3,53 +3,53 @@ import { DEFAULT_LEASE_MS } from '../../api/schemas/delivery.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { type Broker, tolerate } from '../../broker.ts';
 import { type Connection, outOfTime } from '../../ports/connection.ts';
-import { bytesOf, type Claim, deathOf } from '../../storage/chunk.ts';
-import { scheduleVisit } from '../../storage/due-work.ts';
+import { bytesOf, discardReasonOf, type LeasedChunk } from '../../storage/chunk.ts';
+import { scheduleExpiryCheck } from '../../storage/due-work.ts';
 import { messageAt, type StoredMessage } from '../../storage/message.ts';
-import { count } from '../../storage/metrics.ts';
+import { addToMetric } from '../../storage/metrics.ts';
 import { loadContents } from '../../storage/payloads.ts';
 import { isTraced, Tracer } from '../../storage/tracer.ts';
 import { isLastAttempt } from '../failures/failures.ts';
-import { holdDelivered, isRequest } from '../replies/record-requests.ts';
+import { isRequest, recordDelivered } from '../replies/record-requests.ts';
 import type { Presenter } from './present.ts';
 import { receiptsFor } from './receipts.ts';
-import { receiptsOf, releaseClaims, settle } from './settle.ts';
+import { receiptsOf, releaseLeases, settle } from './settle.ts';
 
 /** A poison message must reach its exception destination even if it has killed the last consumer. */
-async function watchLastAttempts(broker: Broker, claims: Claim[]): Promise<void> {
-  for (const { chunk, lease } of claims) {
+async function watchLastAttempts(broker: Broker, leased: LeasedChunk[]): Promise<void> {
+  for (const { chunk, lease } of leased) {
     for (const [slot, until] of lease.deadlines) {
       if (!isLastAttempt(chunk, slot)) continue;
-      await tolerate(broker, 'watch a lease', scheduleVisit(broker, chunk, until));
+      await tolerate(broker, 'watch a lease', scheduleExpiryCheck(broker, chunk, until));
       break;
     }
   }
 }
 
 /** While that is so of an automatic lease, only its own acknowledgement can have ended it. */
-function isFarFromLapsing(claims: Claim[], now: number): boolean {
-  const until = Math.min(...claims.flatMap(({ lease }) => [...lease.deadlines.values()]));
+function isFarFromLapsing(leased: LeasedChunk[], now: number): boolean {
+  const until = Math.min(...leased.flatMap(({ lease }) => [...lease.deadlines.values()]));
   return now < until - DEFAULT_LEASE_MS / 2;
 }
 
-export const bytesIn = (claims: Claim[]) =>
-  claims.reduce((sum, { chunk, lease }) => sum + bytesOf(chunk, [...lease.deadlines.keys()]), 0);
+export const bytesIn = (leased: LeasedChunk[]) =>
+  leased.reduce((sum, { chunk, lease }) => sum + bytesOf(chunk, [...lease.deadlines.keys()]), 0);
 
 /** Turns leased slots into the messages of an answer. */
 export async function deliver(
   broker: Broker,
   caller: Caller,
-  claims: Claim[],
+  leased: LeasedChunk[],
   autoAck: boolean,
   { show }: Presenter,
   connection?: Connection,
 ): Promise<ReceivedMessage[]> {
-  const queue = claims[0]?.chunk.partition.point.queue;
-  if (!queue) return [];
+  const destination = leased[0]?.chunk.partition.point.destination;
+  if (!destination) return [];
   const { user } = caller;
-  const chunks = claims.map(({ chunk }) => chunk);
+  const chunks = leased.map(({ chunk }) => chunk);
   async function giveBack(error: unknown): Promise<never> {
-    await tolerate(broker, 'release messages', releaseClaims(broker, claims));
+    await tolerate(broker, 'release messages', releaseLeases(broker, leased));
     throw error;
   }
   const contents = await loadContents(broker, chunks).catch(giveBack);
@@ -60,38 +60,40 @@ export async function deliver(
   const requests: StoredMessage[] = [];
   const expired: string[] = [];
   const tracer = new Tracer(broker);
-  for (const [index, claim] of claims.entries()) {
-    const { chunk, lease } = claim;
+  for (const [index, leasedChunk] of leased.entries()) {
+    const { chunk, lease } = leasedChunk;
     const loaded = contents[index];
     if (!loaded) continue;
     if (index > 0) await broker.giveWay?.();
-    const receiptOf = receiptsFor(claim);
+    const receiptOf = receiptsFor(leasedChunk);
     const isWatched = isTraced(chunk);
     for (const slot of lease.deadlines.keys()) {
-      if (deathOf(chunk, slot, now)) {
+      if (discardReasonOf(chunk, slot, now)) {
         expired.push(receiptOf(slot));
         continue;
       }
       const message = messageAt(chunk, loaded, slot);
-      if (isWatched) tracer.note(queue, [message], { event: 'delivered', user });
+      if (isWatched) tracer.note(destination, [message], { event: 'delivered', user });
       if (isRequest(message)) requests.push(message);
       messages.push(show(message, receiptOf(slot)));
     }
   }
-  if (requests.length > 0) await holdDelivered(broker, caller, queue, requests).catch(giveBack);
-  count(broker, queue, 'delivered', messages.length);
+  if (requests.length > 0)
+    await recordDelivered(broker, caller, destination, requests).catch(giveBack);
+  addToMetric(broker, destination, 'delivered', messages.length);
   await tracer.write();
 
-  const withoutPayload = receiptsOf(claims.filter((_, index) => !contents[index]));
-  if (withoutPayload.length > 0) await settle(broker, queue, withoutPayload, { kind: 'drop' });
-  if (expired.length > 0) await settle(broker, queue, expired, { kind: 'withhold' });
-  if (!autoAck) await watchLastAttempts(broker, claims);
+  const withoutPayload = receiptsOf(leased.filter((_, index) => !contents[index]));
+  if (withoutPayload.length > 0)
+    await settle(broker, destination, withoutPayload, { kind: 'drop' });
+  if (expired.length > 0) await settle(broker, destination, expired, { kind: 'withhold' });
+  if (!autoAck) await watchLastAttempts(broker, leased);
   if (connection?.signal.aborted) return giveBack(outOfTime());
   if (!autoAck) return messages;
   const receipts = messages.map(({ receipt = '' }) => receipt);
-  const { lost, doubtful } = await settle(broker, queue, receipts, { kind: 'ack', user });
+  const { lost, doubtful } = await settle(broker, destination, receipts, { kind: 'ack', user });
   const withheld = new Set(lost);
-  if (doubtful.length > 0 && isFarFromLapsing(claims, broker.clock.now()))
+  if (doubtful.length > 0 && isFarFromLapsing(leased, broker.clock.now()))
     for (const receipt of doubtful) withheld.delete(receipt);
   return messages.flatMap(({ receipt = '', ...message }) => (withheld.has(receipt) ? [] : message));
 }

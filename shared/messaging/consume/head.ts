@@ -4,19 +4,19 @@ import type { Partition } from '../../catalog/destination.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { backoffMs, sleep } from '../../ports/clock.ts';
 import { END } from '../../ports/store.ts';
-import { holdIn, isInForce } from '../../storage/blocks.ts';
-import type { Chunk, Claim } from '../../storage/chunk.ts';
+import { blockIn, isInForce } from '../../storage/blocks.ts';
+import type { Chunk, LeasedChunk } from '../../storage/chunk.ts';
 import { toChunks } from '../../storage/chunk-item.ts';
 import { dueFrom, HEADER, laneOf, prefixOf } from '../../storage/layout.ts';
-import { tidy } from '../failures/clean-up.ts';
+import { cleanUp } from '../failures/clean-up.ts';
 import {
-  inTurn,
+  LOCK_MS,
   MOVES_PER_COMMIT,
+  moveToInFlight,
   promoteDue,
-  setAside,
-  TURN_MS,
+  underLock,
 } from '../failures/housekeeping.ts';
-import { claim, pickFrom, unbrokenPicks, type Wish } from './lease.ts';
+import { type LeaseRequest, leasePicks, pickFrom, unbrokenPicks } from './lease.ts';
 
 /** Eight small chunks fit in one read unit. */
 const SMALLEST_SCAN = 8;
@@ -32,13 +32,13 @@ interface Hints {
   /** Among how many chunks at the head to choose, so that rivals spread out. */
   window: number;
   lostAt: number;
-  setAsideAt: number;
+  movedAt: number;
 }
 
 const hintsOf = remembered(() => new LRUCache<string, Hints>({ max: 2000 }));
 
 function hintsFor(broker: Broker, { id }: Partition): Hints {
-  const hints = hintsOf(broker).get(id) ?? { limit: 0, window: 1, lostAt: 0, setAsideAt: 0 };
+  const hints = hintsOf(broker).get(id) ?? { limit: 0, window: 1, lostAt: 0, movedAt: 0 };
   hintsOf(broker).set(id, hints);
   if (broker.clock.now() - hints.lostAt > SECOND_MS) hints.window = 1;
   return hints;
@@ -71,18 +71,18 @@ export async function readHead(
   const due = items.filter(({ sk }) => sk < HEADER).length;
   let moreDue = false;
   if (due > 0) {
-    const until = broker.clock.now() + TURN_MS;
+    const until = broker.clock.now() + LOCK_MS;
     const promote = async () => {
       do moreDue = await promoteDue(broker, partition);
       while (moreDue && broker.clock.now() < until);
     };
-    await (due > 2 ? inTurn(broker, partition, promote) : promote());
+    await (due > 2 ? underLock(broker, partition, promote) : promote());
     items = await scanFrom(HEADER);
   }
   const header = items[0]?.sk === HEADER ? items[0] : undefined;
   const chunks = toChunks(partition, items);
-  const stale = await tidy(broker, chunks, generation);
-  const blocked = await isInForce(broker, partition, holdIn(header));
+  const stale = await cleanUp(broker, chunks, generation);
+  const blocked = await isInForce(broker, partition, blockIn(header));
   return { chunks, more: items.length === limit, blocked, stale, moreDue };
 }
 
@@ -102,21 +102,21 @@ function spreadOut(available: Chunk[], skip: number, more: boolean): Chunk[] {
 async function clearTheWay(broker: Broker, partition: Partition, leased: Chunk[], hints: Hints) {
   const now = broker.clock.now();
   // Where leases have just proved long, the next ones are not given a second to prove it too.
-  const isSlow = now - hints.setAsideAt < 5 * SECOND_MS;
+  const isSlow = now - hints.movedAt < 5 * SECOND_MS;
   const old = leased.filter(({ leasedAt }) => now - leasedAt > (isSlow ? 200 : SECOND_MS));
   const moving = leased.length >= 2 * WIDEST_WINDOW ? leased : old;
   if (moving.length < SMALLEST_SCAN) return false;
-  hints.setAsideAt = now;
-  const move = () => setAside(broker, partition, moving.slice(0, 24 * MOVES_PER_COMMIT));
-  return tolerate(broker, 'set chunks aside', inTurn(broker, partition, move));
+  hints.movedAt = now;
+  const move = () => moveToInFlight(broker, partition, moving.slice(0, 24 * MOVES_PER_COMMIT));
+  return tolerate(broker, 'set chunks aside', underLock(broker, partition, move));
 }
 
 /** Leases the next messages of a partition, by priority and then by age. */
 export async function takeFromHead(
   broker: Broker,
   partition: Partition,
-  wish: Wish,
-): Promise<Claim[]> {
+  request: LeaseRequest,
+): Promise<LeasedChunk[]> {
   const hints = hintsFor(broker, partition);
   const deadline = broker.clock.now() + PATIENCE_MS;
   let limit = hints.limit;
@@ -128,7 +128,7 @@ export async function takeFromHead(
       broker,
       partition,
       limit + skip,
-      wish.generation,
+      request.generation,
     );
     if (stale) {
       if (more) limit *= 4;
@@ -136,36 +136,36 @@ export async function takeFromHead(
     }
     if (blocked) return [];
 
-    const { lane: lastLane = END, onPassed } = wish.lastLane ?? {};
+    const { lane: lastLane = END, onPassed } = request.lastLane ?? {};
     const beyond = chunks.find(({ position }) => laneOf(position) > lastLane);
     if (beyond) onPassed?.(beyond.position);
     const available = chunks.filter(
       ({ waiting, position }) => waiting.length > 0 && laneOf(position) <= lastLane,
     );
-    const allowance = wish.allowance();
-    const wanted = pickFrom(spreadOut(available, skip, more), allowance);
-    if (!allowance.spent && more && !beyond && limit < LARGEST_SCAN) {
+    const budget = request.budget();
+    const wanted = pickFrom(spreadOut(available, skip, more), budget);
+    if (!budget.spent && more && !beyond && limit < LARGEST_SCAN) {
       limit *= 4;
       continue;
     }
     const picks = await unbrokenPicks(broker, wanted, chunks);
-    const claims = await claim(broker, picks, wish);
+    const leased = await leasePicks(broker, picks, request);
 
     const lastWanted = available[wanted.length - 1];
-    const passed = lastWanted && allowance.spent ? chunks.indexOf(lastWanted) + 1 : chunks.length;
+    const passed = lastWanted && budget.spent ? chunks.indexOf(lastWanted) + 1 : chunks.length;
     // A scan that reaches the end pays only for what is there, so its limit can be generous.
-    hints.limit = Math.ceil(passed * (allowance.spent ? 1.25 : 4)) + 2;
+    hints.limit = Math.ceil(passed * (budget.spent ? 1.25 : 4)) + 2;
     const inTheWay = chunks.slice(0, passed).filter(({ waiting }) => waiting.length === 0);
     const cleared = await clearTheWay(broker, partition, inTheWay, hints);
     if (cleared) hints.limit -= Math.floor(inTheWay.length / 2);
 
-    if (claims.length > 0) {
+    if (leased.length > 0) {
       hints.window = Math.max(1, hints.window * 0.9);
-      return claims;
+      return leased;
     }
     if (wanted.length === 0 && !(more && cleared)) return [];
     // An owner has no rivals: it can only have lost to its own settlements.
-    if (picks.length > 0 && !wish.isOwner) {
+    if (picks.length > 0 && !request.isOwner) {
       hints.window = Math.min(WIDEST_WINDOW, hints.window * 2);
       hints.lostAt = broker.clock.now();
       // With little backlog there is nowhere to spread out to.

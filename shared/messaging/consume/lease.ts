@@ -1,20 +1,20 @@
 import { type Broker, tolerate } from '../../broker.ts';
-import type { Claim } from '../../storage/chunk.ts';
+import type { LeasedChunk } from '../../storage/chunk.ts';
 import { type Chunk, type LeaseTerms, label, leaseSlots, leaseToken } from '../../storage/chunk.ts';
 import { blindTake, canTakeBlind, chunkKey, toChunk } from '../../storage/chunk-item.ts';
 import { readyKey } from '../../storage/layout.ts';
-import { Change } from '../../storage/unit-of-work.ts';
+import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { isIsolated, reachesLimit } from '../failures/failures.ts';
-import type { Allowance } from '../messages/show.ts';
-import { requireOwner } from './active-consumer.ts';
-import { releaseClaims } from './settle.ts';
+import type { AnswerBudget } from '../messages/show.ts';
+import { requireActiveConsumer } from './active-consumer.ts';
+import { releaseLeases } from './settle.ts';
 
 /** Leaves room in the commit for a fence, an owner and a ledger, and in a settlement for a move. */
 export const CHUNKS_PER_COMMIT = 64;
 
 const TRIES_FOR_A_CHUNK = 8;
 
-export interface Wish {
+export interface LeaseRequest {
   max: number;
   leaseMs: number;
   /** The owner generation on an exclusive point; otherwise zero. */
@@ -24,7 +24,7 @@ export interface Wish {
   /** Whether the consumer has other messages in hand. */
   busy?: boolean;
   /** What the answer still has room for. */
-  allowance(): Allowance;
+  budget(): AnswerBudget;
   /** Set while another point has messages in this lane: later lanes wait, and the first is reported. */
   lastLane?: { lane: string; onPassed(position: string): void };
 }
@@ -37,12 +37,12 @@ export interface ChunkPick {
 }
 
 /** Takes waiting slots from the front of the chunks, for as long as the answer has room. */
-export function pickFrom(chunks: Chunk[], allowance: Allowance): ChunkPick[] {
+export function pickFrom(chunks: Chunk[], budget: AnswerBudget): ChunkPick[] {
   const picks: ChunkPick[] = [];
   for (const chunk of chunks) {
-    if (allowance.spent) break;
+    if (budget.spent) break;
     const slots = chunk.waiting.filter((slot) =>
-      allowance.admit(label(chunk, 'size', slot), isIsolated(chunk, slot)),
+      budget.admit(label(chunk, 'size', slot), isIsolated(chunk, slot)),
     );
     if (slots.length > 0) picks.push({ chunk, slots });
   }
@@ -80,10 +80,10 @@ export async function unbrokenChunks(broker: Broker, chunks: Chunk[]): Promise<C
   return (await unbrokenPicks(broker, picks, chunks)).map(({ chunk }) => chunk);
 }
 
-export function termsFor({ clock }: Broker, wish: Wish, picks: ChunkPick[]): LeaseTerms {
-  const { leaseMs, generation, isOwner } = wish;
+export function termsFor({ clock }: Broker, request: LeaseRequest, picks: ChunkPick[]): LeaseTerms {
+  const { leaseMs, generation, isOwner } = request;
   const now = clock.now();
-  const [only] = picks.length === 1 && !wish.busy && wish.allowance().isEmpty ? picks : [];
+  const [only] = picks.length === 1 && !request.busy && request.budget().isEmpty ? picks : [];
   const isLast = only?.slots.length === 1 && reachesLimit(only.chunk, only.slots[0] as number);
   return {
     token: leaseToken(isLast),
@@ -93,24 +93,28 @@ export function termsFor({ clock }: Broker, wish: Wish, picks: ChunkPick[]): Lea
   };
 }
 
-export function stageClaims(change: Change, picks: ChunkPick[], terms: LeaseTerms): Claim[] {
+export function stageLeases(
+  unit: UnitOfWork,
+  picks: ChunkPick[],
+  terms: LeaseTerms,
+): LeasedChunk[] {
   // A lease lost to a power cut only means an earlier redelivery.
-  change.lazy = true;
+  unit.lazy = true;
   return picks.map(({ chunk, slots }) => {
-    requireOwner(change, chunk.partition.point, terms.generation);
-    const draft = change.edit(chunk);
+    requireActiveConsumer(unit, chunk.partition.point, terms.generation);
+    const draft = unit.edit(chunk);
     return { chunk: draft, lease: leaseSlots(draft, slots, terms) };
   });
 }
 
-async function claimTogether(
+async function leaseTogether(
   broker: Broker,
   picks: ChunkPick[],
   terms: LeaseTerms,
-): Promise<Claim[]> {
-  const change = new Change(broker);
-  const claims = stageClaims(change, picks, terms);
-  return (await change.commit()) ? claims : [];
+): Promise<LeasedChunk[]> {
+  const unit = new UnitOfWork(broker);
+  const leased = stageLeases(unit, picks, terms);
+  return (await unit.commit()) ? leased : [];
 }
 
 /** Tries once, and returns the chunk as it is afterwards, with the lease or without. */
@@ -121,7 +125,7 @@ async function tryToLease(
 ): Promise<Chunk | undefined> {
   const { chunk, slots, exact } = pick;
   if (exact || !canTakeBlind(chunk)) {
-    const [won] = await claimTogether(broker, [pick], terms);
+    const [won] = await leaseTogether(broker, [pick], terms);
     const item = won ? undefined : await broker.store.get(chunkKey(chunk));
     return item ? toChunk(chunk.partition, item) : won?.chunk;
   }
@@ -130,7 +134,11 @@ async function tryToLease(
 }
 
 /** A chunk also changes when its other slots are settled, and that is no reason to pass it over. */
-async function claimOne(broker: Broker, wanted: ChunkPick, terms: LeaseTerms): Promise<Claim[]> {
+async function leaseOne(
+  broker: Broker,
+  wanted: ChunkPick,
+  terms: LeaseTerms,
+): Promise<LeasedChunk[]> {
   let pick = wanted;
   for (let tries = 0; tries < TRIES_FOR_A_CHUNK && pick.slots.length > 0; tries++) {
     const chunk = await tryToLease(broker, pick, terms);
@@ -147,19 +155,23 @@ async function claimOne(broker: Broker, wanted: ChunkPick, terms: LeaseTerms): P
 }
 
 /** Leases the picks, and returns those that no rival took first. */
-export async function claim(broker: Broker, picks: ChunkPick[], wish: Wish): Promise<Claim[]> {
-  const terms = termsFor(broker, wish, picks);
-  if (wish.isOwner) return claimTogether(broker, picks.slice(0, CHUNKS_PER_COMMIT), terms);
+export async function leasePicks(
+  broker: Broker,
+  picks: ChunkPick[],
+  request: LeaseRequest,
+): Promise<LeasedChunk[]> {
+  const terms = termsFor(broker, request, picks);
+  if (request.isOwner) return leaseTogether(broker, picks.slice(0, CHUNKS_PER_COMMIT), terms);
 
-  const outcomes = await Promise.allSettled(picks.map((pick) => claimOne(broker, pick, terms)));
-  const claimsIn = (some: typeof outcomes) =>
+  const outcomes = await Promise.allSettled(picks.map((pick) => leaseOne(broker, pick, terms)));
+  const leasedIn = (some: typeof outcomes) =>
     some.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   const failure = outcomes.find((outcome) => outcome.status === 'rejected');
-  if (!failure) return claimsIn(outcomes);
+  if (!failure) return leasedIn(outcomes);
   // Delivering what lies behind the chunk that could not be taken would break the order.
   const gap = outcomes.indexOf(failure);
-  await tolerate(broker, 'release messages', releaseClaims(broker, claimsIn(outcomes.slice(gap))));
-  const claims = claimsIn(outcomes.slice(0, gap));
-  if (claims.length === 0) throw failure.reason;
-  return claims;
+  await tolerate(broker, 'release messages', releaseLeases(broker, leasedIn(outcomes.slice(gap))));
+  const leased = leasedIn(outcomes.slice(0, gap));
+  if (leased.length === 0) throw failure.reason;
+  return leased;
 }

@@ -10,7 +10,7 @@ import { bytesOfBody } from '../../api/values/body.ts';
 import type { Properties } from '../../api/values/property-values.ts';
 import { isPersistent } from '../../api/values/reliability.ts';
 import { reversePathOf } from '../../api/values/routing-paths.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { BrokerError } from '../../errors.ts';
 import type { StoredMessage } from '../../storage/message.ts';
 import { picked } from '../../validation/fields.ts';
@@ -107,13 +107,13 @@ function arrange(
 export interface Presenter {
   show(message: StoredMessage, receipt?: string): ReceivedMessage;
   /** How many times its size a message may take in the answer. */
-  swell: number;
+  overhead: number;
 }
 
-export const asStored: Presenter = { show: showMessage, swell: 2 };
+export const asStored: Presenter = { show: showMessage, overhead: 2 };
 
 export function presenterFor(
-  { settings: { propertyControl } }: Queue,
+  { settings: { propertyControl } }: Destination,
   presentation: Presentation,
 ): Presenter {
   const delivery = deliveryFor(propertyControl, presentation);
@@ -144,5 +144,5 @@ export function presenterFor(
     };
   }
   // Tags and escapes, and then base64.
-  return { show, swell: delivery === 'handle' ? asStored.swell : 20 };
+  return { show, overhead: delivery === 'handle' ? asStored.overhead : 20 };
 }

@@ -1,13 +1,18 @@
-import { sameTags, sealCursor, tagsFor, unseal } from '../../access/signatures.ts';
+import { sameTags, signCursor, tagsFor, verifySigned } from '../../access/signatures.ts';
 import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
 import type { Broker } from '../../broker.ts';
 import { openBus } from '../../catalog/buses.ts';
-import { type Address, addressOf, type Partition, type Queue } from '../../catalog/destination.ts';
+import {
+  type Address,
+  addressOf,
+  type Destination,
+  type Partition,
+} from '../../catalog/destination.ts';
 import { isAlias } from '../../catalog/destination-records.ts';
-import { findOwn, findQueue, openQueue } from '../../catalog/open.ts';
+import { findDestination, findOwn, openDestination } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { BrokerError, quoted } from '../../errors.ts';
-import type { Claim } from '../../storage/chunk.ts';
+import type { LeasedChunk } from '../../storage/chunk.ts';
 import { CHUNK_SLOTS } from '../../storage/chunk.ts';
 import { isTraced } from '../../storage/tracer.ts';
 
@@ -23,7 +28,7 @@ const SOLE = 1;
 const TRACED = 2;
 
 /** The receipts of one lease that a request names. */
-export interface Holding {
+export interface LeaseRef {
   /** Undefined if it has been retired since. */
   partition: Partition | undefined;
   position: string;
@@ -37,7 +42,7 @@ export interface Holding {
 }
 
 /** Returns the receipt for each slot of the claim. */
-export function receiptsFor({ chunk, lease }: Claim): (slot: number) => string {
+export function receiptsFor({ chunk, lease }: LeasedChunk): (slot: number) => string {
   const { partition, position, waiting, leases } = chunk;
   const { token, base, deadlines, generation } = lease;
   const flags =
@@ -51,14 +56,14 @@ export function receiptsFor({ chunk, lease }: Claim): (slot: number) => string {
     flags,
     generation,
   ].join('.');
-  const tag = tagsFor(partition.point.queue, head, Math.max(...deadlines.keys()) - base + 1);
+  const tag = tagsFor(partition.point.destination, head, Math.max(...deadlines.keys()) - base + 1);
   return (slot) => `${head}.${slot - base}.${tag(slot - base)}`;
 }
 
 const THROUGH = '~';
 
-export function markAsThrough(alias: Queue, messages: ReceivedMessage[]): void {
-  const mark = sealCursor(alias, 'receipt', addressOf(alias).destination) + THROUGH;
+export function markAsThrough(alias: Destination, messages: ReceivedMessage[]): void {
+  const mark = signCursor(alias, 'receipt', addressOf(alias).destination) + THROUGH;
   for (const message of messages) message.receipt = mark + message.receipt;
 }
 
@@ -67,32 +72,32 @@ export async function issuersOf(
   broker: Broker,
   address: Address,
   receipts: string[],
-): Promise<[Queue | undefined, string[]][]> {
+): Promise<[Destination | undefined, string[]][]> {
   const named = await findOwn(broker, await openBus(broker, address.bus), address.destination);
-  if (!named || !isAlias(named.record)) return [[await openQueue(broker, address), receipts]];
+  if (!named || !isAlias(named.record)) return [[await openDestination(broker, address), receipts]];
   const groups = grouped(receipts, (receipt) =>
     receipt.slice(0, Math.max(0, receipt.indexOf(THROUGH))),
   );
   return Promise.all(
-    [...groups].map(async ([mark, some]): Promise<[Queue | undefined, string[]]> => {
-      const destination = unseal<string>(named, 'receipt', mark);
+    [...groups].map(async ([mark, some]): Promise<[Destination | undefined, string[]]> => {
+      const destination = verifySigned<string>(named, 'receipt', mark);
       if (destination === undefined) throw forged(named, some[0]);
-      const queue = await findQueue(broker, { ...address, destination });
+      const queue = await findDestination(broker, { ...address, destination });
       return [queue && { ...queue, name: named.name }, some];
     }),
   );
 }
 
-function forged(queue: Queue, receipt: string): BrokerError {
+function forged(destination: Destination, receipt: string): BrokerError {
   return new BrokerError(
     'InvalidRequest',
-    `${quoted(receipt)} is not a receipt that ${quoted(queue.name)} issued. Send receipts back ` +
+    `${quoted(receipt)} is not a receipt that ${quoted(destination.name)} issued. Send receipts back ` +
       'unchanged, to the destination that they came from.',
   );
 }
 
 /** Groups receipts by lease. One that is not genuine fails them all. */
-export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
+export function openReceipts(destination: Destination, receipts: string[]): LeaseRef[] {
   const byLease = new Map<string, [offset: number, tag: string, receipt: string][]>();
   for (const receipt of receipts) {
     const tagAt = receipt.lastIndexOf('.');
@@ -100,7 +105,7 @@ export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
     const digits = receipt.slice(offsetAt + 1, tagAt);
     const offset = Number.parseInt(digits, 10);
     if (offsetAt < 1 || String(offset) !== digits || !(offset >= 0 && offset < CHUNK_SLOTS)) {
-      throw forged(queue, receipt);
+      throw forged(destination, receipt);
     }
     const head = receipt.slice(receipt.indexOf(THROUGH) + 1, offsetAt);
     const named = byLease.get(head) ?? [];
@@ -108,17 +113,21 @@ export function openReceipts(queue: Queue, receipts: string[]): Holding[] {
   }
 
   return [...byLease].map(([head, named]) => {
-    const tag = tagsFor(queue.point.queue, head, Math.max(...named.map(([offset]) => offset)) + 1);
+    const tag = tagsFor(
+      destination.point.destination,
+      head,
+      Math.max(...named.map(([offset]) => offset)) + 1,
+    );
     const given = named.map(([, tag]) => tag).join('.');
     if (!sameTags(given, named.map(([offset]) => tag(offset)).join('.'))) {
       throw forged(
-        queue,
+        destination,
         named.find(([offset, given]) => !sameTags(given, tag(offset)))?.[2] ?? '',
       );
     }
     const [point, number, position = '', token = '', size, flags, generation] = head.split('.');
     const { partitions = [] } =
-      queue.point.queue.points.find((one) => one.number === Number(point)) ?? {};
+      destination.point.destination.points.find((one) => one.number === Number(point)) ?? {};
     return {
       partition: partitions.find((partition) => partition.number === Number(number)),
       position,

@@ -1,5 +1,5 @@
-import { demand } from '../../access/require-role.ts';
-import { openCursor, sealCursor } from '../../access/signatures.ts';
+import { requireRole } from '../../access/require-role.ts';
+import { openCursor, signCursor } from '../../access/signatures.ts';
 import {
   DEFAULT_LEASE_MS,
   type ReceiveAnswer,
@@ -8,8 +8,8 @@ import {
 import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import { requireEngine } from '../../catalog/buses.ts';
-import type { Address, Point, Queue } from '../../catalog/destination.ts';
-import { openQueue } from '../../catalog/open.ts';
+import type { Address, Destination, Point } from '../../catalog/destination.ts';
+import { openDestination } from '../../catalog/open.ts';
 import { pointsGone, pointsInService, pointsNamed } from '../../catalog/points.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
@@ -17,17 +17,17 @@ import { type Connection, checkConnected } from '../../ports/connection.ts';
 import { type Attempt, type Wait, waitFor } from '../../storage/long-poll.ts';
 import { mustBeAlone } from '../failures/failures.ts';
 import { compileFilter } from '../messages/filter.ts';
-import { openOrCreateQueue } from '../produce/auto-create.ts';
+import { openOrCreateDestination } from '../produce/auto-create.ts';
 import { attach, consumerOf } from './active-consumer.ts';
 import { bytesIn, deliver } from './deliver.ts';
 import { isTransient, showPresence } from './presence.ts';
 import { type Presenter, presenterFor } from './present.ts';
 import { markAsThrough } from './receipts.ts';
-import { releaseClaims, settleAt } from './settle.ts';
-import { type GatherPlace, gather } from './take-from-points.ts';
+import { releaseLeases, settleAt } from './settle.ts';
+import { type ReceiveCursor, takeFromPoints } from './take-from-points.ts';
 
 export function checkReceivable(
-  { name, record, settings, sources }: Queue,
+  { name, record, settings, sources }: Destination,
   consumer: string | undefined,
 ): void {
   if (record.type === 'link') {
@@ -62,16 +62,16 @@ export function checkReceivable(
 }
 
 /** Empty while all that the queue has is held for want of an open point. */
-export function pointsToRead(queue: Queue, request: ReceiveRequest): Point[] {
-  const named = pointsNamed(queue, request);
-  const points = pointsInService(queue, named);
+export function pointsToRead(destination: Destination, request: ReceiveRequest): Point[] {
+  const named = pointsNamed(destination, request);
+  const points = pointsInService(destination, named);
   if (points.length > 0) return points;
-  if (queue.points.length === 0) throw pointsGone('ReceiveNotAllowed', queue);
+  if (destination.points.length === 0) throw pointsGone('ReceiveNotAllowed', destination);
   const { engine } = named.find(({ engine }) => engine.stopped) ?? {};
   if (!engine) return [];
   throw new BrokerError(
     'EngineStopped',
-    `The engine ${quoted(engine.name)} is stopped, so ${quoted(queue.name)} has no point in service. An administrator can start it.`,
+    `The engine ${quoted(engine.name)} is stopped, so ${quoted(destination.name)} has no point in service. An administrator can start it.`,
   );
 }
 
@@ -91,26 +91,26 @@ export async function receive(
 ): Promise<ReceiveAnswer> {
   const { max = 1, waitMs = 0, leaseMs = DEFAULT_LEASE_MS, ack = [], autoAck = false } = request;
   const filter = compileFilter({ ...request, ids });
-  let queue = await openOrCreateQueue(broker, caller, address);
+  let destination = await openOrCreateDestination(broker, caller, address);
   const consumer = request.consumer && consumerOf(caller, request.consumer);
   // A consumer that is turned away has not fallen silent.
-  await showPresence(broker, queue);
-  checkReceivable(queue, consumer);
-  if (request.engine !== undefined) requireEngine(queue.bus, request.engine);
+  await showPresence(broker, destination);
+  checkReceivable(destination, consumer);
+  if (request.engine !== undefined) requireEngine(destination.bus, request.engine);
   // These throw for a bad request, which must be refused before anything is acknowledged.
-  pointsNamed(queue, request);
-  presenterFor(queue, request);
+  pointsNamed(destination, request);
+  presenterFor(destination, request);
   let place = request.cursor
-    ? openCursor<GatherPlace>(queue, 'receive', request.cursor)
+    ? openCursor<ReceiveCursor>(destination, 'receive', request.cursor)
     : undefined;
   const lost =
     ack.length > 0 ? await settleAt(broker, address, ack, { kind: 'ack', user: caller.user }) : [];
 
-  const { receiveExclusive, consumerTimeoutMs } = queue.settings;
-  const isTimed = receiveExclusive || isTransient(queue);
+  const { receiveExclusive, consumerTimeoutMs } = destination.settings;
+  const isTimed = receiveExclusive || isTransient(destination);
   const wait: Wait = {
     line: JSON.stringify([
-      queue.name,
+      destination.name,
       request.queuePoint,
       request.selector,
       request.correlationId,
@@ -124,48 +124,48 @@ export async function receive(
     longestPauseMs: isTimed ? consumerTimeoutMs / 4 : undefined,
   };
   async function take(attempt: Attempt): Promise<Partial<ReceiveAnswer> | undefined> {
-    queue = await openQueue(broker, address);
-    await demand(broker, caller, 'receiver', queue);
-    checkReceivable(queue, consumer);
-    await showPresence(broker, queue);
-    const [first, ...rest] = pointsToRead(queue, request);
+    destination = await openDestination(broker, address);
+    await requireRole(broker, caller, 'receiver', destination);
+    checkReceivable(destination, consumer);
+    await showPresence(broker, destination);
+    const [first, ...rest] = pointsToRead(destination, request);
     if (!first) return undefined;
     const points: [Point, ...Point[]] = [first, ...rest];
-    const owners = queue.settings.receiveExclusive
-      ? await attach(broker, queue, points, consumer)
+    const activeConsumers = destination.settings.receiveExclusive
+      ? await attach(broker, destination, points, consumer)
       : new Map();
-    if (!owners) return undefined;
-    const presenter = given ?? presenterFor(queue, request);
+    if (!activeConsumers) return undefined;
+    const presenter = given ?? presenterFor(destination, request);
     checkConnected(connection);
-    const { claims, next, restMs } = await gather(broker, points, {
-      swell: presenter.swell,
+    const { leased, next, restMs } = await takeFromPoints(broker, points, {
+      overhead: presenter.overhead,
       max,
       // An automatic acknowledgement follows at once, and must not find the lease over.
       leaseMs: autoAck ? DEFAULT_LEASE_MS : leaseMs,
       busy: request.busy,
-      owners,
+      activeConsumers,
       filter,
       place,
       engine: request.engine,
       waitMs: Math.min(attempt.waitMs, wait.longestPauseMs ?? attempt.waitMs),
     });
-    const room = connection?.reserveAnswer?.(bytesIn(claims));
+    const room = connection?.reserveAnswer?.(bytesIn(leased));
     if (room !== undefined) {
       // Their leases would run out during the wait.
-      await releaseClaims(broker, claims);
+      await releaseLeases(broker, leased);
       await room;
       return take({ ...attempt, waitMs: 0 });
     }
     place = undefined;
     attempt.restMs = restMs;
-    const messages = await deliver(broker, caller, claims, autoAck, presenter, connection);
-    if (queue.aliases && !autoAck) markAsThrough(queue, messages);
-    const cursor = next && sealCursor(queue, 'receive', next);
-    const ordered = claims.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
-    const isolated = claims.some(mustBeAlone) || undefined;
+    const messages = await deliver(broker, caller, leased, autoAck, presenter, connection);
+    if (destination.aliases && !autoAck) markAsThrough(destination, messages);
+    const cursor = next && signCursor(destination, 'receive', next);
+    const ordered = leased.some(({ chunk }) => chunk.partition.order !== 'priority') || undefined;
+    const isolated = leased.some(mustBeAlone) || undefined;
     return messages.length > 0 || cursor ? { messages, cursor, ordered, isolated } : undefined;
   }
-  const found = await waitFor(broker, queue, wait, take);
+  const found = await waitFor(broker, destination, wait, take);
 
   return {
     messages: [],

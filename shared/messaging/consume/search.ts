@@ -5,11 +5,11 @@ import type { Chunk } from '../../storage/chunk.ts';
 import { laneOf } from '../../storage/layout.ts';
 import { followPointers } from '../../storage/pointers.ts';
 import { PAST, type Page, readReady } from '../../storage/walk.ts';
-import { tidy } from '../failures/clean-up.ts';
+import { cleanUp } from '../failures/clean-up.ts';
 import { isIsolated } from '../failures/failures.ts';
 import type { Filter } from '../messages/filter.ts';
-import { type Effort, matchingMessages } from '../messages/scan-matching.ts';
-import type { Allowance } from '../messages/show.ts';
+import { matchingMessages, type SearchBudget } from '../messages/scan-matching.ts';
+import type { AnswerBudget } from '../messages/show.ts';
 import type { ChunkPick } from './lease.ts';
 
 const FIRST_PAGE = 16;
@@ -17,8 +17,8 @@ const LARGEST_PAGE = 512;
 
 export interface Search {
   filter: Filter;
-  allowance: Allowance;
-  effort: Effort;
+  budget: AnswerBudget;
+  searchBudget: SearchBudget;
   generation: number;
 }
 
@@ -37,7 +37,7 @@ async function readPage(
   from: string,
   limit: number,
 ): Promise<Page> {
-  if (correlationId === undefined || !partition.point.queue.settings.indexCorrelationId) {
+  if (correlationId === undefined || !partition.point.destination.settings.indexCorrelationId) {
     return readReady(broker, partition, { from, to: END }, limit);
   }
   const { chunks, last } = await followPointers(broker, partition, {
@@ -56,20 +56,25 @@ export async function search(
   broker: Broker,
   partition: Partition,
   start: string,
-  { filter, allowance, effort, generation }: Search,
+  { filter, budget, searchBudget, generation }: Search,
   isFree?: (lane: string) => Promise<boolean>,
 ): Promise<Found> {
   const found: Found = { picks: [], seen: [], next: start };
   let limit = FIRST_PAGE;
   let freeLane: string | undefined;
-  while (found.next !== undefined && !effort.spent) {
+  while (found.next !== undefined && !searchBudget.spent) {
     const page = await readPage(broker, partition, filter, found.next, limit);
-    if (await tidy(broker, page.chunks, generation)) continue;
+    if (await cleanUp(broker, page.chunks, generation)) continue;
     found.seen.push(...page.chunks);
     limit = Math.min(LARGEST_PAGE, limit * 4);
 
     let { next } = page;
-    for await (const [chunk, matches] of matchingMessages(broker, page.chunks, filter, effort)) {
+    for await (const [chunk, matches] of matchingMessages(
+      broker,
+      page.chunks,
+      filter,
+      searchBudget,
+    )) {
       const lane = laneOf(chunk.position);
       const isLeased = chunk.leases.length > 0;
       if (isFree && lane !== freeLane && found.picks.length > 0) return found;
@@ -84,11 +89,11 @@ export async function search(
         }
       }
       const slots = matches
-        .filter(([slot, { size }]) => allowance.admit(size, isIsolated(chunk, slot)))
+        .filter(([slot, { size }]) => budget.admit(size, isIsolated(chunk, slot)))
         .map(([slot]) => slot);
       if (slots.length > 0) found.picks.push({ chunk, slots, exact: true });
-      found.next = allowance.spent ? chunk.position : chunk.position + PAST;
-      if (allowance.spent || effort.spent) return found;
+      found.next = budget.spent ? chunk.position : chunk.position + PAST;
+      if (budget.spent || searchBudget.spent) return found;
     }
     found.next = next;
   }

@@ -2,46 +2,46 @@ import type { Partition } from '../../catalog/destination.ts';
 import { BrokerError } from '../../errors.ts';
 import {
   byChunk,
-  type Fence,
-  type Held,
-  passTurn,
+  type GroupLock,
+  type LeasedSlot,
+  passToken,
   readBatch,
-  readFence,
-  stageFence,
+  readGroupLock,
+  stageGroupLock,
 } from '../../storage/group-lock.ts';
 import { laneOf } from '../../storage/layout.ts';
-import type { Departures } from '../failures/moves.ts';
-import type { Holding } from './receipts.ts';
+import type { Moves } from '../failures/moves.ts';
+import type { LeaseRef } from './receipts.ts';
 import { type Settlement, settleSlots } from './settlement.ts';
 
 /** Stages a settlement of one batch under strict order, and returns the receipts no longer held. */
 export async function settleInOrder(
-  departures: Departures,
+  moves: Moves,
   partition: Partition,
-  holdings: [Holding, ...Holding[]],
+  leaseRefs: [LeaseRef, ...LeaseRef[]],
   settlement: Settlement,
 ): Promise<string[]> {
-  const { change, startedAt: now } = departures;
-  const { broker } = change;
-  const lane = laneOf(holdings[0].position);
-  const read = await readFence(broker, partition, lane);
-  const isLive = read?.value.token === holdings[0].token && read.value.until > now;
+  const { unit, startedAt: now } = moves;
+  const { broker } = unit;
+  const lane = laneOf(leaseRefs[0].position);
+  const read = await readGroupLock(broker, partition, lane);
+  const isLive = read?.value.token === leaseRefs[0].token && read.value.until > now;
   const batch = isLive ? await readBatch(broker, partition, read.value) : [];
 
   // A batch is always leased by compare-and-swap, so its offsets are slots.
   const unmatched = new Map(
-    holdings.map(({ position, receipts }) => [position, new Map(receipts)]),
+    leaseRefs.map(({ position, receipts }) => [position, new Map(receipts)]),
   );
   const named = batch.filter(({ chunk, slot }) => unmatched.get(chunk.position)?.delete(slot));
   const lost = [...unmatched.values()].flatMap((receipts) => [...receipts.values()]);
   const [first] = named;
   if (!read || !first) return lost;
 
-  const changes: Partial<Fence> = {};
-  const apply = async (held: Held[], how: Settlement) => {
+  const changes: Partial<GroupLock> = {};
+  const apply = async (held: LeasedSlot[], how: Settlement) => {
     for (const [chunk, slots] of byChunk(held)) {
-      const { hold } = await settleSlots(departures, chunk, slots, how);
-      if (hold) changes.hold = hold;
+      const { hold: block } = await settleSlots(moves, chunk, slots, how);
+      if (block) changes.hold = block;
     }
   };
   const at = batch.indexOf(first);
@@ -67,8 +67,8 @@ export async function settleInOrder(
     kept = batch.filter((held) => !settled.has(held));
   }
 
-  if (stageFence(change, read, kept, changes)) {
-    change.afterwards(() => passTurn(broker, partition, lane, read.value.turn));
+  if (stageGroupLock(unit, read, kept, changes)) {
+    unit.afterwards(() => passToken(broker, partition, lane, read.value.turn));
   }
   return lost;
 }

@@ -1,29 +1,29 @@
 import { type Broker, tolerate } from '../../broker.ts';
-import type { Address, Partition, Point, Queue } from '../../catalog/destination.ts';
+import type { Address, Destination, Partition, Point } from '../../catalog/destination.ts';
 import { grouped } from '../../collections.ts';
 import { BrokerError, outcomeUnknown } from '../../errors.ts';
 import { unchanged } from '../../records/documents.ts';
-import { type Chunk, type Claim, isEmpty } from '../../storage/chunk.ts';
+import { type Chunk, isEmpty, type LeasedChunk } from '../../storage/chunk.ts';
 import { blindSettle, chunkKey, toChunk } from '../../storage/chunk-item.ts';
 import { laneOf, readyKey } from '../../storage/layout.ts';
 import { removeLeftovers } from '../../storage/leftovers.ts';
-import { count } from '../../storage/metrics.ts';
+import { addToMetric } from '../../storage/metrics.ts';
 import { atomically } from '../../storage/unit-of-work.ts';
 import { locateChunk } from '../../storage/walk.ts';
-import { Departures } from '../failures/moves.ts';
-import { readOwner, requireOwner } from './active-consumer.ts';
+import { Moves } from '../failures/moves.ts';
+import { readActiveConsumer, requireActiveConsumer } from './active-consumer.ts';
 import { showPresence } from './presence.ts';
-import { type Holding, issuersOf, openReceipts, receiptsFor } from './receipts.ts';
+import { issuersOf, type LeaseRef, openReceipts, receiptsFor } from './receipts.ts';
 import { settleInOrder } from './settle-in-order.ts';
 import { type Settlement, settleSlots } from './settlement.ts';
 
 /** As many as one commit is sure to hold, if they are on one point. */
 const LEASES_PER_COMMIT = 16;
 
-type Placed = Holding & { partition: Partition };
+type LiveLeaseRef = LeaseRef & { partition: Partition };
 
-const receiptsIn = (holdings: Holding[]) =>
-  holdings.flatMap(({ receipts }) => [...receipts.values()]);
+const receiptsIn = (leaseRefs: LeaseRef[]) =>
+  leaseRefs.flatMap(({ receipts }) => [...receipts.values()]);
 
 interface BlindOutcome {
   gone: Chunk[];
@@ -34,10 +34,10 @@ interface BlindOutcome {
 /** The plain acknowledgement: one write, and no read. Returns the lease if that was not enough. */
 async function acknowledgeBlind(
   broker: Broker,
-  holding: Placed,
+  leaseRef: LiveLeaseRef,
   { gone, doubtful }: BlindOutcome,
-): Promise<Placed[]> {
-  const { partition, position, token, size, sole, receipts } = holding;
+): Promise<LiveLeaseRef[]> {
+  const { partition, position, token, size, sole, receipts } = leaseRef;
   const offsets = [...receipts.keys()];
   const settled = { token, offsets, wholeLease: offsets.length === size, wholeChunk: sole };
   const write = blindSettle(readyKey(partition, position), settled, broker.clock.now());
@@ -47,9 +47,9 @@ async function acknowledgeBlind(
     const lease = chunk?.leases.find((one) => one.token === token);
     for (const [offset, receipt] of mayBeStored ? receipts : [])
       if (!lease?.deadlines.has(lease.base + offset)) doubtful.add(receipt);
-    return [holding];
+    return [leaseRef];
   }
-  count(broker, partition.point.queue, 'acknowledged', offsets.length);
+  addToMetric(broker, partition.point.destination, 'acknowledged', offsets.length);
   if ('delete' in write) {
     gone.push(chunk);
   } else if (isEmpty(chunk)) {
@@ -65,59 +65,62 @@ async function acknowledgeBlind(
 export interface Staged {
   lost: string[];
   /** What the commit had no room for. */
-  left: Holding[];
+  left: LeaseRef[];
 }
 
 /** Adds the settlement of some leases of one queue to a change. */
 export async function stageSettlement(
-  departures: Departures,
-  holdings: Holding[],
+  moves: Moves,
+  leaseRefs: LeaseRef[],
   settlement: Settlement,
 ): Promise<Staged> {
-  const { change } = departures;
-  const { broker } = change;
+  const { unit } = moves;
+  const { broker } = unit;
   const generations = new Map<Point, number>();
-  for (const { partition, generation } of holdings) {
+  for (const { partition, generation } of leaseRefs) {
     if (!partition || generation === 0 || generations.has(partition.point)) continue;
-    generations.set(partition.point, (await readOwner(broker, partition.point)).generation);
+    generations.set(
+      partition.point,
+      (await readActiveConsumer(broker, partition.point)).generation,
+    );
   }
-  const isCurrent = (holding: Holding): holding is Placed =>
-    holding.partition !== undefined &&
-    [0, generations.get(holding.partition.point)].includes(holding.generation);
-  const current = holdings.filter(isCurrent);
-  const staged: Staged = { lost: receiptsIn(holdings.filter((h) => !isCurrent(h))), left: [] };
+  const isCurrent = (leaseRef: LeaseRef): leaseRef is LiveLeaseRef =>
+    leaseRef.partition !== undefined &&
+    [0, generations.get(leaseRef.partition.point)].includes(leaseRef.generation);
+  const current = leaseRefs.filter(isCurrent);
+  const staged: Staged = { lost: receiptsIn(leaseRefs.filter((h) => !isCurrent(h))), left: [] };
   for (const { partition, generation } of current)
-    requireOwner(change, partition.point, generation);
+    requireActiveConsumer(unit, partition.point, generation);
 
   for (const batch of batchesOf(
     current.filter(({ partition }) => partition.order !== 'priority'),
   )) {
-    staged.lost.push(...(await settleInOrder(departures, batch[0].partition, batch, settlement)));
+    staged.lost.push(...(await settleInOrder(moves, batch[0].partition, batch, settlement)));
   }
 
   const plain = current.filter(({ partition }) => partition.order === 'priority');
   const chunks = await Promise.all(plain.map((h) => locateChunk(broker, h.partition, h.position)));
   const now = broker.clock.now();
-  for (const [index, holding] of plain.entries()) {
+  for (const [index, leaseRef] of plain.entries()) {
     const chunk = chunks[index];
-    const lease = chunk?.leases.find(({ token }) => token === holding.token);
+    const lease = chunk?.leases.find(({ token }) => token === leaseRef.token);
     const held = new Map<number, [offset: number, receipt: string]>();
-    for (const [offset, receipt] of holding.receipts) {
+    for (const [offset, receipt] of leaseRef.receipts) {
       const slot = (lease?.base ?? 0) + offset;
       if ((lease?.deadlines.get(slot) ?? 0) > now) held.set(slot, [offset, receipt]);
       else staged.lost.push(receipt);
     }
     if (!chunk || held.size === 0) continue;
-    const { done } = await settleSlots(departures, chunk, [...held.keys()], settlement);
+    const { done } = await settleSlots(moves, chunk, [...held.keys()], settlement);
     const left = [...held.values()].slice(done);
-    if (left.length > 0) staged.left.push({ ...holding, receipts: new Map(left) });
+    if (left.length > 0) staged.left.push({ ...leaseRef, receipts: new Map(left) });
   }
   return staged;
 }
 
 /** Under strict order, the leases that one receive took are settled together. */
-const batchesOf = <T extends Holding>(holdings: T[]) => [
-  ...grouped(holdings, ({ position, token }) => laneOf(position) + token).values(),
+const batchesOf = <T extends LeaseRef>(leaseRefs: T[]) => [
+  ...grouped(leaseRefs, ({ position, token }) => laneOf(position) + token).values(),
 ];
 
 interface Unsettled {
@@ -130,39 +133,44 @@ interface Unsettled {
 /** Settles what is still held. */
 export async function settle(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   receipts: string[],
   settlement: Settlement,
 ): Promise<Unsettled> {
-  const holdings = openReceipts(queue, receipts);
-  await showPresence(broker, queue);
-  const isStrict = ({ partition }: Holding) => partition && partition.order !== 'priority';
-  const isBlind = (holding: Holding): holding is Placed =>
+  const leaseRefs = openReceipts(destination, receipts);
+  await showPresence(broker, destination);
+  const isStrict = ({ partition }: LeaseRef) => partition && partition.order !== 'priority';
+  const isBlind = (leaseRef: LeaseRef): leaseRef is LiveLeaseRef =>
     settlement.kind === 'ack' &&
-    queue.limitedSince === undefined &&
-    holding.generation === 0 &&
-    !holding.traced &&
-    holding.partition?.order === 'priority';
+    destination.limitedSince === undefined &&
+    leaseRef.generation === 0 &&
+    !leaseRef.traced &&
+    leaseRef.partition?.order === 'priority';
 
   const blind: BlindOutcome = { gone: [], doubtful: new Set() };
   const { gone, doubtful } = blind;
-  const tried = holdings
-    .filter((holding) => !isStrict(holding))
-    .map((holding) => (isBlind(holding) ? acknowledgeBlind(broker, holding, blind) : [holding]));
-  let plain: Holding[] = (await Promise.all(tried)).flat();
+  const tried = leaseRefs
+    .filter((leaseRef) => !isStrict(leaseRef))
+    .map((leaseRef) =>
+      isBlind(leaseRef) ? acknowledgeBlind(broker, leaseRef, blind) : [leaseRef],
+    );
+  let plain: LeaseRef[] = (await Promise.all(tried)).flat();
   if (gone.length > 0) await tolerate(broker, 'remove a payload', removeLeftovers(broker, gone));
 
   const lost: string[] = [];
-  const strict = batchesOf(holdings.filter(isStrict));
+  const strict = batchesOf(leaseRefs.filter(isStrict));
   while (strict.length > 0 || plain.length > 0) {
     const next =
       strict.shift() ??
-      plain.splice(0, LEASES_PER_COMMIT / (queue.point.queue.points.length > 1 ? 2 : 1));
-    const staged = await atomically(broker, async (change, _, mayRepeat) => {
+      plain.splice(
+        0,
+        LEASES_PER_COMMIT / (destination.point.destination.points.length > 1 ? 2 : 1),
+      );
+    const staged = await atomically(broker, async (unit, _, mayRepeat) => {
       for (const receipt of mayRepeat ? receiptsIn(next) : []) doubtful.add(receipt);
-      const departures = new Departures(change);
-      const result = await stageSettlement(departures, next, settlement);
-      await departures.stage();
+      const moves = new Moves(unit);
+      const result = await stageSettlement(moves, next, settlement);
+      await moves.stage();
       return result;
     });
     lost.push(...staged.lost);
@@ -179,8 +187,8 @@ export async function settleAt(
   settlement: Settlement,
 ): Promise<string[]> {
   const lost: string[] = [];
-  for (const [queue, some] of await issuersOf(broker, address, receipts)) {
-    const unsettled = queue && (await settle(broker, queue, some, settlement));
+  for (const [destination, some] of await issuersOf(broker, address, receipts)) {
+    const unsettled = destination && (await settle(broker, destination, some, settlement));
     if (unsettled?.doubtful.length) throw outcomeUnknown();
     lost.push(...(unsettled?.lost ?? some));
   }
@@ -196,12 +204,14 @@ export function leaseLost(lost: string[], consequence: string): BrokerError {
   );
 }
 
-export function receiptsOf(claims: Claim[]): string[] {
-  return claims.flatMap((claim) => [...claim.lease.deadlines.keys()].map(receiptsFor(claim)));
+export function receiptsOf(leased: LeasedChunk[]): string[] {
+  return leased.flatMap((leasedChunk) =>
+    [...leasedChunk.lease.deadlines.keys()].map(receiptsFor(leasedChunk)),
+  );
 }
 
 /** Gives back messages that no consumer has seen. */
-export async function releaseClaims(broker: Broker, claims: Claim[]): Promise<void> {
-  const queue = claims[0]?.chunk.partition.point.queue;
-  if (queue) await settle(broker, queue, receiptsOf(claims), { kind: 'release' });
+export async function releaseLeases(broker: Broker, leased: LeasedChunk[]): Promise<void> {
+  const destination = leased[0]?.chunk.partition.point.destination;
+  if (destination) await settle(broker, destination, receiptsOf(leased), { kind: 'release' });
 }

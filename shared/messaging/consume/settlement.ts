@@ -1,7 +1,7 @@
-import type { Hold } from '../../storage/blocks.ts';
+import type { Block } from '../../storage/blocks.ts';
 import { type Chunk, releaseSlots, removeSlots } from '../../storage/chunk.ts';
 import { fail } from '../failures/failures.ts';
-import type { Departures } from '../failures/moves.ts';
+import type { Moves } from '../failures/moves.ts';
 
 export type Settlement =
   | { kind: 'ack'; user: string }
@@ -16,18 +16,18 @@ export type Settlement =
 
 /** Applies a settlement to slots that are held. Only a nack may get through just the first `done`. */
 export async function settleSlots(
-  departures: Departures,
+  moves: Moves,
   chunk: Chunk,
   slots: number[],
   settlement: Settlement,
-): Promise<{ done: number; hold?: Hold }> {
-  const { change } = departures;
-  const now = departures.startedAt;
-  const draft = change.edit(chunk);
+): Promise<{ done: number; hold?: Block }> {
+  const { unit } = moves;
+  const now = moves.startedAt;
+  const draft = unit.edit(chunk);
   switch (settlement.kind) {
     case 'ack':
-      change.tracer.noteSlots(chunk, slots, { event: 'acknowledged', user: settlement.user });
-      change.count(chunk.partition.point.queue, 'acknowledged', slots.length);
+      unit.tracer.noteSlots(chunk, slots, { event: 'acknowledged', user: settlement.user });
+      unit.count(chunk.partition.point.destination, 'acknowledged', slots.length);
       removeSlots(draft, slots);
       break;
     case 'release':
@@ -35,7 +35,7 @@ export async function settleSlots(
       releaseSlots(draft, slots);
       break;
     case 'drop':
-      change.discard(chunk, slots, 'payloadMissing');
+      unit.discard(chunk, slots, 'payloadMissing');
       break;
     case 'extend':
       for (const { deadlines } of draft.leases) {
@@ -50,10 +50,10 @@ export async function settleSlots(
         cause: settlement.reason,
         user: settlement.user,
       };
-      const result: { done: number; hold?: Hold } = { done: 0 };
+      const result: { done: number; hold?: Block } = { done: 0 };
       for (const slot of slots) {
-        if (!departures.hasRoom) break;
-        result.hold = await fail(departures, chunk, slot, failure);
+        if (!moves.hasRoom) break;
+        result.hold = await fail(moves, chunk, slot, failure);
         result.done++;
       }
       return result;

@@ -2,70 +2,71 @@ import type { Broker } from '../../broker.ts';
 import { type Point, partitionsOn } from '../../catalog/destination.ts';
 import { keepsOrder } from '../../catalog/points.ts';
 import { mintId, randomToken } from '../../records/ids.ts';
-import type { Claim } from '../../storage/chunk.ts';
+import type { LeasedChunk } from '../../storage/chunk.ts';
 import { label } from '../../storage/chunk.ts';
 import { idOf, laneOf, priorityLane } from '../../storage/layout.ts';
 import { mustBeAlone } from '../failures/failures.ts';
-import { Allowance } from '../messages/show.ts';
-import type { Owner } from './active-consumer.ts';
+import { AnswerBudget } from '../messages/show.ts';
+import type { ActiveConsumer } from './active-consumer.ts';
 import { isContended, readHead } from './head.ts';
 import { isDraining, type Taking, takeFromPoint } from './take.ts';
-import type { SearchPlace, Taken } from './take-matching.ts';
+import type { SearchPosition, Taken } from './take-matching.ts';
 
 // A receive takes from every point in its scope, so that nothing is stranded.
 
 /** Where a search stands: within one point, and which points it has yet to finish. */
-export interface GatherPlace {
+export interface ReceiveCursor {
   /** The queue's, since an alias may be pointed elsewhere meanwhile. */
   uuid: string;
   points: number[];
-  within?: SearchPlace;
+  within?: SearchPosition;
 }
 
-export interface Gathering extends Pick<Taking, 'max' | 'leaseMs' | 'busy' | 'filter' | 'waitMs'> {
-  owners: Map<Point, Owner>;
-  place?: GatherPlace;
-  swell: number;
+export interface BatchRequest
+  extends Pick<Taking, 'max' | 'leaseMs' | 'busy' | 'filter' | 'waitMs'> {
+  activeConsumers: Map<Point, ActiveConsumer>;
+  place?: ReceiveCursor;
+  overhead: number;
   /** Among equals, the point on this engine comes first. */
   engine?: string;
 }
 
 /** What one receive has taken so far. */
-class Harvest {
-  readonly claims: Claim[] = [];
+class Batch {
+  readonly leased: LeasedChunk[] = [];
   restMs = 0;
-  next?: GatherPlace;
+  next?: ReceiveCursor;
   readonly #broker: Broker;
-  readonly #gathering: Gathering;
+  readonly #request: BatchRequest;
   readonly #sizes: number[] = [];
 
-  constructor(broker: Broker, gathering: Gathering) {
+  constructor(broker: Broker, request: BatchRequest) {
     this.#broker = broker;
-    this.#gathering = gathering;
+    this.#request = request;
   }
 
   get isFull(): boolean {
     // A message that may be blamed for a lapse must stay alone.
-    return this.#sizes.length >= this.#gathering.max || this.claims.some(mustBeAlone);
+    return this.#sizes.length >= this.#request.max || this.leased.some(mustBeAlone);
   }
 
   async take(point: Point, terms: Pick<Taking, 'place' | 'lastLane'> = {}): Promise<Taken> {
-    const { max, leaseMs, busy, filter, waitMs, owners, swell } = this.#gathering;
-    const owner = owners.get(point);
+    const { max, leaseMs, busy, filter, waitMs, activeConsumers, overhead } = this.#request;
+    const active = activeConsumers.get(point);
     const taken = await takeFromPoint(this.#broker, point, {
       max,
       leaseMs,
       busy,
       filter,
       waitMs,
-      owner,
-      allowance: () => new Allowance(max, this.#sizes, swell),
+      active,
+      budget: () => new AnswerBudget(max, this.#sizes, overhead),
       ...terms,
     });
-    for (const { chunk, lease } of taken.claims) {
+    for (const { chunk, lease } of taken.leased) {
       for (const slot of lease.deadlines.keys()) this.#sizes.push(label(chunk, 'size', slot));
     }
-    this.claims.push(...taken.claims);
+    this.leased.push(...taken.leased);
     this.restMs += taken.restMs;
     return taken;
   }
@@ -92,26 +93,26 @@ async function frontOf(
 }
 
 /** Merges the points by priority. Within one, it starts with the point whose first message is oldest. */
-async function byPriority(broker: Broker, points: Point[], gathering: Gathering, harvest: Harvest) {
+async function byPriority(broker: Broker, points: Point[], request: BatchRequest, batch: Batch) {
   // Rivals would all make for the oldest.
   const isCrowded = partitionsOn(points).some((partition) => isContended(broker, partition));
   const frontAt = (point: Point, position: string) => {
     // A draining point has the earlier messages of the producers who have left it.
-    const rank = point.until !== undefined ? 0 : point.engine.name === gathering.engine ? 1 : 2;
+    const rank = point.until !== undefined ? 0 : point.engine.name === request.engine ? 1 : 2;
     const lane = laneOf(position);
     return { point, lane, order: `${lane}${rank}${isCrowded ? randomToken() : idOf(position)}` };
   };
   const found = await Promise.all(
     points.map(async (point) => {
-      const owner = gathering.owners.get(point);
+      const active = request.activeConsumers.get(point);
       const position =
-        (await frontOf(broker, point, owner?.generation)) ??
-        (owner?.recovering ? priorityLane(9) + mintId(broker) : undefined);
+        (await frontOf(broker, point, active?.generation)) ??
+        (active?.recovering ? priorityLane(9) + mintId(broker) : undefined);
       return position === undefined ? [] : frontAt(point, position);
     }),
   );
   const fronts = found.flat();
-  while (fronts.length > 0 && !harvest.isFull) {
+  while (fronts.length > 0 && !batch.isFull) {
     fronts.sort((a, b) => (a.order < b.order ? -1 : 1));
     const { point } = fronts.shift() as (typeof fronts)[number];
     const [next] = fronts;
@@ -119,17 +120,17 @@ async function byPriority(broker: Broker, points: Point[], gathering: Gathering,
     const onPassed = (position: string) => {
       passed = position;
     };
-    await harvest.take(point, { lastLane: next && { lane: next.lane, onPassed } });
+    await batch.take(point, { lastLane: next && { lane: next.lane, onPassed } });
     if (passed) fronts.push(frontAt(point, passed));
   }
 }
 
 /** Searches the points one after another, or takes from them so under strict order. */
-async function inSequence(broker: Broker, points: Point[], gathering: Gathering, harvest: Harvest) {
-  const { queue } = points[0] as Point;
-  const { filter } = gathering;
-  const place = gathering.place?.uuid === queue.uuid ? gathering.place : undefined;
-  const isOrdered = keepsOrder(queue);
+async function inSequence(broker: Broker, points: Point[], request: BatchRequest, batch: Batch) {
+  const { destination } = points[0] as Point;
+  const { filter } = request;
+  const place = request.place?.uuid === destination.uuid ? request.place : undefined;
+  const isOrdered = keepsOrder(destination);
   const resumed =
     place?.points.flatMap((number) => points.find((point) => point.number === number) ?? []) ?? [];
   const shuffled = () =>
@@ -138,33 +139,37 @@ async function inSequence(broker: Broker, points: Point[], gathering: Gathering,
       .sort((a, b) => a.order - b.order)
       .map(({ point }) => point);
   const left = resumed.length > 0 ? resumed : isOrdered ? [...points] : shuffled();
-  for (let point = left[0]; point && !harvest.isFull; left.shift(), point = left[0]) {
+  for (let point = left[0]; point && !batch.isFull; left.shift(), point = left[0]) {
     const within = point.number === place?.points[0] ? place.within : undefined;
-    const { claims, next, metBusyGroup } = await harvest.take(point, { place: within });
+    const { leased, next, metBusyGroup } = await batch.take(point, { place: within });
     if (next)
-      harvest.next = { uuid: queue.uuid, points: left.map(({ number }) => number), within: next };
+      batch.next = {
+        uuid: destination.uuid,
+        points: left.map(({ number }) => number),
+        within: next,
+      };
     if (next || left.length === 1) return;
     if (!isOrdered) continue;
     const draining = await Promise.all(
       point.partitions.map((one) => isDraining(broker, one, filter)),
     );
-    if (claims.length > 0 || metBusyGroup || draining.includes(true)) return;
+    if (leased.length > 0 || metBusyGroup || draining.includes(true)) return;
   }
 }
 
-export async function gather(
+export async function takeFromPoints(
   broker: Broker,
   points: [Point, ...Point[]],
-  gathering: Gathering,
-): Promise<Pick<Harvest, 'claims' | 'next' | 'restMs'>> {
-  const harvest = new Harvest(broker, gathering);
-  const isMerged = points.length > 1 && !gathering.filter && !keepsOrder(points[0].queue);
+  request: BatchRequest,
+): Promise<Pick<Batch, 'leased' | 'next' | 'restMs'>> {
+  const batch = new Batch(broker, request);
+  const isMerged = points.length > 1 && !request.filter && !keepsOrder(points[0].destination);
   try {
-    await (isMerged ? byPriority : inSequence)(broker, points, gathering, harvest);
+    await (isMerged ? byPriority : inSequence)(broker, points, request, batch);
   } catch (error) {
     // What is leased already must be delivered, or it would count as failed.
-    if (harvest.claims.length === 0) throw error;
+    if (batch.leased.length === 0) throw error;
     broker.warn('Could not take from every point', error);
   }
-  return harvest;
+  return batch;
 }

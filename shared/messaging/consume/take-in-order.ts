@@ -2,44 +2,44 @@ import { LRUCache } from 'lru-cache';
 import { type Broker, remembered, tolerate } from '../../broker.ts';
 import type { Partition } from '../../catalog/destination.ts';
 import { SECOND_MS } from '../../limits.ts';
-import type { Turn } from '../../ports/group-tokens.ts';
+import type { GroupToken } from '../../ports/group-tokens.ts';
 import type { Item } from '../../ports/store.ts';
 import { END } from '../../ports/store.ts';
 import { replaceDocument, toDocument } from '../../records/documents.ts';
-import { mayHold } from '../../storage/blocks.ts';
-import type { Chunk, Claim } from '../../storage/chunk.ts';
+import { mayBlock } from '../../storage/blocks.ts';
+import type { Chunk, LeasedChunk } from '../../storage/chunk.ts';
 import { isChunk, toChunk } from '../../storage/chunk-item.ts';
-import { type Fence, passTurn } from '../../storage/group-lock.ts';
-import { finishTurn, noteOf, putTurnBack, turnQueueFor } from '../../storage/group-tokens.ts';
-import { fenceKey, laneOf, laneOfFence, prefixOf, sortKey } from '../../storage/layout.ts';
-import { Change } from '../../storage/unit-of-work.ts';
+import { type GroupLock, passToken } from '../../storage/group-lock.ts';
+import { finishToken, noteOf, putTokenBack, tokenQueueFor } from '../../storage/group-tokens.ts';
+import { groupLockKey, laneOf, laneOfLock, prefixOf, sortKey } from '../../storage/layout.ts';
+import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { readReady, wholeLane } from '../../storage/walk.ts';
-import { lapseOf, tidy } from '../failures/clean-up.ts';
+import { cleanUp, lapseOf } from '../failures/clean-up.ts';
 import { freeGroup, type GroupState } from '../failures/free-group.ts';
 import {
   CHUNKS_PER_COMMIT,
   type ChunkPick,
+  type LeaseRequest,
   pickFrom,
-  stageClaims,
+  stageLeases,
   termsFor,
   unbrokenPicks,
-  type Wish,
 } from './lease.ts';
 
 /** A wait for a turn cannot notice a closed gate, or a turn that was lost, so it is kept short. */
-const TURN_WAIT_MS = 2 * SECOND_MS;
-const TURNS_TRIED = 10;
-const PATROL_PAGE = 64;
-const PATROL_PAGES = 32;
+const TOKEN_WAIT_MS = 2 * SECOND_MS;
+const TOKENS_TRIED = 10;
+const SCAN_PAGE = 64;
+const SCAN_PAGES = 32;
 
 /** Leases picks from one group, unless it has a fence or any of `seen` was leased when read. */
-export async function claimInOrder(
+export async function leaseInOrder(
   broker: Broker,
   picks: ChunkPick[],
   seen: Chunk[],
-  wish: Wish,
+  request: LeaseRequest,
   turn?: string,
-): Promise<Claim[]> {
+): Promise<LeasedChunk[]> {
   const [first] = picks;
   if (!first) return [];
   const lane = laneOf(first.chunk.position);
@@ -47,45 +47,45 @@ export async function claimInOrder(
   if (seen.some(({ position, leases }) => leases.length > 0 && laneOf(position) === lane))
     return [];
 
-  const change = new Change(broker);
-  const terms = termsFor(broker, wish, picks);
-  const claims = stageClaims(change, picks.slice(0, CHUNKS_PER_COMMIT), terms);
+  const unit = new UnitOfWork(broker);
+  const terms = termsFor(broker, request, picks);
+  const leased = stageLeases(unit, picks.slice(0, CHUNKS_PER_COMMIT), terms);
   const { token, until, generation } = terms;
-  const positions = claims.map(({ chunk }) => chunk.position);
-  const fence: Fence = { token, until, generation, positions, turn };
-  change.write(replaceDocument(fenceKey(first.chunk.partition, lane), undefined, fence));
-  return (await change.commit()) ? claims : [];
+  const positions = leased.map(({ chunk }) => chunk.position);
+  const lock: GroupLock = { token, until, generation, positions, turn };
+  unit.write(replaceDocument(groupLockKey(first.chunk.partition, lane), undefined, lock));
+  return (await unit.commit()) ? leased : [];
 }
 
 /** Keeps a turn hidden for as long as its group is busy, where the settlement will find it. */
-async function parkTurn(
+async function parkToken(
   broker: Broker,
   partition: Partition,
-  turn: Turn,
+  groupToken: GroupToken,
   busy: GroupState & { free: false },
 ) {
-  const { fence, until } = busy;
-  const parking = replaceDocument(fence.key, fence, { ...fence.value, turn: turn.handle });
+  const { lock, until } = busy;
+  const parking = replaceDocument(lock.key, lock, { ...lock.value, turn: groupToken.handle });
   const { ok } = await broker.store.write(parking, { lazy: true });
-  await putTurnBack(broker, partition, turn.handle, ok ? until : 0);
+  await putTokenBack(broker, partition, groupToken.handle, ok ? until : 0);
 }
 
-const takeTurn = (broker: Broker, queue: string, waitMs: number, hideMs: number) =>
-  tolerate(broker, 'take a turn', broker.turns.take(queue, { waitMs, hideMs }));
+const takeToken = (broker: Broker, queue: string, waitMs: number, hideMs: number) =>
+  tolerate(broker, 'take a turn', broker.groupTokens.take(queue, { waitMs, hideMs }));
 
 /** A selector takes a group without its turn. This keeps the turns that nobody takes from piling up. */
-export async function clearTurns(
+export async function clearTokens(
   broker: Broker,
   partition: Partition,
-  claimedLane: string,
+  leasedLane: string,
 ): Promise<void> {
-  const queue = turnQueueFor(partition);
+  const queue = tokenQueueFor(partition);
   // A batch brings at most two: one when it is sent, and one when it is settled.
   for (let count = 0; queue && count < 2; count++) {
-    const turn = await takeTurn(broker, queue, 0, 5 * SECOND_MS);
-    if (!turn) return;
-    if (turn.group === claimedLane) await finishTurn(broker, partition, turn.handle);
-    else await passTurn(broker, partition, turn.group, turn.handle);
+    const groupToken = await takeToken(broker, queue, 0, 5 * SECOND_MS);
+    if (!groupToken) return;
+    if (groupToken.group === leasedLane) await finishToken(broker, partition, groupToken.handle);
+    else await passToken(broker, partition, groupToken.group, groupToken.handle);
   }
 }
 
@@ -93,78 +93,85 @@ async function takeGroup(
   broker: Broker,
   partition: Partition,
   lane: string,
-  wish: Wish,
-  turn?: Turn,
-): Promise<Claim[]> {
-  const limit = Math.min(wish.max, CHUNKS_PER_COMMIT) + 1;
+  request: LeaseRequest,
+  groupToken?: GroupToken,
+): Promise<LeasedChunk[]> {
+  const limit = Math.min(request.max, CHUNKS_PER_COMMIT) + 1;
   const deadline = broker.clock.now() + 3 * SECOND_MS;
   for (let races = 0, isFirst = true; races < 4 && broker.clock.now() < deadline; isFirst = false) {
-    const state = await freeGroup(broker, partition, lane, wish.generation);
+    const state = await freeGroup(broker, partition, lane, request.generation);
     if (!state.free) {
-      if (turn) await parkTurn(broker, partition, turn, state);
+      if (groupToken) await parkToken(broker, partition, groupToken, state);
       return [];
     }
     const { chunks } = await readReady(broker, partition, wholeLane(lane), limit);
     const [head] = chunks;
     // Whoever moved the head past this turn's message has offered a newer turn.
-    if (!head || (turn && isFirst && turn.note < noteOf(head))) {
-      if (turn) await finishTurn(broker, partition, turn.handle);
+    if (!head || (groupToken && isFirst && groupToken.note < noteOf(head))) {
+      if (groupToken) await finishToken(broker, partition, groupToken.handle);
       return [];
     }
-    if (await tidy(broker, chunks)) continue;
-    const wanted = pickFrom(chunks, wish.allowance());
+    if (await cleanUp(broker, chunks)) continue;
+    const wanted = pickFrom(chunks, request.budget());
     const picks = await unbrokenPicks(broker, wanted, chunks);
-    const claims = await claimInOrder(broker, picks, chunks, wish, turn?.handle);
-    if (claims.length > 0) return claims;
+    const leased = await leaseInOrder(broker, picks, chunks, request, groupToken?.handle);
+    if (leased.length > 0) return leased;
     races++;
   }
-  if (turn) await putTurnBack(broker, partition, turn.handle, 0);
+  if (groupToken) await putTokenBack(broker, partition, groupToken.handle, 0);
   return [];
 }
 
-interface Patrol {
+interface GroupScan {
   /** The position after which to look next, so that every group is reached in time. */
   from: string;
   at: number;
 }
 
-const patrols = remembered(() => new LRUCache<string, Patrol>({ max: 2000 }));
+const groupScans = remembered(() => new LRUCache<string, GroupScan>({ max: 2000 }));
 
 /** Whether a page alone shows that a fence still stands, which saves reading its group. */
 function standsIn(
   page: Item[],
   partition: Partition,
-  fence: Fence,
+  lock: GroupLock,
   now: number,
-  wish: Wish,
+  request: LeaseRequest,
 ): boolean {
-  const { positions, hold } = fence;
-  if (positions.length > 0) return !lapseOf(fence, now, wish.generation);
-  const held = hold && page.find(({ sk }) => sk === sortKey('ready', hold.position));
+  const { positions, hold: block } = lock;
+  if (positions.length > 0) return !lapseOf(lock, now, request.generation);
+  const held = block && page.find(({ sk }) => sk === sortKey('ready', block.position));
   return Boolean(
-    held && mayHold(partition, hold, now) && toChunk(partition, held).waiting.includes(hold.slot),
+    held &&
+      mayBlock(partition, block, now) &&
+      toChunk(partition, held).waiting.includes(block.slot),
   );
 }
 
 /** Looks in the store for a free group, since a turn may have been lost. */
-async function takeWithoutTurn(broker: Broker, partition: Partition, wish: Wish, patrol: Patrol) {
-  if (partition.order === 'destination') return takeGroup(broker, partition, '0', wish);
-  patrol.at = broker.clock.now();
-  let wraps = patrol.from === '' ? 1 : 0;
-  for (let pages = 0; pages < PATROL_PAGES && broker.clock.now() < patrol.at + SECOND_MS; pages++) {
-    const range = { from: sortKey('ready', patrol.from), to: prefixOf.ready + END };
-    const items = await broker.store.scan({ pk: partition.id, ...range, limit: PATROL_PAGE });
+async function takeWithoutToken(
+  broker: Broker,
+  partition: Partition,
+  request: LeaseRequest,
+  scan: GroupScan,
+) {
+  if (partition.order === 'destination') return takeGroup(broker, partition, '0', request);
+  scan.at = broker.clock.now();
+  let wraps = scan.from === '' ? 1 : 0;
+  for (let pages = 0; pages < SCAN_PAGES && broker.clock.now() < scan.at + SECOND_MS; pages++) {
+    const range = { from: sortKey('ready', scan.from), to: prefixOf.ready + END };
+    const items = await broker.store.scan({ pk: partition.id, ...range, limit: SCAN_PAGE });
     for (const item of items) {
-      if (item.sk < sortKey('ready', patrol.from)) continue;
-      const lane = isChunk(item) ? laneOf(item.sk.slice(1)) : laneOfFence(item);
-      patrol.from = lane + END;
-      const fence = isChunk(item) ? undefined : toDocument<Fence>(item).value;
-      const isBusy = fence && standsIn(items, partition, fence, patrol.at, wish);
-      const claims = isBusy ? [] : await takeGroup(broker, partition, lane, wish);
-      if (claims.length > 0) return claims;
+      if (item.sk < sortKey('ready', scan.from)) continue;
+      const lane = isChunk(item) ? laneOf(item.sk.slice(1)) : laneOfLock(item);
+      scan.from = lane + END;
+      const lock = isChunk(item) ? undefined : toDocument<GroupLock>(item).value;
+      const isBusy = lock && standsIn(items, partition, lock, scan.at, request);
+      const leased = isBusy ? [] : await takeGroup(broker, partition, lane, request);
+      if (leased.length > 0) return leased;
     }
-    if (items.length === PATROL_PAGE) continue;
-    patrol.from = '';
+    if (items.length === SCAN_PAGE) continue;
+    scan.from = '';
     if (wraps++ > 0) break;
   }
   return [];
@@ -174,29 +181,29 @@ async function takeWithoutTurn(broker: Broker, partition: Partition, wish: Wish,
 export async function takeInOrder(
   broker: Broker,
   partition: Partition,
-  wish: Wish,
+  request: LeaseRequest,
   waitMs: number,
-): Promise<Claim[]> {
+): Promise<LeasedChunk[]> {
   const now = broker.clock.now();
-  const patrol = patrols(broker).get(partition.id) ?? { from: '', at: now };
-  patrols(broker).set(partition.id, patrol);
+  const scan = groupScans(broker).get(partition.id) ?? { from: '', at: now };
+  groupScans(broker).set(partition.id, scan);
   // Under steady load there is always some turn, so a group that lost its own needs looking for.
-  if (partition.order === 'group' && now - patrol.at > 5 * SECOND_MS) {
-    const claims = await takeWithoutTurn(broker, partition, wish, patrol);
-    if (claims.length > 0) return claims;
+  if (partition.order === 'group' && now - scan.at > 5 * SECOND_MS) {
+    const leased = await takeWithoutToken(broker, partition, request, scan);
+    if (leased.length > 0) return leased;
   }
 
-  const queue = turnQueueFor(partition);
-  for (let tried = 0; queue && tried < TURNS_TRIED; tried++) {
-    const turn = await takeTurn(
+  const queue = tokenQueueFor(partition);
+  for (let tried = 0; queue && tried < TOKENS_TRIED; tried++) {
+    const groupToken = await takeToken(
       broker,
       queue,
-      tried ? 0 : Math.min(waitMs, TURN_WAIT_MS),
-      wish.leaseMs,
+      tried ? 0 : Math.min(waitMs, TOKEN_WAIT_MS),
+      request.leaseMs,
     );
-    if (!turn) break;
-    const claims = await takeGroup(broker, partition, turn.group, wish, turn);
-    if (claims.length > 0) return claims;
+    if (!groupToken) break;
+    const leased = await takeGroup(broker, partition, groupToken.group, request, groupToken);
+    if (leased.length > 0) return leased;
   }
-  return takeWithoutTurn(broker, partition, wish, patrol);
+  return takeWithoutToken(broker, partition, request, scan);
 }

@@ -5,18 +5,18 @@ import { digest } from '../../digest.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { END } from '../../ports/store.ts';
 import { randomToken } from '../../records/ids.ts';
-import type { Chunk, Claim } from '../../storage/chunk.ts';
+import type { Chunk, LeasedChunk } from '../../storage/chunk.ts';
 import { laneOf } from '../../storage/layout.ts';
 import { freeGroup } from '../failures/free-group.ts';
 import type { Filter } from '../messages/filter.ts';
-import { Effort, matchingMessages } from '../messages/scan-matching.ts';
+import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
 import { readHead } from './head.ts';
-import { claim, unbrokenPicks, type Wish } from './lease.ts';
+import { type LeaseRequest, leasePicks, unbrokenPicks } from './lease.ts';
 import { search } from './search.ts';
-import { claimInOrder, clearTurns } from './take-in-order.ts';
+import { clearTokens, leaseInOrder } from './take-in-order.ts';
 
 /** Where a search stands. */
-export interface SearchPlace {
+export interface SearchPosition {
   partition: number;
   position: string;
   /** How many chunks it has read since it left the head. */
@@ -28,8 +28,8 @@ export interface SearchPlace {
 }
 
 export interface Taken {
-  claims: Claim[];
-  next?: SearchPlace;
+  leased: LeasedChunk[];
+  next?: SearchPosition;
   /** After a search in vain: a pause in proportion to its cost. */
   restMs: number;
   /** Whether a strict group was passed over, because it is leased or held. */
@@ -45,23 +45,23 @@ const starts = remembered(() => new LRUCache<string, string>({ max: 2000 }));
 export async function takeMatching(
   broker: Broker,
   partition: Partition,
-  wish: Wish,
+  request: LeaseRequest,
   filter: Filter,
-  place: SearchPlace | undefined,
+  place: SearchPosition | undefined,
 ): Promise<Taken> {
   const isStrict = partition.order !== 'priority';
-  const head = isStrict ? undefined : await readHead(broker, partition, 8, wish.generation);
-  const taken: Taken = { claims: [], restMs: 0 };
+  const head = isStrict ? undefined : await readHead(broker, partition, 8, request.generation);
+  const taken: Taken = { leased: [], restMs: 0 };
   if (head?.blocked) return taken;
 
-  const effort = new Effort(broker);
+  const searchBudget = new SearchBudget(broker);
   async function isFree(lane: string): Promise<boolean> {
-    const { free } = await freeGroup(broker, partition, lane, wish.generation);
+    const { free } = await freeGroup(broker, partition, lane, request.generation);
     taken.metBusyGroup ||= !free;
     return free;
   }
   async function holdsMatch(chunk: Chunk): Promise<boolean> {
-    const { value } = await matchingMessages(broker, [chunk], filter, effort).next();
+    const { value } = await matchingMessages(broker, [chunk], filter, searchBudget).next();
     return value[1].length > 0;
   }
 
@@ -73,18 +73,18 @@ export async function takeMatching(
   for (let races = 0; races < RACES; races++) {
     const terms = {
       filter,
-      allowance: wish.allowance(),
-      effort,
-      generation: wish.generation,
+      budget: request.budget(),
+      searchBudget,
+      generation: request.generation,
     };
     const found = await search(broker, partition, from, terms, isStrict ? isFree : undefined);
     const picks = await unbrokenPicks(broker, found.picks, found.seen, holdsMatch);
-    taken.claims = isStrict
-      ? await claimInOrder(broker, picks, found.seen, wish)
-      : await claim(broker, picks, wish);
+    taken.leased = isStrict
+      ? await leaseInOrder(broker, picks, found.seen, request)
+      : await leasePicks(broker, picks, request);
 
     const first = found.picks[0]?.chunk;
-    if (first && taken.claims.length === 0) {
+    if (first && taken.leased.length === 0) {
       // A group's earlier matches may have come back while a rival held it.
       from = isStrict ? laneOf(first.position) : first.manifest.follows || first.position;
       continue;
@@ -94,7 +94,7 @@ export async function takeMatching(
       continue;
     }
     if (startKey) starts(broker).set(startKey, first ? laneOf(first.position) + END : '');
-    const read = (place?.read ?? 0) + effort.chunks;
+    const read = (place?.read ?? 0) + searchBudget.chunks;
     const at = (position: string | undefined, restartAt?: number) =>
       position === undefined
         ? undefined
@@ -104,13 +104,13 @@ export async function takeMatching(
       const next = at(found.next ?? (head?.moreDue ? '' : undefined), place?.restartAt);
       return { ...taken, next, restMs: 2 * read };
     }
-    if (isStrict) await clearTurns(broker, partition, laneOf(first.position));
+    if (isStrict) await clearTokens(broker, partition, laneOf(first.position));
     if (isStrict || !place) return taken;
 
     // Deep in a backlog, a consumer goes on from where it is for a time in proportion to that depth.
     const now = broker.clock.now();
     const { restartAt = now + SECOND_MS + 10 * read } = place;
-    const claimed = new Set(taken.claims.map(({ chunk }) => chunk.position));
+    const claimed = new Set(taken.leased.map(({ chunk }) => chunk.position));
     const missed = found.picks.find(({ chunk }) => !claimed.has(chunk.position))?.chunk.position;
     return { ...taken, next: now < restartAt ? at(missed ?? found.next, restartAt) : undefined };
   }

@@ -1,37 +1,38 @@
 import type { Broker } from '../../broker.ts';
 import type { Partition, Point } from '../../catalog/destination.ts';
 import { EVERYWHERE, readDelayed, readWindow, type Window } from '../../storage/walk.ts';
-import { tidyPage } from '../failures/clean-up.ts';
+import { cleanUpPage } from '../failures/clean-up.ts';
 import type { Filter } from '../messages/filter.ts';
-import { markRecovered, type Owner } from './active-consumer.ts';
+import { type ActiveConsumer, markRecovered } from './active-consumer.ts';
 import { takeFromHead } from './head.ts';
-import type { Wish } from './lease.ts';
+import type { LeaseRequest } from './lease.ts';
 import { takeInOrder } from './take-in-order.ts';
-import { type SearchPlace, type Taken, takeMatching } from './take-matching.ts';
+import { type SearchPosition, type Taken, takeMatching } from './take-matching.ts';
 
-export interface Taking extends Pick<Wish, 'max' | 'leaseMs' | 'busy' | 'allowance' | 'lastLane'> {
-  owner?: Owner;
+export interface Taking
+  extends Pick<LeaseRequest, 'max' | 'leaseMs' | 'busy' | 'budget' | 'lastLane'> {
+  active?: ActiveConsumer;
   filter?: Filter;
-  place?: SearchPlace;
+  place?: SearchPosition;
   /** How long to block for a turn, under strict order. */
   waitMs: number;
 }
 
 /** Returns the leases of the owners before this one. Those in Ready are met on the way. */
-async function recover(broker: Broker, point: Point, owner: Owner): Promise<void> {
-  const options = { ranges: ['aside' as const], generation: owner.generation };
+async function recover(broker: Broker, point: Point, active: ActiveConsumer): Promise<void> {
+  const options = { ranges: ['inFlight' as const], generation: active.generation };
   for (const partition of point.partitions) {
     let window: Window | undefined = EVERYWHERE;
-    while (window) window = (await tidyPage(broker, partition, window, options)).rest;
+    while (window) window = (await cleanUpPage(broker, partition, window, options)).rest;
   }
-  await markRecovered(broker, point, owner);
+  await markRecovered(broker, point, active);
 }
 
 const DELAYED_READ = 256;
 
 /** Whether an old partition may yet deliver something. A sender's delay may last a year, so nothing waits for that. */
 export async function isDraining(broker: Broker, partition: Partition, filter: Filter | undefined) {
-  const options = { ranges: ['ready' as const, 'aside' as const], limit: 64 };
+  const options = { ranges: ['ready' as const, 'inFlight' as const], limit: 64 };
   const { chunks } = await readWindow(broker, partition, EVERYWHERE, options);
   // What a selector passes over may stay for good, so only what will come back holds its consumer up.
   if (chunks.some(({ leases }) => !filter || leases.length > 0)) return true;
@@ -42,26 +43,26 @@ export async function isDraining(broker: Broker, partition: Partition, filter: F
 
 /** Leases the next messages of a queue point. After a change of order, the old partition goes first. */
 export async function takeFromPoint(broker: Broker, point: Point, taking: Taking): Promise<Taken> {
-  const { owner, filter, place, waitMs, ...terms } = taking;
-  if (owner?.recovering) await recover(broker, point, owner);
-  const wish: Wish = {
+  const { active, filter, place, waitMs, ...terms } = taking;
+  if (active?.recovering) await recover(broker, point, active);
+  const request: LeaseRequest = {
     ...terms,
-    generation: owner?.generation ?? 0,
-    isOwner: Boolean(owner?.consumer),
+    generation: active?.generation ?? 0,
+    isOwner: Boolean(active?.consumer),
   };
 
-  let taken: Taken = { claims: [], restMs: 0 };
+  let taken: Taken = { leased: [], restMs: 0 };
   for (const partition of point.partitions) {
     if (filter) {
       if (place && place.partition > partition.number) continue;
       const within = place?.partition === partition.number ? place : undefined;
-      taken = await takeMatching(broker, partition, wish, filter, within);
+      taken = await takeMatching(broker, partition, request, filter, within);
     } else if (partition.order === 'priority') {
-      taken.claims = await takeFromHead(broker, partition, wish);
+      taken.leased = await takeFromHead(broker, partition, request);
     } else {
-      taken.claims = await takeInOrder(broker, partition, wish, waitMs);
+      taken.leased = await takeInOrder(broker, partition, request, waitMs);
     }
-    if (taken.claims.length > 0 || taken.next || partition === point.partitions.at(-1)) break;
+    if (taken.leased.length > 0 || taken.next || partition === point.partitions.at(-1)) break;
     if (taken.metBusyGroup || (await isDraining(broker, partition, filter))) break;
   }
   return taken;

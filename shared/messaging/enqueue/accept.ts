@@ -3,7 +3,7 @@ import type { OutgoingMessage } from '../../api/schemas/messages.ts';
 import { propertyBytes, valueOfProperty } from '../../api/values/property-values.ts';
 import { levelOf } from '../../api/values/reliability.ts';
 import { traceLevels } from '../../api/values/trace-levels.ts';
-import { type Queue, sendingPartition } from '../../catalog/destination.ts';
+import { type Destination, sendingPartition } from '../../catalog/destination.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import { type Message, publisherOf } from '../../storage/message.ts';
@@ -40,23 +40,23 @@ function askedByProperty({ properties }: Content): number {
 }
 
 /** Applies a destination's defaults and overrides to what a producer sent. */
-export function accept(
-  queue: Queue,
+export function withDefaults(
+  destination: Destination,
   messages: OutgoingMessage[],
   sender: string,
   now: number,
   producer?: string,
 ): Message[] {
-  const { name, settings } = queue;
-  const isPublication = queue.record.type === 'topicSpace';
+  const { name, settings } = destination;
+  const isPublication = destination.record.type === 'topicSpace';
   const publisher = isPublication && producer ? publisherOf(sender, producer) : '';
   // For a moment after a change of order, senders still use the old partition.
   const isStrict =
-    !queue.foreign &&
+    !destination.foreign &&
     (settings.maintainStrictMessageOrder ||
-      sendingPartition(queue.point, now).order !== 'priority');
+      sendingPartition(destination.point, now).order !== 'priority');
   // An alias holds nothing, so its own trace travels with the message.
-  const byAlias = queue.aliases?.some((alias) => alias.settings.trace)
+  const byAlias = destination.aliases?.some((alias) => alias.settings.trace)
     ? traceLevels.indexOf(settings.trace)
     : 0;
   return messages.map(({ priority, reliability, timeToLiveMs, delayMs, trace, ...content }) => {

@@ -1,17 +1,17 @@
 import type { ChannelSettings } from '../../api/schemas/channels.ts';
 import type { Broker } from '../../broker.ts';
 import type { Part } from '../../catalog/buses.ts';
-import type { Partition, Queue } from '../../catalog/destination.ts';
+import type { Destination, Partition } from '../../catalog/destination.ts';
 import { rulesFor } from '../../catalog/topic-rules.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { MINUTE_MS, SECOND_MS } from '../../limits.ts';
 import { readDocument, replaceDocument } from '../../records/documents.ts';
 import { hex } from '../../records/ids.ts';
-import { cutIntoRuns, pack } from '../../storage/build-chunks.ts';
+import { buildChunks, cutIntoRuns } from '../../storage/build-chunks.ts';
 import { scheduleOnce, stepAfter } from '../../storage/due-work.ts';
 import { channelLogOf } from '../../storage/layout.ts';
 import { loadOf, type Message } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 
 export const channelDefaults = { retentionMs: 35_000, maxBytesPerSecond: 12 * 1024 * 1024 };
 
@@ -47,11 +47,14 @@ export function spaceOf({ publisher }: Message): { name: string; uuid?: string }
 export const positionAt = (count: number) => `0${hex(count, 32)}`;
 
 /** Any queue of the bus lends it a point, for the engine's epoch. */
-export function logOf(channel: Channel, { point }: Queue): Partition {
+export function logOf(channel: Channel, { point }: Destination): Partition {
   return { id: channelLogOf(channel), number: -1, order: 'priority', from: 0, point, holds: 'log' };
 }
 
-export function byChannel<T extends Message>(space: Queue, publications: T[]): Map<Channel, T[]> {
+export function byChannel<T extends Message>(
+  space: Destination,
+  publications: T[],
+): Map<Channel, T[]> {
   const shares = new Map<Channel, T[]>();
   for (const publication of space.bus.channels?.length ? publications : []) {
     const name = rulesFor(space, publication.content.topic).channel;
@@ -72,13 +75,13 @@ export async function checkRate(broker: Broker, channel: Channel): Promise<void>
 }
 
 /** Stages publications of one outbox chunk at the end of a channel. */
-export async function append(
-  change: Change,
-  space: Queue,
+export async function appendToChannel(
+  unit: UnitOfWork,
+  space: Destination,
   channel: Channel,
   publications: Message[],
 ): Promise<void> {
-  const { broker } = change;
+  const { broker } = unit;
   const { retentionMs, maxBytesPerSecond: rate } = settingsOf(channel);
   const now = broker.clock.now();
   const read = await readTail(broker, channel);
@@ -86,7 +89,7 @@ export async function append(
   const caughtUpAt =
     Math.max(now, caughtUpAtOf(channel, read?.value)) +
     (SECOND_MS * loadOf(publications).bytes) / rate;
-  change.write(replaceDocument(tailKey(channel), read, { count, caughtUpAt, rate }));
+  unit.write(replaceDocument(tailKey(channel), read, { count, caughtUpAt, rate }));
 
   const keptUntil = now + retentionMs;
   const kept = publications.map((one) => ({
@@ -95,8 +98,13 @@ export async function append(
     expiresAt: Math.min(one.expiresAt || keptUntil, keptUntil),
   }));
   const log = logOf(channel, space);
-  for (const chunk of await pack(broker, log, cutIntoRuns(log, kept), positionAt(count).slice(1)))
-    change.insert(chunk);
+  for (const chunk of await buildChunks(
+    broker,
+    log,
+    cutIntoRuns(log, kept),
+    positionAt(count).slice(1),
+  ))
+    unit.insert(chunk);
   await scheduleOnce(
     broker,
     { type: 'trim', uuid: channel.uuid },

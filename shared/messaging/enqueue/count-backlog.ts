@@ -5,28 +5,28 @@ import { SECOND_MS } from '../../limits.ts';
 import { sleep } from '../../ports/clock.ts';
 import type { Condition } from '../../ports/store.ts';
 import { randomToken } from '../../records/ids.ts';
-import { type Ledger, readLedger } from '../../storage/counters.ts';
+import { type Counters, readCounters } from '../../storage/counters.ts';
 import { editEach } from '../../storage/edit-each.ts';
-import { stateKey } from '../../storage/layout.ts';
-import { type Place, walk } from '../../storage/walk.ts';
+import { pointStateKey } from '../../storage/layout.ts';
+import { type ScanPosition, walk } from '../../storage/walk.ts';
 
 // When a queue gains limits, the first sender marks its chunks as counted, page by page. Others wait
 // for it, or take over where it stopped. Acknowledgements go on meanwhile, and stay exact because a
 // chunk enters the ledger in the commit that marks it.
 
 const PAGE = 45;
-const TURN_MS = 2 * SECOND_MS;
+const LOCK_MS = 2 * SECOND_MS;
 const PATIENCE_MS = 10 * SECOND_MS;
 
 interface Counting {
   for: number;
   by: string;
   until: number;
-  place?: Place;
+  place?: ScanPosition;
 }
 
 /** Counts one page, and records that unless another sender has got further meanwhile. */
-async function countPage(broker: Broker, point: Point, ledger: Ledger, counting: Counting) {
+async function countPage(broker: Broker, point: Point, counters: Counters, counting: Counting) {
   const { chunks, next: place } = await walk(broker, point.partitions, counting.place, {
     limit: PAGE,
   });
@@ -34,30 +34,34 @@ async function countPage(broker: Broker, point: Point, ledger: Ledger, counting:
   await editEach(
     broker,
     chunks.filter(({ counted }) => !counted),
-    (change, chunk) => Number(change.edit(chunk).counted),
+    (unit, chunk) => Number(unit.edit(chunk).counted),
   );
-  const until = broker.clock.now() + TURN_MS;
-  const unchanged: Condition = ledger.counting
-    ? ['counting', 'equals', ledger.counting]
+  const until = broker.clock.now() + LOCK_MS;
+  const unchanged: Condition = counters.counting
+    ? ['counting', 'equals', counters.counting]
     : ['counting', 'absent'];
   const progress = place
     ? { set: { counting: JSON.stringify({ ...counting, place, until }) } }
     : { set: { countedFor: counting.for }, remove: ['counting'] };
-  await broker.store.write({ update: stateKey(point, 'ledger'), ...progress, if: [unchanged] });
+  await broker.store.write({
+    update: pointStateKey(point, 'ledger'),
+    ...progress,
+    if: [unchanged],
+  });
 }
 
 /** The ledger of a point with limits, once it covers the whole backlog. */
-export async function countedLedger(
+export async function completeCounters(
   broker: Broker,
   point: Point,
   patienceMs = PATIENCE_MS,
-): Promise<Ledger> {
-  const { limitedSince = 0, name } = point.queue;
+): Promise<Counters> {
+  const { limitedSince = 0, name } = point.destination;
   const deadline = broker.clock.now() + patienceMs;
   const me = randomToken();
   for (;;) {
-    const ledger = await readLedger(broker, point);
-    if ((ledger.countedFor ?? -1) >= limitedSince) return ledger;
+    const counters = await readCounters(broker, point);
+    if ((counters.countedFor ?? -1) >= limitedSince) return counters;
     const now = broker.clock.now();
     if (now > deadline) {
       throw new BrokerError(
@@ -65,12 +69,12 @@ export async function countedLedger(
         `${quoted(name)} has new limits, and its backlog is still being counted. Try again.`,
       );
     }
-    const last: Counting | undefined = ledger.counting && JSON.parse(ledger.counting);
+    const last: Counting | undefined = counters.counting && JSON.parse(counters.counting);
     if (last && last.by !== me && last.until > now) {
       await sleep(broker.clock, 50);
     } else {
       const place = last?.for === limitedSince ? last.place : undefined;
-      await countPage(broker, point, ledger, { for: limitedSince, by: me, until: 0, place });
+      await countPage(broker, point, counters, { for: limitedSince, by: me, until: 0, place });
     }
   }
 }
@@ -79,6 +83,6 @@ export async function countedLedger(
 export async function forgetCount(broker: Broker, point: Point): Promise<void> {
   // A new value, so that a count in progress cannot record itself as complete.
   const counting = JSON.stringify({ for: -1, by: randomToken(), until: 0 } satisfies Counting);
-  const update = stateKey(point, 'ledger');
+  const update = pointStateKey(point, 'ledger');
   await broker.store.write({ update, set: { counting }, remove: ['countedFor'] });
 }

@@ -3,9 +3,9 @@ import type { Partition, Point } from '../../catalog/destination.ts';
 import { END } from '../../ports/store.ts';
 import { hex } from '../../records/ids.ts';
 import { type Chunk, label } from '../../storage/chunk.ts';
-import { type Load, readLedger } from '../../storage/counters.ts';
+import { type Load, readCounters } from '../../storage/counters.ts';
 import { idOf, laneOf } from '../../storage/layout.ts';
-import { Change } from '../../storage/unit-of-work.ts';
+import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { readDelayed, readReady } from '../../storage/walk.ts';
 
 /** The sender's own chunks need the rest of its commit. */
@@ -37,17 +37,17 @@ async function readFronts(broker: Broker, partition: Partition, limit: number) {
 }
 
 /** The oldest waiting messages that cover `excess`, or as many as were found. */
-async function findVictims(change: Change, point: Point, excess: Load): Promise<Victims> {
+async function findVictims(unit: UnitOfWork, point: Point, excess: Load): Promise<Victims> {
   for (let limit = 8; ; limit *= 4) {
     const fronts = await Promise.all(
-      point.partitions.map((p) => readFronts(change.broker, p, limit)),
+      point.partitions.map((p) => readFronts(unit.broker, p, limit)),
     );
     const [horizon = END] = fronts.map((front) => front.horizon).sort();
     const isLastTry = fronts.every(({ isWhole }) => isWhole) || limit >= LARGEST_PAGE;
     const oldestFirst = fronts
       .flatMap(({ chunks }) => chunks)
       .filter(({ position }) => isLastTry || idOf(position) <= horizon)
-      .map((chunk) => change.current(chunk))
+      .map((chunk) => unit.current(chunk))
       .sort((a, b) => (ageOf(a) < ageOf(b) ? -1 : 1));
 
     const victims: Victims = [];
@@ -67,29 +67,29 @@ async function findVictims(change: Change, point: Point, excess: Load): Promise<
   }
 }
 
-function discardAll(change: Change, point: Point, ledger: Load, victims: Victims): number {
+function discardAll(unit: UnitOfWork, point: Point, counters: Load, victims: Victims): number {
   // Two senders who see the same excess must not both remove it.
-  if (victims.length > 0) change.requireLedger(point, ['messages', 'above', ledger.messages - 1]);
-  for (const [chunk, slots] of victims) change.discard(chunk, slots, 'overflow');
+  if (victims.length > 0) unit.requireCounters(point, ['messages', 'above', counters.messages - 1]);
+  for (const [chunk, slots] of victims) unit.discard(chunk, slots, 'overflow');
   return victims.reduce((sum, [, slots]) => sum + slots.length, 0);
 }
 
 /** In commits of their own, until the point holds no more than `target`. */
 async function discardDownTo(
-  { broker, discardedAhead }: Change,
+  { broker, discardedAhead }: UnitOfWork,
   point: Point,
   target: Load,
 ): Promise<void> {
   for (;;) {
-    const ledger = await readLedger(broker, point);
+    const counters = await readCounters(broker, point);
     const excess = {
-      messages: ledger.messages - target.messages,
-      bytes: ledger.bytes - target.bytes,
+      messages: counters.messages - target.messages,
+      bytes: counters.bytes - target.bytes,
     };
-    const own = new Change(broker);
+    const own = new UnitOfWork(broker);
     const victims = await findVictims(own, point, excess);
     if (victims.length === 0) return;
-    const count = discardAll(own, point, ledger, victims.slice(0, IN_OWN_COMMIT));
+    const count = discardAll(own, point, counters, victims.slice(0, IN_OWN_COMMIT));
     // Losing means that the queue has shrunk, or that a victim has been taken, so this ends.
     if (await own.commit())
       discardedAhead.set(point.id, (discardedAhead.get(point.id) ?? 0) + count);
@@ -102,17 +102,17 @@ async function discardDownTo(
  * the change has proved acceptable, and then the change is built again.
  */
 export async function discardOldest(
-  change: Change,
+  unit: UnitOfWork,
   point: Point,
-  ledger: Load,
+  counters: Load,
   excess: Load,
 ): Promise<number | undefined> {
-  const victims = await findVictims(change, point, excess);
-  if (victims.length <= IN_SENDERS_COMMIT) return discardAll(change, point, ledger, victims);
+  const victims = await findVictims(unit, point, excess);
+  if (victims.length <= IN_SENDERS_COMMIT) return discardAll(unit, point, counters, victims);
   const target = {
-    messages: ledger.messages - excess.messages,
-    bytes: ledger.bytes - excess.bytes,
+    messages: counters.messages - excess.messages,
+    bytes: counters.bytes - excess.bytes,
   };
-  change.retryAfter(() => discardDownTo(change, point, target));
+  unit.retryAfter(() => discardDownTo(unit, point, target));
   return undefined;
 }

@@ -1,22 +1,22 @@
 import { levelOf, reliabilities } from '../../api/values/reliability.ts';
 import {
   addressOf,
+  type Destination,
   type Partition,
   type Point,
-  type Queue,
   sendingPartition,
 } from '../../catalog/destination.ts';
 import { isSystemQueue } from '../../catalog/destination-records.ts';
-import { findQueue } from '../../catalog/open.ts';
-import { isRelayed, pointsToSendTo, type Sender } from '../../catalog/points.ts';
+import { findDestination } from '../../catalog/open.ts';
+import { isForwarded, pointsToSendTo, type Sender } from '../../catalog/points.ts';
 import { BrokerError, hasCode, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { mintId } from '../../records/ids.ts';
-import { cutIntoRuns, insertChunks, pack } from '../../storage/build-chunks.ts';
-import { wakeToPush, wakeToRelay } from '../../storage/due-work.ts';
+import { buildChunks, cutIntoRuns, insertChunks } from '../../storage/build-chunks.ts';
+import { wakeToForward, wakeToPush } from '../../storage/due-work.ts';
 import { arrivalOf, edited, identified, type Message } from '../../storage/message.ts';
-import { packInSequence } from '../../storage/sequence.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import { appendInSequence } from '../../storage/sequence.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { picked } from '../../validation/fields.ts';
 import { forgetCount } from './count-backlog.ts';
 import { type RoomOptions, reserveRoom } from './reserve-room.ts';
@@ -28,7 +28,7 @@ export interface Enqueued {
   discarded: number;
 }
 
-export interface Placing extends Sender {
+export interface EnqueueOptions extends Sender {
   after?: string;
   /** Where the messages are to sort, unless strict order puts them at the end. */
   firstId?: string;
@@ -38,7 +38,7 @@ export interface Placing extends Sender {
 export const REFUSALS = ['SendNotAllowed', 'ReliabilityTooHigh', 'DestinationFull'] as const;
 
 export function checkGates(
-  { name, record, foreign, settings, closed }: Queue,
+  { name, record, foreign, settings, closed }: Destination,
   messages: Message[],
 ): void {
   if (record.type === 'link' && !foreign) {
@@ -66,40 +66,40 @@ export function checkGates(
 }
 
 /** Stages messages in a partition, whatever its queue's gates and limits say. */
-export async function place(
-  change: Change,
+export async function append(
+  unit: UnitOfWork,
   partition: Partition,
   messages: Message[],
   {
     after,
     firstId: given,
     dropped,
-  }: Pick<Placing, 'after' | 'firstId'> & { dropped?: number } = {},
+  }: Pick<EnqueueOptions, 'after' | 'firstId'> & { dropped?: number } = {},
 ): Promise<string> {
-  const { broker } = change;
-  const { queue } = partition.point;
-  if (queue.limitedSince === undefined) {
-    change.afterwards(async () => {
+  const { broker } = unit;
+  const { destination } = partition.point;
+  if (destination.limitedSince === undefined) {
+    unit.afterwards(async () => {
       // Limits may have been set, and the backlog counted, while this request was stalled.
-      const current = await findQueue(broker, addressOf(queue));
+      const current = await findDestination(broker, addressOf(destination));
       if (current?.limitedSince !== undefined) await forgetCount(broker, partition.point);
     });
   }
-  if (isRelayed(partition.point)) await wakeToRelay(change, queue);
-  else if (queue.record.settings.push) await wakeToPush(change, queue);
+  if (isForwarded(partition.point)) await wakeToForward(unit, destination);
+  else if (destination.record.settings.push) await wakeToPush(unit, destination);
   const runs = cutIntoRuns(partition, messages, dropped);
   const isStrict = partition.order !== 'priority';
   const firstId = isStrict
-    ? await packInSequence(change, partition, runs, after)
+    ? await appendInSequence(unit, partition, runs, after)
     : (given ?? mintId(broker, after));
-  if (!isStrict) await insertChunks(change, await pack(broker, partition, runs, firstId));
+  if (!isStrict) await insertChunks(unit, await buildChunks(broker, partition, runs, firstId));
   if (dropped)
-    change.drop(partition.point, identified(messages.slice(0, dropped), firstId), 'overflow');
+    unit.drop(partition.point, identified(messages.slice(0, dropped), firstId), 'overflow');
   return firstId;
 }
 
 /** Applies the `expirationMs` of the place where messages are stored, but to no dead letter. A topic space's is for its subscriptions. */
-function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
+function expiring({ record, settings }: Destination, messages: Message[]): Message[] {
   const lifetimeMs = record.type === 'topicSpace' ? 0 : settings.expirationMs;
   // The system exception destination has nowhere to pass an expired message on to.
   const isLasting = isSystemQueue(record);
@@ -121,12 +121,12 @@ function expiring({ record, settings }: Queue, messages: Message[]): Message[] {
 
 /** A point that the broker drains takes messages at once, and notes what they will need further on. */
 function inTransit(
-  { foreign, aliases = [], name, points, point }: Queue,
+  { foreign, aliases = [], name, points, point }: Destination,
   messages: Message[],
 ): Message[] {
   const isScoped = aliases.some(({ settings }) => settings.queuePoints ?? settings.mediationPoints);
   const scope =
-    points.length < point.queue.points.length ? points.map((one) => one.name) : undefined;
+    points.length < point.destination.points.length ? points.map((one) => one.name) : undefined;
   const addressed = foreign ?? (isScoped ? { destination: name, queuePoints: scope } : {});
   return messages.map((one) => {
     const kept = picked(one, ['dueAt', 'expiresAt', 'arrivedAt', 'authority']);
@@ -137,22 +137,25 @@ function inTransit(
 }
 
 /** Stages messages on one of the points, whatever the destination's own gates say. */
-export async function enqueueOn(
-  change: Change,
-  queue: Queue,
+export async function enqueue(
+  unit: UnitOfWork,
+  destination: Destination,
   points: Point[],
   arriving: Message[],
-  options: RoomOptions & Placing,
+  options: RoomOptions & EnqueueOptions,
 ): Promise<Enqueued> {
-  const { broker } = change;
-  const [point, ...others] = pointsToSendTo(broker, queue, points, options) as [Point, ...Point[]];
-  let messages = isRelayed(point) ? inTransit(queue, arriving) : arriving;
-  messages = expiring(queue, messages);
+  const { broker } = unit;
+  const [point, ...others] = pointsToSendTo(broker, destination, points, options) as [
+    Point,
+    ...Point[],
+  ];
+  let messages = isForwarded(point) ? inTransit(destination, arriving) : arriving;
+  messages = expiring(destination, messages);
   let chosen = point;
   let reservation = { dropped: 0, discarded: 0 };
-  while (queue.limitedSince !== undefined) {
+  while (destination.limitedSince !== undefined) {
     try {
-      reservation = await reserveRoom(change, chosen, messages, options);
+      reservation = await reserveRoom(unit, chosen, messages, options);
       break;
     } catch (error) {
       const next = others.shift();
@@ -166,7 +169,7 @@ export async function enqueueOn(
     messages = messages.map((message) => ({ ...message, dueAt: 0 }));
   }
   const { after, firstId: given } = options;
-  const firstId = await place(change, partition, messages, {
+  const firstId = await append(unit, partition, messages, {
     after,
     firstId: given,
     dropped: reservation.dropped,
@@ -175,12 +178,12 @@ export async function enqueueOn(
 }
 
 /** Stages messages straight on a queue point, if the queue will have them. */
-export async function enqueue(
-  change: Change,
-  queue: Queue,
+export async function enqueueIfOpen(
+  unit: UnitOfWork,
+  destination: Destination,
   messages: Message[],
-  options: RoomOptions & Placing = {},
+  options: RoomOptions & EnqueueOptions = {},
 ): Promise<Enqueued> {
-  checkGates(queue, messages);
-  return enqueueOn(change, queue, queue.points, messages, options);
+  checkGates(destination, messages);
+  return enqueue(unit, destination, destination.points, messages, options);
 }

@@ -1,10 +1,10 @@
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { digest } from '../../digest.ts';
 import { BrokerError, hasCode, quoted } from '../../errors.ts';
 import { DAY_MS, SECOND_MS } from '../../limits.ts';
 import { type Document, documentItem, readDocument, unchanged } from '../../records/documents.ts';
-import { atomically, type Change } from '../../storage/unit-of-work.ts';
+import { atomically, type UnitOfWork } from '../../storage/unit-of-work.ts';
 
 export interface Idempotency {
   key: string | undefined;
@@ -13,7 +13,7 @@ export interface Idempotency {
   /** What a repeat must match. */
   content: unknown;
   /** Where the names lead now. */
-  targets: Queue[];
+  targets: Destination[];
 }
 
 interface Marker<T> {
@@ -25,7 +25,7 @@ interface Marker<T> {
 }
 
 /** What has crossed a link outlasts it, so a link has none. */
-const uuidsOf = (targets: Queue[]) =>
+const uuidsOf = (targets: Destination[]) =>
   Object.fromEntries(
     targets.map(({ record, foreign }) => [
       digest(record.name, 8),
@@ -46,7 +46,7 @@ const conflict = (key: string, cause: string) =>
 export async function once<T>(
   broker: Broker,
   { key, scope, content, targets }: Idempotency,
-  build: (change: Change) => Promise<T>,
+  build: (unit: UnitOfWork) => Promise<T>,
 ): Promise<T> {
   if (key === undefined) return atomically(broker, build);
   const markerKey = { pk: `sent#${digest(JSON.stringify([...scope, key]), 40)}`, sk: '-' };
@@ -75,16 +75,16 @@ export async function once<T>(
   };
 
   try {
-    return await atomically(broker, async (change, losses) => {
+    return await atomically(broker, async (unit, losses) => {
       const earlier = losses > 0 ? await earlierResult() : undefined;
       if (earlier !== undefined) return earlier;
       // What is done ahead of the commit, such as an eviction, would not be stopped by the marker.
-      change.mayBeRepeat = losses === 0;
-      const result = await build(change);
+      unit.mayBeRepeat = losses === 0;
+      const result = await build(unit);
       const now = broker.clock.now();
       const ttl = Math.ceil((now + DAY_MS) / SECOND_MS);
       const marker: Marker<T> = { fingerprint, result, until: ttl * SECOND_MS, targets: uuids };
-      change.write({
+      unit.write({
         put: { ...documentItem(markerKey, marker), ttl },
         // The store deletes an expired item only in its own time.
         if: outdated

@@ -1,10 +1,10 @@
 import type { Broker } from '../../broker.ts';
-import type { Point, Queue } from '../../catalog/destination.ts';
+import type { Destination, Point } from '../../catalog/destination.ts';
 import { BrokerError, quoted } from '../../errors.ts';
-import type { Ledger, Load } from '../../storage/counters.ts';
+import type { Counters, Load } from '../../storage/counters.ts';
 import { loadOf, type Message } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
-import { countedLedger } from './count-backlog.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
+import { completeCounters } from './count-backlog.ts';
 import { discardOldest } from './discard-old.ts';
 
 export interface Reservation {
@@ -22,7 +22,7 @@ export interface RoomOptions {
   /** Under `discardOld`, drops even a message that could never fit. */
   neverRefuse?: boolean;
   /** Takes the place of a plain read of the ledger. */
-  ledgerFor?(broker: Broker, point: Point, messages: Message[]): Promise<Ledger>;
+  countersFor?(broker: Broker, point: Point, messages: Message[]): Promise<Counters>;
 }
 
 export const MEASURES = ['messages', 'bytes'] as const;
@@ -38,7 +38,7 @@ export class DestinationFull extends BrokerError {
 }
 
 export function destinationFull(
-  { queue }: Point,
+  { destination }: Point,
   measure: keyof Load,
   held: number,
   arriving: number,
@@ -46,18 +46,18 @@ export function destinationFull(
 ) {
   const setting = measure === 'messages' ? 'maxMessages' : 'maxBytes';
   return new DestinationFull(
-    `${quoted(queue.name)} holds ${held} ${measure}, and ${arriving} more would pass its ` +
-      `${setting} of ${queue.settings[setting]}. Wait for consumers, or raise the limit.`,
+    `${quoted(destination.name)} holds ${held} ${measure}, and ${arriving} more would pass its ` +
+      `${setting} of ${destination.settings[setting]}. Wait for consumers, or raise the limit.`,
     fitting,
   );
 }
 
-export const roomIn = ({ settings }: Queue, held: Load): Load => ({
+export const roomIn = ({ settings }: Destination, held: Load): Load => ({
   messages: (settings.maxMessages || Number.POSITIVE_INFINITY) - held.messages,
   bytes: (settings.maxBytes || Number.POSITIVE_INFINITY) - held.bytes,
 });
 
-export function checkFlow({ name, record, settings }: Queue, bytes: number): void {
+export function checkFlow({ name, record, settings }: Destination, bytes: number): void {
   if (settings.flowControlBytes === 0 || bytes < settings.flowControlBytes) return;
   const detail =
     `${quoted(name)} holds ${bytes} bytes, and its flowControlBytes is ${settings.flowControlBytes}. ` +
@@ -70,25 +70,25 @@ export function checkFlow({ name, record, settings }: Queue, bytes: number): voi
 
 /** Lets the change commit only while the point has room for the messages, making room if it may. */
 export async function reserveRoom(
-  change: Change,
+  unit: UnitOfWork,
   point: Point,
   messages: Message[],
-  { flowControl, spareOld, neverRefuse, ledgerFor }: RoomOptions,
+  { flowControl, spareOld, neverRefuse, countersFor }: RoomOptions,
 ): Promise<Reservation> {
-  const { settings } = point.queue;
-  const limit = roomIn(point.queue, { messages: 0, bytes: 0 });
+  const { settings } = point.destination;
+  const limit = roomIn(point.destination, { messages: 0, bytes: 0 });
   const arriving = loadOf(messages);
-  const ledger = await (ledgerFor?.(change.broker, point, messages) ??
-    countedLedger(change.broker, point));
+  const counters = await (countersFor?.(unit.broker, point, messages) ??
+    completeCounters(unit.broker, point));
   // The change may already acknowledge messages here.
-  const held = (measure: keyof Load) => ledger[measure] + change.growth(point)[measure];
+  const held = (measure: keyof Load) => counters[measure] + unit.growth(point)[measure];
   const excess = (): Load => ({
     messages: held('messages') + arriving.messages - limit.messages,
     bytes: held('bytes') + arriving.bytes - limit.bytes,
   });
   const overflowing = () => MEASURES.find((measure) => excess()[measure] > 0);
 
-  if (flowControl) checkFlow(point.queue, held('bytes'));
+  if (flowControl) checkFlow(point.destination, held('bytes'));
 
   const reservation = { dropped: 0, discarded: 0 };
   const measure = overflowing();
@@ -103,7 +103,7 @@ export async function reserveRoom(
       });
       throw destinationFull(point, passed, held(passed), arriving[passed], fitting);
     }
-    const discarded = await discardOldest(change, point, ledger, excess());
+    const discarded = await discardOldest(unit, point, counters, excess());
     if (discarded === undefined) return reservation;
     reservation.discarded = discarded;
     // All that is left is leased, so the arriving messages are the oldest that can go.
@@ -115,8 +115,8 @@ export async function reserveRoom(
 
   for (const measure of MEASURES) {
     if (arriving.messages === 0 || !Number.isFinite(limit[measure])) continue;
-    change.requireLedger(point, [measure, 'absentOrAtMost', ledger[measure] - excess()[measure]]);
+    unit.requireCounters(point, [measure, 'absentOrAtMost', counters[measure] - excess()[measure]]);
   }
-  reservation.discarded += change.discardedAhead.get(point.id) ?? 0;
+  reservation.discarded += unit.discardedAhead.get(point.id) ?? 0;
   return reservation;
 }

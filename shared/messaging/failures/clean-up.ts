@@ -1,11 +1,11 @@
 import type { Broker } from '../../broker.ts';
 import type { Partition } from '../../catalog/destination.ts';
 import { untilWon } from '../../records/until-won.ts';
-import { type Chunk, deathOf, isEmpty, isIsolatedLease } from '../../storage/chunk.ts';
-import { Change } from '../../storage/unit-of-work.ts';
+import { type Chunk, discardReasonOf, isEmpty, isIsolatedLease } from '../../storage/chunk.ts';
+import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { EVERYWHERE, locateChunk, readReady, readWindow, type Window } from '../../storage/walk.ts';
-import { bury, type Failure, fail } from './failures.ts';
-import { Departures } from './moves.ts';
+import { type Failure, fail, removeExpired } from './failures.ts';
+import { Moves } from './moves.ts';
 
 /** How a lease has ended without its consumer's word, if it has. */
 export function lapseOf(
@@ -34,28 +34,28 @@ function lapsesIn(chunk: Chunk, now: number, generation: number): [number, Failu
   return lapses;
 }
 
-function isUntidy(chunk: Chunk, now: number, generation = 0): boolean {
+function needsCleanUp(chunk: Chunk, now: number, generation = 0): boolean {
   return (
     isEmpty(chunk) ||
-    chunk.waiting.some((slot) => deathOf(chunk, slot, now)) ||
+    chunk.waiting.some((slot) => discardReasonOf(chunk, slot, now)) ||
     lapsesIn(chunk, now, generation).length > 0
   );
 }
 
 /** One commit's worth. Returns the chunks that it went to work on. */
-async function stageTidying(change: Change, chunks: Chunk[], now: number, generation: number) {
-  const departures = new Departures(change);
+async function stageCleanUp(unit: UnitOfWork, chunks: Chunk[], now: number, generation: number) {
+  const moves = new Moves(unit);
   const started: Chunk[] = [];
   for (const chunk of chunks) {
-    if (departures.full) break;
+    if (moves.full) break;
     started.push(chunk);
-    change.edit(chunk);
-    await bury(departures, chunk, chunk.waiting);
+    unit.edit(chunk);
+    await removeExpired(moves, chunk, chunk.waiting);
     for (const [slot, lapse] of lapsesIn(chunk, now, generation)) {
-      if (departures.hasRoom) await fail(departures, chunk, slot, lapse);
+      if (moves.hasRoom) await fail(moves, chunk, slot, lapse);
     }
   }
-  await departures.stage();
+  await moves.stage();
   return started;
 }
 
@@ -63,22 +63,22 @@ async function stageTidying(change: Change, chunks: Chunk[], now: number, genera
  * Ends the lapsed leases, and removes the dead messages, of chunks in Ready or Aside. Returns whether
  * there were any, in which case the caller's copies are out of date.
  */
-export async function tidy(broker: Broker, chunks: Chunk[], generation = 0): Promise<boolean> {
+export async function cleanUp(broker: Broker, chunks: Chunk[], generation = 0): Promise<boolean> {
   const now = broker.clock.now();
-  const untidy = (candidates: (Chunk | undefined)[]) =>
-    candidates.flatMap((chunk) => (chunk && isUntidy(chunk, now, generation) ? chunk : []));
-  let pending = untidy(chunks);
+  const needingCleanUp = (candidates: (Chunk | undefined)[]) =>
+    candidates.flatMap((chunk) => (chunk && needsCleanUp(chunk, now, generation) ? chunk : []));
+  let pending = needingCleanUp(chunks);
   const found = pending.length > 0;
   while (pending.length > 0) {
     await untilWon(broker, async () => {
-      const change = new Change(broker);
-      const started = await stageTidying(change, pending, now, generation);
-      const won = await change.commit();
-      const stale = won ? untidy(started.map((chunk) => change.edit(chunk))) : started;
+      const unit = new UnitOfWork(broker);
+      const started = await stageCleanUp(unit, pending, now, generation);
+      const won = await unit.commit();
+      const stale = won ? needingCleanUp(started.map((chunk) => unit.edit(chunk))) : started;
       const reread = stale
         .filter((chunk) => !(won && isEmpty(chunk)))
         .map(({ partition, position }) => locateChunk(broker, partition, position));
-      const left = untidy(await Promise.all(reread));
+      const left = needingCleanUp(await Promise.all(reread));
       pending = [...left, ...pending.slice(started.length)];
       // A rival that has done the same work is as good as a win.
       return won || left.length < started.length || undefined;
@@ -90,22 +90,22 @@ export async function tidy(broker: Broker, chunks: Chunk[], generation = 0): Pro
 const PAGE = 256;
 
 /** Tidies one page of a window. Returns its chunks as they are then, and the rest of the window. */
-export async function tidyPage(
+export async function cleanUpPage(
   broker: Broker,
   partition: Partition,
   window: Window,
-  { ranges, generation }: { ranges: ('ready' | 'aside')[]; generation?: number },
+  { ranges, generation }: { ranges: ('ready' | 'inFlight')[]; generation?: number },
 ): Promise<{ chunks: Chunk[]; rest?: Window }> {
   const options = { ranges, limit: PAGE };
   const page = await readWindow(broker, partition, window, options);
   const covered = { ...window, to: page.next ?? window.to };
-  const changed = await tidy(broker, page.chunks, generation);
+  const changed = await cleanUp(broker, page.chunks, generation);
   const { chunks } = changed ? await readWindow(broker, partition, covered, options) : page;
   return { chunks, rest: page.next === undefined ? undefined : { ...window, from: page.next } };
 }
 
 /** Tidies the first chunks of each partition. Returns whether any needed it. */
-export async function tidyFronts(
+export async function cleanUpHeads(
   broker: Broker,
   partitions: Partition[],
   limit: number,
@@ -113,7 +113,7 @@ export async function tidyFronts(
   const pages = await Promise.all(
     partitions.map((one) => readReady(broker, one, EVERYWHERE, limit)),
   );
-  return tidy(
+  return cleanUp(
     broker,
     pages.flatMap(({ chunks }) => chunks),
   );

@@ -1,6 +1,6 @@
 import { systemQueueName } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { isSystemQueue } from '../../catalog/destination-records.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { documentItem, toDocument } from '../../records/documents.ts';
@@ -14,7 +14,11 @@ import { writeOnce } from '../../storage/write-once.ts';
 export const exceptionIndexOf = (uuid: string) => `exceptions#${uuid}`;
 
 /** Comes before the commit that stores the dead letters there. */
-export async function noteHolder(broker: Broker, { record }: Queue, deadLetters: Message[]) {
+export async function indexExceptionDestination(
+  broker: Broker,
+  { record }: Destination,
+  deadLetters: Message[],
+) {
   if (isSystemQueue(record) || record.type === 'link') return;
   const origins = new Set(
     deadLetters.flatMap(({ origins }) => (origins ? origins.split(' ') : [])),
@@ -28,14 +32,17 @@ export async function noteHolder(broker: Broker, { record }: Queue, deadLetters:
 }
 
 /** The queues of its bus that may hold a queue's dead letters, in order of uuid. */
-export async function holdersOf(broker: Broker, { bus, uuid, settings }: Queue): Promise<Queue[]> {
+export async function exceptionDestinationsOf(
+  broker: Broker,
+  { bus, uuid, settings }: Destination,
+): Promise<Destination[]> {
   const names = [settings.exceptionDestination, ...bus.engines.map(systemQueueName)];
   for await (const item of scanAll(broker.store, exceptionIndexOf(uuid)))
     names.push(toDocument<string>(item).value);
   const found = await Promise.all(names.map((name) => name && findNamed(broker, bus, name)));
   const holders = new Map(
     found.flatMap((one) =>
-      one && one.record.type === 'queue' ? [[one.uuid, one.point.queue]] : [],
+      one && one.record.type === 'queue' ? [[one.uuid, one.point.destination]] : [],
     ),
   );
   return [...holders.values()].sort((a, b) => (a.uuid < b.uuid ? -1 : 1));

@@ -1,5 +1,5 @@
 import { type Content, sizeOf } from '../../api/message/content.ts';
-import { addressOf, type Queue } from '../../catalog/destination.ts';
+import { addressOf, type Destination } from '../../catalog/destination.ts';
 import { limits } from '../../limits.ts';
 import { isoTime } from '../../ports/clock.ts';
 import { copyBy, type Message, type StoredMessage } from '../../storage/message.ts';
@@ -37,11 +37,15 @@ export interface Fault {
   code: ExceptionCode;
   cause?: string;
   /** The destination that refused it, where it would have stayed. The dead letter is that one's too. */
-  refusedBy?: Queue;
+  refusedBy?: Destination;
 }
 
 /** What a redrive needs, to go on with the delivery. */
-function interruptionOf({ content, dueAt: ownDueAt }: StoredMessage, origin: Queue, now: number) {
+function interruptionOf(
+  { content, dueAt: ownDueAt }: StoredMessage,
+  origin: Destination,
+  now: number,
+) {
   const { transit, forwardRoutingPath } = content;
   const dueAt = transit?.dueAt ?? content.dueAt ?? ownDueAt ?? 0;
   const wasInOutbox = !transit && origin.record.type === 'topicSpace';
@@ -60,9 +64,9 @@ function interruptionOf({ content, dueAt: ownDueAt }: StoredMessage, origin: Que
  * The message as its exception destination gets it: it no longer expires, and its count restarts. One that
  * is a dead letter already stays that of its first failure.
  */
-export function asException(
+export function asDeadLetter(
   message: StoredMessage,
-  origin: Queue,
+  origin: Destination,
   { code, cause, refusedBy }: Fault,
   now: number,
 ): Message {

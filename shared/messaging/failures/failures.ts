@@ -2,17 +2,17 @@ import type { QueueSettings } from '../../api/schemas/destinations.ts';
 import { valueOfProperty } from '../../api/values/property-values.ts';
 import { BEST_EFFORT } from '../../api/values/reliability.ts';
 import { DAY_MS } from '../../limits.ts';
-import { blockPartition, type Hold } from '../../storage/blocks.ts';
-import type { Claim } from '../../storage/chunk.ts';
+import { type Block, blockPartition } from '../../storage/blocks.ts';
+import type { LeasedChunk } from '../../storage/chunk.ts';
 import {
   type Chunk,
-  deathOf,
+  discardReasonOf,
   failuresOf,
   isIsolatedLease,
   label,
   releaseSlots,
 } from '../../storage/chunk.ts';
-import type { Departures } from './moves.ts';
+import type { Moves } from './moves.ts';
 
 // What becomes of a message that is not acknowledged.
 //
@@ -42,22 +42,22 @@ const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, max
 
 /** Whether one more failure brings the message to its limit, or past it. */
 export const reachesLimit = (chunk: Chunk, slot: number) =>
-  failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.queue.settings);
+  failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.destination.settings);
 
 /** Whether the message must be the only one of its receive. */
 export const isIsolated = (chunk: Chunk, slot: number) =>
   chunk.failures.size > 0 &&
-  failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.queue.settings);
+  failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.destination.settings);
 
 /** Whether a lapse would end the attempts of the claim's message, or would but for a consumer that is busy. */
-export function mustBeAlone({ chunk, lease }: Claim): boolean {
+export function mustBeAlone({ chunk, lease }: LeasedChunk): boolean {
   const applies = isIsolatedLease(lease) ? reachesLimit : isIsolated;
   return [...lease.deadlines.keys()].some((slot) => applies(chunk, slot));
 }
 
 /** Whether one more failure of its own takes the message off its queue. */
 export function isLastAttempt(chunk: Chunk, slot: number): boolean {
-  const { settings } = chunk.partition.point.queue;
+  const { settings } = chunk.partition.point.destination;
   const canLeave =
     settings.exceptionDestination || label(chunk, 'reliability', slot) === BEST_EFFORT;
   return Boolean(canLeave) && reachesLimit(chunk, slot);
@@ -73,30 +73,30 @@ function delayAfter({ redeliveryDelayMs, redeliveryBackoff }: QueueSettings, fai
  * strict order the message stays in place, and the returned hold says how long it must wait there.
  */
 export async function fail(
-  departures: Departures,
+  moves: Moves,
   chunk: Chunk,
   slot: number,
   { at, delayMs, cause, user, isShared }: Failure,
-): Promise<Hold | undefined> {
-  const { change } = departures;
+): Promise<Block | undefined> {
+  const { unit } = moves;
   const { partition, position } = chunk;
-  const { settings } = partition.point.queue;
-  const now = departures.startedAt;
-  const draft = change.edit(chunk);
+  const { settings } = partition.point.destination;
+  const now = moves.startedAt;
+  const draft = unit.edit(chunk);
   const leaves = !isShared && isLastAttempt(draft, slot);
   const failures = failuresOf(draft, slot) + 1;
-  change.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
-  change.count(partition.point.queue, 'failed', 1);
+  unit.tracer.noteSlots(chunk, [slot], { event: 'failed', detail: cause, user });
+  unit.count(partition.point.destination, 'failed', 1);
   draft.failures.set(slot, failures);
   releaseSlots(draft, [slot]);
 
   // A dead letter does not expire, so this must come first.
-  if (deathOf(chunk, slot, now)) {
-    await bury(departures, chunk, [slot]);
+  if (discardReasonOf(chunk, slot, now)) {
+    await removeExpired(moves, chunk, [slot]);
     return undefined;
   }
   if (leaves) {
-    await departures.toException(chunk, [slot], 'FailureLimitReached', cause);
+    await moves.deadLetter(chunk, [slot], 'FailureLimitReached', cause);
     return undefined;
   }
   const blocks = !isShared && failures >= failureLimit(settings);
@@ -106,30 +106,31 @@ export async function fail(
   const hold = { position, slot, until: at + waitMs, blocks };
   if (waitMs === 0 || hold.until <= now) return undefined;
   if (partition.order !== 'priority') return hold;
-  if (blocks) blockPartition(change, partition, hold);
-  else await departures.postpone(chunk, slot, hold.until);
+  if (blocks) blockPartition(unit, partition, hold);
+  else await moves.postpone(chunk, slot, hold.until);
   return undefined;
 }
 
 /** Removes those of the slots that have expired, or that did not survive a restart. */
-export async function bury(departures: Departures, chunk: Chunk, slots: number[]): Promise<void> {
-  const { change } = departures;
-  const { settings } = chunk.partition.point.queue;
-  const now = departures.startedAt;
-  const deadOf = (death: string) => slots.filter((slot) => deathOf(chunk, slot, now) === death);
-  change.discard(chunk, deadOf('engineStopped'), 'engineStopped');
+export async function removeExpired(moves: Moves, chunk: Chunk, slots: number[]): Promise<void> {
+  const { unit } = moves;
+  const { settings } = chunk.partition.point.destination;
+  const now = moves.startedAt;
+  const deadOf = (death: string) =>
+    slots.filter((slot) => discardReasonOf(chunk, slot, now) === death);
+  unit.discard(chunk, deadOf('engineStopped'), 'engineStopped');
 
   const discarded: number[] = [];
   for (const slot of deadOf('expired')) {
-    if (!departures.hasRoom) break;
-    const message = await departures.read(chunk, slot);
+    if (!moves.hasRoom) break;
+    const message = await moves.read(chunk, slot);
     if (!message) continue;
     const asked = message.content.properties?.[PRESERVE];
     const isKept = settings.onExpiry === 'exception' || (asked && valueOfProperty(asked) === true);
     if (isKept) {
-      change.tracer.noteSlots(chunk, [slot], { event: 'expired' });
-      await departures.toException(chunk, [slot], 'Expired');
+      unit.tracer.noteSlots(chunk, [slot], { event: 'expired' });
+      await moves.deadLetter(chunk, [slot], 'Expired');
     } else discarded.push(slot);
   }
-  change.discard(chunk, discarded, 'expired');
+  unit.discard(chunk, discarded, 'expired');
 }

@@ -5,18 +5,18 @@ import { isInForce } from '../../storage/blocks.ts';
 import { releaseSlots } from '../../storage/chunk.ts';
 import {
   byChunk,
-  type Fence,
-  passTurn,
+  type GroupLock,
+  passToken,
   readBatch,
-  readFence,
-  stageFence,
+  readGroupLock,
+  stageGroupLock,
 } from '../../storage/group-lock.ts';
 import { atomically } from '../../storage/unit-of-work.ts';
 import { lapseOf } from './clean-up.ts';
 import { fail } from './failures.ts';
-import { Departures } from './moves.ts';
+import { Moves } from './moves.ts';
 
-export type GroupState = { free: true } | { free: false; until: number; fence: Document<Fence> };
+export type GroupState = { free: true } | { free: false; until: number; lock: Document<GroupLock> };
 
 /** Clears a group's fence if its batch has lapsed or its hold is over. Only the first message fails. */
 export async function freeGroup(
@@ -26,26 +26,26 @@ export async function freeGroup(
   generation = 0,
 ): Promise<GroupState> {
   for (;;) {
-    const state = await atomically(broker, async (change): Promise<GroupState | undefined> => {
-      const fence = await readFence(broker, partition, lane);
-      if (!fence) return { free: true };
-      const { positions, hold, until, turn } = fence.value;
+    const state = await atomically(broker, async (unit): Promise<GroupState | undefined> => {
+      const lock = await readGroupLock(broker, partition, lane);
+      if (!lock) return { free: true };
+      const { positions, hold: block, until, turn } = lock.value;
       if (positions.length === 0) {
-        const isHeld = hold && (await isInForce(broker, partition, hold));
-        if (isHeld) return { free: false, until: hold.until, fence };
-        change.write(deleteDocument(fence));
+        const isHeld = block && (await isInForce(broker, partition, block));
+        if (isHeld) return { free: false, until: block.until, lock };
+        unit.write(deleteDocument(lock));
         return { free: true };
       }
-      const lapse = lapseOf(fence.value, broker.clock.now(), generation);
-      if (!lapse) return { free: false, until, fence };
+      const lapse = lapseOf(lock.value, broker.clock.now(), generation);
+      if (!lapse) return { free: false, until, lock };
 
-      const departures = new Departures(change);
-      const [first, ...rest] = await readBatch(broker, partition, fence.value);
-      const held = first && (await fail(departures, first.chunk, first.slot, lapse));
-      for (const [chunk, slots] of byChunk(rest)) releaseSlots(change.edit(chunk), slots);
-      await departures.stage();
-      stageFence(change, fence, [], { hold: held ?? hold });
-      change.afterwards(() => passTurn(broker, partition, lane, turn));
+      const moves = new Moves(unit);
+      const [first, ...rest] = await readBatch(broker, partition, lock.value);
+      const held = first && (await fail(moves, first.chunk, first.slot, lapse));
+      for (const [chunk, slots] of byChunk(rest)) releaseSlots(unit.edit(chunk), slots);
+      await moves.stage();
+      stageGroupLock(unit, lock, [], { hold: held ?? block });
+      unit.afterwards(() => passToken(broker, partition, lane, turn));
       return undefined;
     });
     if (state) return state;

@@ -13,9 +13,9 @@ import { mintId } from '../../records/ids.ts';
 import { type Chunk, firstDeadline } from '../../storage/chunk.ts';
 import { isChunk, toChunks } from '../../storage/chunk-item.ts';
 import { dueFrom, headerKey, laneOf, prefixOf, sortKey } from '../../storage/layout.ts';
-import { Change } from '../../storage/unit-of-work.ts';
+import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import type { Window } from '../../storage/walk.ts';
-import { tidyPage } from './clean-up.ts';
+import { cleanUpPage } from './clean-up.ts';
 
 // Receivers keep the head of a partition short: they promote what has come due, and set aside what is
 // leased for long. Chunks that go aside leave a timer in the Delayed range, at their first deadline,
@@ -23,7 +23,7 @@ import { tidyPage } from './clean-up.ts';
 
 /** A move is two writes. */
 export const MOVES_PER_COMMIT = 48;
-export const TURN_MS = SECOND_MS / 2;
+export const LOCK_MS = SECOND_MS / 2;
 
 function timerWrite(broker: Broker, partition: Partition, window: Window, at: number): Write {
   const sk = sortKey('delayed', `0${mintId(broker)}`, at);
@@ -31,10 +31,14 @@ function timerWrite(broker: Broker, partition: Partition, window: Window, at: nu
 }
 
 /** Bulk work goes to one receiver at a time, since all would otherwise pay for the same commit. */
-export async function inTurn(broker: Broker, partition: Partition, work: () => Promise<unknown>) {
+export async function underLock(
+  broker: Broker,
+  partition: Partition,
+  work: () => Promise<unknown>,
+) {
   const update = headerKey(partition);
   const now = broker.clock.now();
-  const busyUntil = now + TURN_MS;
+  const busyUntil = now + LOCK_MS;
   const lazy = { lazy: true };
   const { ok } = await broker.store.write(
     { update, set: { busyUntil }, if: [['busyUntil', 'absentOrAtMost', now]] },
@@ -51,7 +55,9 @@ export async function inTurn(broker: Broker, partition: Partition, work: () => P
 
 async function fireTimer(broker: Broker, partition: Partition, timer: Document<Window>) {
   const writes = [deleteDocument(timer)];
-  const { chunks, rest } = await tidyPage(broker, partition, timer.value, { ranges: ['aside'] });
+  const { chunks, rest } = await cleanUpPage(broker, partition, timer.value, {
+    ranges: ['inFlight'],
+  });
   if (rest) writes.push(timerWrite(broker, partition, rest, broker.clock.now()));
   if (chunks.length > 0) {
     const window = { ...timer.value, to: rest?.from ?? timer.value.to };
@@ -69,10 +75,10 @@ export async function promoteDue(broker: Broker, partition: Partition): Promise<
     reverse: true,
     limit: MOVES_PER_COMMIT,
   });
-  const change = new Change(broker);
-  change.lazy = true;
-  for (const chunk of toChunks(partition, items)) change.edit(chunk).range = 'ready';
-  const won = await change.commit();
+  const unit = new UnitOfWork(broker);
+  unit.lazy = true;
+  for (const chunk of toChunks(partition, items)) unit.edit(chunk).range = 'ready';
+  const won = await unit.commit();
   // Each timer may stand for a commit's worth of lapses.
   const timers = items.filter((item) => !isChunk(item));
   const fired = timers.slice(0, 4);
@@ -81,18 +87,18 @@ export async function promoteDue(broker: Broker, partition: Partition): Promise<
 }
 
 /** Moves fully leased chunks out of the receivers' way. One that changes meanwhile stays. */
-export async function setAside(broker: Broker, partition: Partition, chunks: Chunk[]) {
+export async function moveToInFlight(broker: Broker, partition: Partition, chunks: Chunk[]) {
   for (let start = 0; start < chunks.length; ) {
     const lane = laneOf((chunks[start] as Chunk).position);
     const next = chunks.slice(start, start + MOVES_PER_COMMIT);
     const batch = next.filter(({ position }) => laneOf(position) === lane);
     start += batch.length;
 
-    const change = new Change(broker);
-    change.lazy = true;
-    for (const chunk of batch) change.edit(chunk).range = 'aside';
+    const unit = new UnitOfWork(broker);
+    unit.lazy = true;
+    for (const chunk of batch) unit.edit(chunk).range = 'inFlight';
     const window = { from: batch[0]?.position ?? '', to: batch.at(-1)?.position ?? '' };
-    change.write(timerWrite(broker, partition, window, Math.min(...batch.map(firstDeadline))));
-    await change.commit();
+    unit.write(timerWrite(broker, partition, window, Math.min(...batch.map(firstDeadline))));
+    await unit.commit();
   }
 }

@@ -1,5 +1,5 @@
 import type { Message } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 
 // Each edited chunk and each new one may take two of a commit's hundred writes.
 const MOST_CHUNKS = 16;
@@ -8,21 +8,21 @@ const MOST_MESSAGES = 500;
 const MOST_BYTES = 2 * 1024 * 1024;
 
 /** Collects the messages that one change moves, by target, and knows when the commit is full. */
-export class Transfers<Target> {
+export class MoveBatch<Target> {
   readonly byTarget = new Map<Target, Message[]>();
-  readonly #change: Change;
+  readonly #unit: UnitOfWork;
   readonly #lanes = new Map<Target, Set<string>>();
   #laneCount = 0;
   #messages = 0;
   #bytes = 0;
 
-  constructor(change: Change) {
-    this.#change = change;
+  constructor(unit: UnitOfWork) {
+    this.#unit = unit;
   }
 
   /** Whether to leave further chunks for the next change. */
   get full(): boolean {
-    return this.#change.chunkCount >= MOST_CHUNKS || !this.hasRoom;
+    return this.#unit.chunkCount >= MOST_CHUNKS || !this.hasRoom;
   }
 
   get hasRoom(): boolean {

@@ -1,7 +1,7 @@
 import type { Content } from '../../api/message/content.ts';
 import { systemQueueName } from '../../api/values/names.ts';
 import { BEST_EFFORT } from '../../api/values/reliability.ts';
-import type { Partition, Queue } from '../../catalog/destination.ts';
+import type { Destination, Partition } from '../../catalog/destination.ts';
 import { findNamed, findOwn, openNamed } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { hasCode } from '../../errors.ts';
@@ -9,11 +9,11 @@ import { limits } from '../../limits.ts';
 import { type Chunk, label, nameOf, removeSlots } from '../../storage/chunk.ts';
 import { type Message, messageAt, type StoredMessage } from '../../storage/message.ts';
 import { loadContents } from '../../storage/payloads.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
-import { enqueue, place, REFUSALS } from '../enqueue/enqueue.ts';
-import { noteHolder } from './exception-index.ts';
-import { asException, type Fault, lastFailureOf } from './exceptions.ts';
-import { Transfers } from './move-batch.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
+import { append, enqueueIfOpen, REFUSALS } from '../enqueue/enqueue.ts';
+import { indexExceptionDestination } from './exception-index.ts';
+import { asDeadLetter, type Fault, lastFailureOf } from './exceptions.ts';
+import { MoveBatch } from './move-batch.ts';
 
 const DISCARDED_AS = {
   DestinationDeleted: 'destinationDeleted',
@@ -26,58 +26,58 @@ const DISCARDED_AS = {
  * or the Delayed range. Each is copied, so that it owns its payload. What does not fit in the commit
  * is left where it is, for the caller to come back to.
  */
-export class Departures {
-  readonly change: Change;
+export class Moves {
+  readonly unit: UnitOfWork;
   /** One time for the whole change, so that messages postponed together share a chunk. */
   readonly startedAt: number;
   /** A queue stands for its exception destination, and a partition for its Delayed range. */
-  readonly #transfers: Transfers<Queue | Partition>;
+  readonly #batch: MoveBatch<Destination | Partition>;
   readonly #contents = new Map<string, Content[] | undefined>();
 
-  constructor(change: Change) {
-    this.change = change;
-    this.startedAt = change.broker.clock.now();
-    this.#transfers = new Transfers(change);
+  constructor(unit: UnitOfWork) {
+    this.unit = unit;
+    this.startedAt = unit.broker.clock.now();
+    this.#batch = new MoveBatch(unit);
   }
 
   get full(): boolean {
-    return this.#transfers.full;
+    return this.#batch.full;
   }
 
   get hasRoom(): boolean {
-    return this.#transfers.hasRoom;
+    return this.#batch.hasRoom;
   }
 
   /** Undefined if the payload is gone, in which case the message is discarded. */
   async read(chunk: Chunk, slot: number): Promise<StoredMessage | undefined> {
     const name = nameOf(chunk);
     if (!this.#contents.has(name)) {
-      this.#contents.set(name, (await loadContents(this.change.broker, [chunk]))[0]);
+      this.#contents.set(name, (await loadContents(this.unit.broker, [chunk]))[0]);
     }
     const contents = this.#contents.get(name);
-    if (!contents) this.change.discard(chunk, [slot], 'payloadMissing');
-    return contents && messageAt(this.change.edit(chunk), contents, slot);
+    if (!contents) this.unit.discard(chunk, [slot], 'payloadMissing');
+    return contents && messageAt(this.unit.edit(chunk), contents, slot);
   }
 
-  async toException(
-    chunk: Chunk,
-    slots: number[],
-    code: keyof typeof DISCARDED_AS,
-    cause?: string,
-  ) {
-    const { queue } = chunk.partition.point;
+  async deadLetter(chunk: Chunk, slots: number[], code: keyof typeof DISCARDED_AS, cause?: string) {
+    const { destination } = chunk.partition.point;
     const now = this.startedAt;
     for (const slot of slots) {
       if (!this.hasRoom) return;
       if (label(chunk, 'reliability', slot) === BEST_EFFORT) {
-        this.change.discard(chunk, [slot], DISCARDED_AS[code]);
+        this.unit.discard(chunk, [slot], DISCARDED_AS[code]);
         continue;
       }
       const message = await this.read(chunk, slot);
       if (!message) continue;
       // After a failure, the delay is the queue's and not the sender's.
       if (message.failures === 0) message.dueAt = chunk.manifest.dueAt;
-      this.#move(chunk, slot, queue, asException(message, queue, { code, cause }, now));
+      this.#move(
+        chunk,
+        slot,
+        destination,
+        asDeadLetter(message, destination, { code, cause }, now),
+      );
     }
   }
 
@@ -89,30 +89,30 @@ export class Departures {
   }
 
   async stage(): Promise<void> {
-    for (const [target, messages] of this.#transfers.byTarget) {
-      if ('settings' in target) await enqueueExceptions(this.change, target, messages);
-      else await place(this.change, target, messages);
+    for (const [target, messages] of this.#batch.byTarget) {
+      if ('settings' in target) await enqueueDeadLetters(this.unit, target, messages);
+      else await append(this.unit, target, messages);
     }
   }
 
-  #move(chunk: Chunk, slot: number, target: Queue | Partition, message: Message): void {
-    removeSlots(this.change.edit(chunk), [slot]);
-    this.#transfers.add(target, message);
+  #move(chunk: Chunk, slot: number, target: Destination | Partition, message: Message): void {
+    removeSlots(this.unit.edit(chunk), [slot]);
+    this.#batch.add(target, message);
   }
 }
 
 /** The system exception destination takes whatever the chosen one will not. */
-async function enqueueExceptions(
-  change: Change,
-  origin: Queue,
+async function enqueueDeadLetters(
+  unit: UnitOfWork,
+  origin: Destination,
   messages: Message[],
 ): Promise<void> {
-  const { broker, tracer } = change;
+  const { broker, tracer } = unit;
   const { bus, point, settings } = origin;
-  async function moveTo(target: Queue): Promise<void> {
-    await enqueue(change, target, messages);
-    await noteHolder(broker, target, messages);
-    change.count(origin, 'moved', messages.length);
+  async function moveTo(target: Destination): Promise<void> {
+    await enqueueIfOpen(unit, target, messages);
+    await indexExceptionDestination(broker, target, messages);
+    unit.count(origin, 'moved', messages.length);
     for (const [detail, some] of grouped(messages, (one) => lastFailureOf(one)?.detail)) {
       tracer.note(origin, some, {
         event: 'moved',
@@ -144,19 +144,19 @@ async function enqueueExceptions(
 }
 
 /** Stages messages that are in no chunk on the exception destination of the place that last had them. */
-export async function divert(
-  change: Change,
-  origin: Queue,
+export async function deadLetter(
+  unit: UnitOfWork,
+  origin: Destination,
   messages: StoredMessage[],
   fault: Fault,
 ): Promise<void> {
-  const now = change.broker.clock.now();
+  const now = unit.broker.clock.now();
   const kept = messages.filter(({ reliability }) => reliability !== BEST_EFFORT);
-  change.drop(
+  unit.drop(
     origin.point,
     messages.filter(({ reliability }) => reliability === BEST_EFFORT),
     'failed',
   );
-  const exceptions = kept.map((one) => asException(one, origin, fault, now));
-  if (exceptions.length > 0) await enqueueExceptions(change, origin.point.queue, exceptions);
+  const exceptions = kept.map((one) => asDeadLetter(one, origin, fault, now));
+  if (exceptions.length > 0) await enqueueDeadLetters(unit, origin.point.destination, exceptions);
 }

@@ -7,8 +7,8 @@ import { isTopic } from '../../api/values/topic-syntax.ts';
 import { IMPORT_COUNT, IMPORTED } from '../../api/values/transport-names.ts';
 import type { Broker } from '../../broker.ts';
 import { type BusRecord, openBus, requirePart } from '../../catalog/buses.ts';
-import { addressOf, type Queue } from '../../catalog/destination.ts';
-import { findQueue } from '../../catalog/open.ts';
+import { addressOf, type Destination } from '../../catalog/destination.ts';
+import { findDestination } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { importerKey } from '../../catalog/transports.ts';
 import { BrokerError, quoted } from '../../errors.ts';
@@ -20,17 +20,21 @@ import { send } from '../produce/send.ts';
 import type { Arrival } from './cloud-events.ts';
 import { fromEnvelope, fromRecord, type QueuedRecord } from './queued-records.ts';
 
-async function importersOf(broker: Broker, bus: BusRecord, transport: string): Promise<Queue[]> {
+async function importersOf(
+  broker: Broker,
+  bus: BusRecord,
+  transport: string,
+): Promise<Destination[]> {
   const { pk } = importerKey(bus, transport, '');
   const names = await cached(broker, pk, async () => {
     const all: string[] = [];
     for await (const { sk } of scanAll(broker.catalog, pk)) all.push(sk);
     return all;
   });
-  const queues = await Promise.all(
-    names.map((destination) => findQueue(broker, { bus: bus.name, destination })),
+  const destinations = await Promise.all(
+    names.map((destination) => findDestination(broker, { bus: bus.name, destination })),
   );
-  return queues.flatMap((queue) =>
+  return destinations.flatMap((queue) =>
     !queue?.aliases && queue?.record.settings.import?.includes(transport) ? queue : [],
   );
 }
@@ -49,7 +53,8 @@ export async function importArrivals(
   const bus = await openBus(broker, busName);
   const importers = await importersOf(broker, bus, name);
   const rights = await rightsOf(broker, caller, bus);
-  const maySend = importers.length > 0 && importers.every((queue) => may(rights, 'sender', queue));
+  const maySend =
+    importers.length > 0 && importers.every((destination) => may(rights, 'sender', destination));
   if (!maySend && !rights.onBus('admin'))
     throw forbidden(rights, `the role sender for each destination that imports ${quoted(name)}`);
   const { settings } = requirePart(bus, 'transports', name);
@@ -75,21 +80,21 @@ export async function importArrivals(
     return { ...message, properties: { ...properties, [IMPORTED]: true, [IMPORT_COUNT]: imports } };
   });
 
-  async function sendTo(queue: Queue): Promise<void> {
+  async function sendTo(destination: Destination): Promise<void> {
     let after: string | undefined;
     for (const [index, { topic: subject, ...fields }] of marked.entries()) {
       const fitting =
-        subject !== undefined && isTopic(syntaxOf(queue), subject)
+        subject !== undefined && isTopic(syntaxOf(destination), subject)
           ? subject
           : (settings.topic ?? subject);
       const message = {
         ...fields,
-        topic: queue.record.type === 'topicSpace' ? fitting : undefined,
+        topic: destination.record.type === 'topicSpace' ? fitting : undefined,
       };
       const sent = await send(
         broker,
         caller,
-        addressOf(queue),
+        addressOf(destination),
         { messages: [message], after },
         { key: JSON.stringify([name, arrivals[index]?.key]) },
       );

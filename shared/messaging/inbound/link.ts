@@ -9,7 +9,7 @@ import { levelOf } from '../../api/values/reliability.ts';
 import { reversePathOf } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
 import { type BusRecord, openBus } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { findNamed, findOwn, openNamed } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { digest } from '../../digest.ts';
@@ -17,13 +17,13 @@ import { BrokerError, hasCode } from '../../errors.ts';
 import { readDocument, replaceDocument } from '../../records/documents.ts';
 import { derivedId, mintId } from '../../records/ids.ts';
 import { edited, type StoredMessage } from '../../storage/message.ts';
-import { atomically, type Change } from '../../storage/unit-of-work.ts';
+import { atomically, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import { checkSizes } from '../enqueue/accept.ts';
 import { inHalves } from '../messages/in-halves.ts';
 import { maySendToOrigin } from '../permissions/origins.ts';
 import { withUncheckedPath } from '../replies/record-requests.ts';
 import { withReplyRights } from '../replies/replies.ts';
-import { forward, interrupt } from '../routing/route.ts';
+import { deadLetterHop, routeHop } from '../routing/route.ts';
 
 /** A message that has crossed a link. Its paths are as the bus that it arrives on would write them. */
 export interface Crossing {
@@ -32,7 +32,7 @@ export interface Crossing {
 }
 
 /** What cannot be delivered goes to the exception destination of the link back, or else to the system's. */
-async function gatewayOf(broker: Broker, bus: BusRecord, from: string): Promise<Queue> {
+async function gatewayOf(broker: Broker, bus: BusRecord, from: string): Promise<Destination> {
   return (
     (await findOwn(broker, bus, linkQueueName(from))) ??
     openNamed(broker, bus, systemQueueName(bus.engines[0]))
@@ -76,11 +76,11 @@ interface Arrival {
 
 /** Stages what has come from another bus. It has been accepted there, so nothing is refused. */
 export async function stageCrossings(
-  change: Change,
+  unit: UnitOfWork,
   { bus, from, firstId, isStuck, remote }: Arrival,
   crossings: Crossing[],
 ): Promise<void> {
-  const { broker } = change;
+  const { broker } = unit;
   const origin = await gatewayOf(broker, bus, from);
   for (const [to, some] of grouped(crossings, (one) => one.destination)) {
     const messages: StoredMessage[] = [];
@@ -92,14 +92,14 @@ export async function stageCrossings(
       else forbidden.push(message);
     }
     const hop = { origin, to, hasCrossed: true };
-    await interrupt(change, forbidden.map(withUncheckedPath), hop, { code: 'Forbidden' });
-    if (isStuck) await interrupt(change, messages, hop, { code: 'TooLarge' });
+    await deadLetterHop(unit, forbidden.map(withUncheckedPath), hop, { code: 'Forbidden' });
+    if (isStuck) await deadLetterHop(unit, messages, hop, { code: 'TooLarge' });
     else {
       const target = remote && origin.record.type === 'link' && (await findNamed(broker, bus, to));
       const going = target
-        ? await withReplyRights(change, remote, target, messages, origin)
+        ? await withReplyRights(unit, remote, target, messages, origin)
         : messages;
-      await forward(change, going, hop, { firstId: derivedId(firstId, to), producer: from });
+      await routeHop(unit, going, hop, { firstId: derivedId(firstId, to), producer: from });
     }
   }
 }
@@ -173,14 +173,14 @@ export async function receiveTransmission(
     },
   );
   await inCommits(crossings, (some, isStuck) =>
-    atomically(broker, async (change) => {
+    atomically(broker, async (unit) => {
       const read = await readDocument<Progress>(broker.store, key);
       const fresh = some.filter(({ sequence }) => sequence > (read?.value.sequence ?? ''));
       const lastId = mintId(broker, read?.value.lastId);
       // Written even for a repeat, since a store may show a write before it is on disk.
       const sequence = fresh.at(-1)?.sequence ?? read?.value.sequence;
-      change.write(replaceDocument(key, read, { sequence, lastId }));
-      await stageCrossings(change, { bus, from, firstId: lastId, isStuck, remote: caller }, fresh);
+      unit.write(replaceDocument(key, read, { sequence, lastId }));
+      await stageCrossings(unit, { bus, from, firstId: lastId, isStuck, remote: caller }, fresh);
     }),
   );
 }

@@ -10,7 +10,7 @@ import { loadContents, sliceOf } from '../../storage/payloads.ts';
 import type { Filter } from './filter.ts';
 
 /** Bounds what one request may search. Beyond it, the caller gets a cursor. */
-export class Effort {
+export class SearchBudget {
   chunks = 0;
   #messages = 0;
   #bytes = 0;
@@ -37,7 +37,7 @@ export class Effort {
 /** What bounds a search: part of what a queue holds, an effort that several queues share, and the caller's patience. */
 export interface Scope {
   only?: Filter;
-  effort?: Effort;
+  searchBudget?: SearchBudget;
   connection?: Connection;
   /** When the work began, if that was on another queue. */
   startedAt?: number;
@@ -66,7 +66,7 @@ export async function* matchingMessages(
   broker: Broker,
   chunks: Chunk[],
   filter: Filter,
-  effort: Effort,
+  searchBudget: SearchBudget,
   slotsOf = (chunk: Chunk) => chunk.waiting,
 ): AsyncGenerator<[Chunk, Match[]]> {
   for (let start = 0; start < chunks.length; ) {
@@ -82,7 +82,7 @@ export async function* matchingMessages(
     const loaded = await loadContents(broker, wanted);
     const contentsOf = new Map(wanted.map((chunk, index) => [chunk, loaded[index]]));
     for (const [chunk, candidates] of slots) {
-      effort.examine(chunk, candidates);
+      searchBudget.examine(chunk, candidates);
       const contents = contentsOf.get(chunk);
       const all = contents
         ? candidates.map((slot): Match => [slot, messageAt(chunk, contents, slot)])

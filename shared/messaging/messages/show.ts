@@ -37,15 +37,15 @@ export function showMessage(message: StoredMessage, receipt?: string): ReceivedM
 }
 
 /** Counts what an answer has room for. The first message always fits. */
-export class Allowance {
+export class AnswerBudget {
   #messages: number;
   #bytes: number = limits.encodedBytes;
   #empty = true;
-  readonly #swell: number;
+  readonly #overhead: number;
 
   /** `taken` are the sizes of the messages that the answer has already. */
-  constructor(messages: number, taken: number[] = [], swell = 2) {
-    this.#swell = swell;
+  constructor(messages: number, taken: number[] = [], overhead = 2) {
+    this.#overhead = overhead;
     this.#messages = messages;
     for (const size of taken) this.admit(size);
   }
@@ -61,7 +61,7 @@ export class Allowance {
   /** Makes room for a message of this size, or for it alone. After one refusal, it refuses all. */
   admit(size: number, isAlone = false): boolean {
     // As they are stored, escaping at most doubles the headers, and a body that it would swell is sent as base64.
-    this.#bytes -= this.#swell * (size + 300);
+    this.#bytes -= this.#overhead * (size + 300);
     if ((this.#bytes < 0 || isAlone) && !this.#empty) this.#messages = 0;
     if (this.spent) return false;
     this.#messages = isAlone ? 0 : this.#messages - 1;

@@ -2,15 +2,15 @@ import { checkStillKnown } from '../../access/keys.ts';
 import { deniedTopics } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import { may } from '../../access/roles.ts';
-import { openCursor, sealCursor } from '../../access/signatures.ts';
+import { openCursor, signCursor } from '../../access/signatures.ts';
 import type { ListenAnswer, ListenQuery } from '../../api/schemas/channels.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { systemQueueName } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
 import { type BusRecord, openBus, requirePart } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { isSourceOf } from '../../catalog/destination-records.ts';
-import { findOwn, openQueue } from '../../catalog/open.ts';
+import { findOwn, openDestination } from '../../catalog/open.ts';
 import type { Connection } from '../../ports/connection.ts';
 import { randomToken } from '../../records/ids.ts';
 import { type Chunk, deliverableSlots } from '../../storage/chunk.ts';
@@ -21,15 +21,15 @@ import { readReady } from '../../storage/walk.ts';
 import { DEFAULT_PAGE_SIZE } from '../../validation/fields.ts';
 import { type Channel, logOf, positionAt, readTail, spaceOf } from '../enqueue/channel-log.ts';
 import { compileFilter, EVERYTHING } from '../messages/filter.ts';
-import { Effort, matchingMessages } from '../messages/scan-matching.ts';
-import { Allowance, showMessage } from '../messages/show.ts';
+import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
+import { AnswerBudget, showMessage } from '../messages/show.ts';
 
 type Heard = Omit<ListenAnswer, 'cursor'> & { count: number };
 
 /** Reads on from message number `heard.count`, and adds to `heard`. */
 async function readOn(
   broker: Broker,
-  host: Queue,
+  host: Destination,
   channel: Channel,
   heard: Heard,
   limit: number,
@@ -46,9 +46,15 @@ async function readOn(
   );
   const now = broker.clock.now();
   const living = (chunk: Chunk) => deliverableSlots(chunk, now);
-  const allowance = new Allowance(limit);
-  const effort = new Effort(broker);
-  for await (const [chunk, found] of matchingMessages(broker, chunks, EVERYTHING, effort, living)) {
+  const budget = new AnswerBudget(limit);
+  const searchBudget = new SearchBudget(broker);
+  for await (const [chunk, found] of matchingMessages(
+    broker,
+    chunks,
+    EVERYTHING,
+    searchBudget,
+    living,
+  )) {
     const messages = new Map(found);
     const first = Number.parseInt(idOf(chunk.position), 16) - chunk.waiting.length;
     heard.missed += Math.max(0, first - heard.count);
@@ -58,13 +64,13 @@ async function readOn(
       await broker.giveWay?.();
       if (!message) heard.missed++;
       else if (await isWanted(message)) {
-        if (!allowance.admit(message.size)) return;
+        if (!budget.admit(message.size)) return;
         const { deliveryCount, ...shown } = showMessage(message);
         heard.messages.push(shown);
       }
       heard.count++;
     }
-    if (effort.spent) return;
+    if (searchBudget.spent) return;
   }
   if (next !== undefined) return;
   heard.missed += tail - heard.count;
@@ -99,7 +105,7 @@ export async function listen(
   const filter = compileFilter(query) ?? EVERYTHING;
   const bus = await openBus(broker, busName);
   const channel = requirePart(bus, 'channels', name);
-  const host = await openQueue(broker, {
+  const host = await openDestination(broker, {
     bus: busName,
     destination: systemQueueName(bus.engines[0]),
   });
@@ -125,6 +131,6 @@ export async function listen(
   return {
     messages: heard.messages,
     missed: heard.missed,
-    cursor: sealCursor(signer, 'channel', heard.count),
+    cursor: signCursor(signer, 'channel', heard.count),
   };
 }

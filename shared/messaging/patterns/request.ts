@@ -1,4 +1,4 @@
-import { demand, demandAt, noCredentials } from '../../access/require-role.ts';
+import { noCredentials, requireRole, requireRoleAt } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import { isOwner } from '../../access/roles.ts';
 import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
@@ -10,12 +10,12 @@ import type { Broker } from '../../broker.ts';
 import { type BusRecord, openBus } from '../../catalog/buses.ts';
 import {
   type Address,
+  type Destination,
   type Partition,
-  type Queue,
-  resolveQueue,
+  resolveDestination,
 } from '../../catalog/destination.ts';
 import { destinationKey, newDestination } from '../../catalog/destination-records.ts';
-import { findOwn, openNamed, openQueue } from '../../catalog/open.ts';
+import { findOwn, openDestination, openNamed } from '../../catalog/open.ts';
 import { digest } from '../../digest.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { HOUR_MS, limits } from '../../limits.ts';
@@ -25,13 +25,13 @@ import { replaceDocument } from '../../records/documents.ts';
 import type { Chunk } from '../../storage/chunk.ts';
 import { type Wait, waitFor } from '../../storage/long-poll.ts';
 import { followPointers } from '../../storage/pointers.ts';
-import { livingSlots, stateOf } from '../../storage/states.ts';
+import { stateOf, unexpiredSlots } from '../../storage/states.ts';
 import { Tracer } from '../../storage/tracer.ts';
 import { showPresence, watchPresence } from '../consume/presence.ts';
 import { presenterFor } from '../consume/present.ts';
 import { checkReceivable, pointsToRead, receiveOne } from '../consume/receive.ts';
 import { compileFilter, type Filter } from '../messages/filter.ts';
-import { Effort, matchingMessages } from '../messages/scan-matching.ts';
+import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
 import { type Envelope, send } from '../produce/send.ts';
 import { type Unpacked, unpack } from '../produce/unpack.ts';
 
@@ -51,24 +51,24 @@ async function openReplyQueue(
   bus: BusRecord,
   caller: Caller,
   salt = '',
-): Promise<Queue> {
+): Promise<Destination> {
   const owner = identityOf(caller);
   const name = REPLY_QUEUES + digest(owner + salt, 24);
-  let queue = await findOwn(broker, bus, name);
+  let destination = await findOwn(broker, bus, name);
   const rights = await rightsOf(broker, caller, bus);
   // Two users of one name, neither with an incarnation, differ only in their age.
-  if (queue && !salt && !isOwner(rights, queue.record))
+  if (destination && !salt && !isOwner(rights, destination.record))
     return openReplyQueue(broker, bus, caller, `\n${rights.since}`);
-  if (!queue) {
+  if (!destination) {
     const now = broker.clock.now();
     const record = { ...newDestination(name, REPLY_QUEUE), owner, createdAt: now };
-    await watchPresence(broker, resolveQueue(bus, record, now), now + KEPT_MS);
+    await watchPresence(broker, resolveDestination(bus, record, now), now + KEPT_MS);
     // Losing to another first request is as good as winning.
     await broker.catalog.write(replaceDocument(destinationKey(bus, name), undefined, record));
-    queue = await openNamed(broker, bus, name);
+    destination = await openNamed(broker, bus, name);
   }
-  await showPresence(broker, queue);
-  if (!queue.closed) return queue;
+  await showPresence(broker, destination);
+  if (!destination.closed) return destination;
   throw new BrokerError(
     'Unavailable',
     'The reply queue was idle, and is being replaced. Try again.',
@@ -79,14 +79,14 @@ async function openReplyQueue(
 function peek(
   broker: Broker,
   caller: Caller,
-  queue: Queue,
+  destination: Destination,
   correlationId: string,
   wait: Pick<Wait, 'waitMs' | 'connection'>,
 ) {
   const filter = compileFilter({ correlationId }) as Filter;
-  return waitFor(broker, queue, { ...wait, line: correlationId }, async () => {
-    await demand(broker, caller, 'receiver', queue);
-    const [partition] = queue.point.partitions as [Partition];
+  return waitFor(broker, destination, { ...wait, line: correlationId }, async () => {
+    await requireRole(broker, caller, 'receiver', destination);
+    const [partition] = destination.point.partitions as [Partition];
     const { chunks } = await followPointers(broker, partition, {
       correlationId,
       after: '',
@@ -94,19 +94,19 @@ function peek(
     });
     const now = broker.clock.now();
     const due = (chunk: Chunk) =>
-      livingSlots(chunk, now).filter((slot) => stateOf(chunk, slot, now) !== 'delayed');
+      unexpiredSlots(chunk, now).filter((slot) => stateOf(chunk, slot, now) !== 'delayed');
     for await (const [, [match]] of matchingMessages(
       broker,
       chunks,
       filter,
-      new Effort(broker),
+      new SearchBudget(broker),
       due,
     )) {
       if (!match) continue;
       const tracer = new Tracer(broker);
-      tracer.note(queue, [match[1]], { event: 'delivered', user: caller.user });
+      tracer.note(destination, [match[1]], { event: 'delivered', user: caller.user });
       await tracer.write();
-      return presenterFor(queue, {}).show(match[1]);
+      return presenterFor(destination, {}).show(match[1]);
     }
     return undefined;
   });
@@ -136,8 +136,8 @@ async function sendRequest(
   const replies = { bus: bus.name, destination };
 
   // Nothing is sent whose reply could not be collected.
-  if (!own) await demandAt(broker, caller, 'receiver', bus, destination);
-  const queue = own ?? (await openQueue(broker, replies));
+  if (!own) await requireRoleAt(broker, caller, 'receiver', bus, destination);
+  const queue = own ?? (await openDestination(broker, replies));
   checkReceivable(queue, undefined);
   pointsToRead(queue, {});
 

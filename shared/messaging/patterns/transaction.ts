@@ -1,31 +1,31 @@
-import { demandAt } from '../../access/require-role.ts';
+import { requireRoleAt } from '../../access/require-role.ts';
 import type { TransactionAnswer, TransactionRequest } from '../../api/schemas/delivery.ts';
 import type { SendAnswer } from '../../api/schemas/messages.ts';
 import { type Caller, identityOf, principalOf } from '../../api/values/callers.ts';
 import { type Named, relativeTo } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
 import { openBus } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { openNamed } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import { paced } from '../../ports/pace.ts';
 import { MAX_COMMIT_WRITES } from '../../ports/store.ts';
-import { type Change, tooManyWrites } from '../../storage/unit-of-work.ts';
+import { tooManyWrites, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import { showPresence } from '../consume/presence.ts';
 import { issuersOf, openReceipts } from '../consume/receipts.ts';
 import { leaseLost, stageSettlement } from '../consume/settle.ts';
-import { accept, checkSizes } from '../enqueue/accept.ts';
+import { checkSizes, withDefaults } from '../enqueue/accept.ts';
 import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
-import { Departures } from '../failures/moves.ts';
-import { openOrCreateQueue } from '../produce/auto-create.ts';
+import { Moves } from '../failures/moves.ts';
+import { openOrCreateDestination } from '../produce/auto-create.ts';
 import { whenThereIsRoom } from '../produce/flow-control.ts';
 import { answerFor, type Envelope, inContext } from '../produce/send.ts';
-import { submit } from '../produce/submit.ts';
+import { authorizeAndRoute } from '../produce/submit.ts';
 import { type Unpacked, unpack } from '../produce/unpack.ts';
-import { demandToAddress } from '../replies/replies.ts';
+import { requireToAddress } from '../replies/replies.ts';
 
 /** A commit may write each item once, so all that goes to one destination goes together. */
 function byDestination<Entry extends { destination: Named; subscription?: string }>(
@@ -50,14 +50,14 @@ function byDestination<Entry extends { destination: Named; subscription?: string
 type Acknowledgement = NonNullable<TransactionRequest['ack']>[number];
 
 async function stageAcknowledgements(
-  change: Change,
+  unit: UnitOfWork,
   { user }: Caller,
   bus: string,
   acks: [Acknowledgement, ...Acknowledgement[]][],
 ) {
   const lost: string[] = [];
   // Two names may lead to one queue.
-  const byQueue = new Map<string, [Queue, string[]]>();
+  const byQueue = new Map<string, [Destination, string[]]>();
   for (const entries of acks) {
     const [{ subscription, ...named }] = entries;
     const destination = relativeTo(bus, named.destination);
@@ -69,7 +69,7 @@ async function stageAcknowledgements(
     }
     const receipts = entries.flatMap((entry) => entry.receipts);
     for (const [queue, some] of await issuersOf(
-      change.broker,
+      unit.broker,
       { bus, destination, subscription },
       receipts,
     )) {
@@ -79,8 +79,8 @@ async function stageAcknowledgements(
     }
   }
   for (const [queue, receipts] of byQueue.values()) {
-    await showPresence(change.broker, queue);
-    const staged = await stageSettlement(new Departures(change), openReceipts(queue, receipts), {
+    await showPresence(unit.broker, queue);
+    const staged = await stageSettlement(new Moves(unit), openReceipts(queue, receipts), {
       kind: 'ack',
       user,
     });
@@ -104,20 +104,20 @@ export async function transact(
   const home = await openBus(broker, bus);
   const scope = [identityOf(caller), home.uuid];
   for (const [{ destination, subscription }] of acks)
-    await demandAt(broker, caller, 'receiver', home, destination, subscription);
-  for (const [{ destination }] of sends) await demandToAddress(broker, caller, home, destination);
-  async function open(named: Named): Promise<Queue> {
+    await requireRoleAt(broker, caller, 'receiver', home, destination, subscription);
+  for (const [{ destination }] of sends) await requireToAddress(broker, caller, home, destination);
+  async function open(named: Named): Promise<Destination> {
     const destination = relativeTo(bus, named);
     if (typeof destination === 'string')
-      return openOrCreateQueue(broker, caller, { bus, destination });
+      return openOrCreateDestination(broker, caller, { bus, destination });
     return openNamed(broker, await openBus(broker, bus), destination);
   }
   const openTargets = () => Promise.all(sends.map(([{ destination }]) => open(destination)));
 
   const enqueued = await whenThereIsRoom(broker, await openTargets(), async () => {
     const targets = await openTargets();
-    return once(broker, { key, scope, content: request, targets }, async (change) => {
-      await stageAcknowledgements(change, caller, bus, acks);
+    return once(broker, { key, scope, content: request, targets }, async (unit) => {
+      await stageAcknowledgements(unit, caller, bus, acks);
       const results: Enqueued[] = [];
       for (const [index, queue] of targets.entries()) {
         const now = broker.clock.now();
@@ -126,8 +126,13 @@ export async function transact(
           messages.push(
             ...(await paced(broker, unpack(entry.messages, bus, now, entry.targetClient))),
           );
-        const accepted = accept(queue, inContext(messages, traceContext), principalOf(caller), now);
-        results.push(await submit(change, caller, queue, accepted, { engine }));
+        const accepted = withDefaults(
+          queue,
+          inContext(messages, traceContext),
+          principalOf(caller),
+          now,
+        );
+        results.push(await authorizeAndRoute(unit, caller, queue, accepted, { engine }));
       }
       return results;
     });

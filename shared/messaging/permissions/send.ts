@@ -1,13 +1,18 @@
 import { auditSparingly } from '../../access/audit-trail.ts';
 import { checkStillKnown } from '../../access/keys.ts';
 import { admitsReply, replyRightOf } from '../../access/reply-right.ts';
-import { demand, demandAt, demandTopics, deniedTopics } from '../../access/require-role.ts';
+import {
+  deniedTopics,
+  requireRole,
+  requireRoleAt,
+  requireTopicRole,
+} from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import { may } from '../../access/roles.ts';
 import { type Caller, callerFrom } from '../../api/values/callers.ts';
 import { type Named, reversePathOf } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { grouped } from '../../collections.ts';
 import { BrokerError } from '../../errors.ts';
 import { limits } from '../../limits.ts';
@@ -25,19 +30,19 @@ function hopsOf(message: Message): Named[] {
 }
 
 /** Checks all that a producer names: the destination, its topics, and every hop there and back. */
-export async function demandToSend(
+export async function requireToSend(
   broker: Broker,
   caller: Caller,
-  destination: Queue,
+  destination: Destination,
   messages: Message[],
 ): Promise<void> {
   const { bus, record } = destination;
   const rights = await rightsOf(broker, caller, bus);
   if (rights.onBus('admin')) return;
   if (messages.every(isReply)) await checkStillKnown(broker, caller);
-  else await demand(broker, caller, 'sender', destination);
+  else await requireRole(broker, caller, 'sender', destination);
   if (record.type === 'topicSpace') {
-    await demandTopics(
+    await requireTopicRole(
       broker,
       rights,
       'sender',
@@ -52,11 +57,11 @@ export async function demandToSend(
       `The paths of one request name at most ${limits.batchMessages} destinations.`,
     );
   }
-  for (const [hop] of hops.values()) await demandAt(broker, caller, 'sender', bus, hop);
+  for (const [hop] of hops.values()) await requireRoleAt(broker, caller, 'sender', bus, hop);
 }
 
 /** Why each message may not enter a later hop, as whoever answers for it. */
-export async function denialsAt(broker: Broker, target: Queue, messages: StoredMessage[]) {
+export async function denialsAt(broker: Broker, target: Destination, messages: StoredMessage[]) {
   const denials = new Map<StoredMessage, 'Forbidden' | 'TopicForbidden'>();
   for (const [principal, some] of grouped(messages, (one) => one.authority ?? one.sender)) {
     const caller = callerFrom(principal);

@@ -4,7 +4,7 @@ import { may } from '../../access/roles.ts';
 import { callerFrom, SUBSCRIPTION_OWNER, THE_BROKER, withClaim } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import { seenThrough } from '../../catalog/aliases.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import type { DestinationRecord } from '../../catalog/destination-records.ts';
 import { findNamed } from '../../catalog/open.ts';
 import type { StoredMessage } from '../../storage/message.ts';
@@ -17,7 +17,7 @@ export const authorityOf = ({ owner, isAdministered }: DestinationRecord) =>
   owner === undefined || isAdministered ? THE_BROKER : withClaim(owner, SUBSCRIPTION_OWNER);
 
 /** Undefined for one that an administrator of the bus made, which gets all. */
-export function ownerRights(broker: Broker, { bus, record }: Queue) {
+export function ownerRights(broker: Broker, { bus, record }: Destination) {
   const authority = authorityOf(record);
   return authority === THE_BROKER ? undefined : rightsOf(broker, callerFrom(authority), bus);
 }
@@ -25,7 +25,7 @@ export function ownerRights(broker: Broker, { bus, record }: Queue) {
 /** The publications that a subscription may have. */
 export async function readableBy(
   broker: Broker,
-  subscription: Queue,
+  subscription: Destination,
   share: StoredMessage[],
 ): Promise<StoredMessage[]> {
   const rights = await ownerRights(broker, subscription);
@@ -36,7 +36,7 @@ export async function readableBy(
 }
 
 /** Whether a subscription with `deliverTo` may still pass publications on. No receive will ask. */
-export async function mayDeliver(broker: Broker, subscription: Queue): Promise<boolean> {
+export async function mayDeliver(broker: Broker, subscription: Destination): Promise<boolean> {
   const { bus, record, space } = subscription;
   const rights = await ownerRights(broker, subscription);
   if (!rights || may(rights, 'receiver', subscription)) return true;

@@ -4,20 +4,20 @@ import { isWildcard } from '../../api/values/name-patterns.ts';
 import { isSystemName, REPLY_QUEUES } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
 import { findBus } from '../../catalog/buses.ts';
-import type { Address, Queue } from '../../catalog/destination.ts';
+import type { Address, Destination } from '../../catalog/destination.ts';
 import { destinationKey, newDestination } from '../../catalog/destination-records.ts';
-import { findQueue, openQueue } from '../../catalog/open.ts';
+import { findDestination, openDestination } from '../../catalog/open.ts';
 import { matchingPolicies } from '../../catalog/policies.ts';
 import { replaceDocument } from '../../records/documents.ts';
 
 /** Opens a queue to send or receive. A policy with `autoCreate` makes one that is missing. */
-export async function openOrCreateQueue(
+export async function openOrCreateDestination(
   broker: Broker,
   { user }: Caller,
   address: Address,
-): Promise<Queue> {
-  const queue = await findQueue(broker, address);
-  if (queue) return queue;
+): Promise<Destination> {
+  const destination = await findDestination(broker, address);
+  if (destination) return destination;
   const name = address.destination;
   const bus = await findBus(broker, address.bus);
   const isOpen = bus && (bus.closedUntil ?? 0) <= broker.clock.now();
@@ -42,5 +42,5 @@ export async function openOrCreateQueue(
         resource: { destination: name },
       });
   }
-  return openQueue(broker, address);
+  return openDestination(broker, address);
 }

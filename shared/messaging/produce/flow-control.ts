@@ -1,5 +1,5 @@
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { hasCode } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { waitFor } from '../../storage/long-poll.ts';
@@ -10,15 +10,15 @@ const WAIT_MS = 3 * SECOND_MS;
 /** Repeats a send for a while, in turn with other senders, as long as flow control refuses it. */
 export async function whenThereIsRoom<T>(
   broker: Broker,
-  targets: Queue[],
+  targets: Destination[],
   send: () => Promise<T>,
 ): Promise<T> {
-  const queue = targets.find(
+  const destination = targets.find(
     ({ settings, record }) => settings.flowControlBytes > 0 || record.type === 'topicSpace',
   );
-  if (!queue) return send();
+  if (!destination) return send();
   let refusal: unknown;
-  const sent = await waitFor(broker, queue, { line: 'senders', waitMs: WAIT_MS }, () =>
+  const sent = await waitFor(broker, destination, { line: 'senders', waitMs: WAIT_MS }, () =>
     send().catch((error) => {
       if (!hasCode(error, 'FlowControlled')) throw error;
       refusal = error;

@@ -8,12 +8,12 @@ import { DAY_MS } from '../../limits.ts';
 import { paced } from '../../ports/pace.ts';
 import { idAfter, mintId, timeOfId } from '../../records/ids.ts';
 import { edited } from '../../storage/message.ts';
-import { accept, checkSizes } from '../enqueue/accept.ts';
+import { checkSizes, withDefaults } from '../enqueue/accept.ts';
 import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
-import { openOrCreateQueue } from './auto-create.ts';
+import { openOrCreateDestination } from './auto-create.ts';
 import { whenThereIsRoom } from './flow-control.ts';
-import { submit } from './submit.ts';
+import { authorizeAndRoute } from './submit.ts';
 import { unpack } from './unpack.ts';
 
 export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
@@ -42,11 +42,11 @@ export async function send(
   broker: Broker,
   caller: Caller,
   address: Address,
-  { messages, targetClient, ...placing }: SendRequest,
+  { messages, targetClient, ...options }: SendRequest,
   { key, traceContext }: Envelope = {},
   { isRequest = false } = {},
 ): Promise<SendAnswer> {
-  const { producer, after } = placing;
+  const { producer, after } = options;
   checkSizes(messages);
   const unpacked = inContext(
     await paced(broker, unpack(messages, address.bus, broker.clock.now(), targetClient)),
@@ -55,26 +55,35 @@ export async function send(
   checkAfter(broker, after);
   let sheddable = false;
   try {
-    const open = () => openOrCreateQueue(broker, caller, address);
+    const open = () => openOrCreateDestination(broker, caller, address);
     const enqueued = await whenThereIsRoom(broker, [await open()], async () => {
-      const queue = await open();
+      const destination = await open();
       const idempotency = {
         key,
-        scope: [identityOf(caller), queue.bus.uuid, address.destination],
+        scope: [identityOf(caller), destination.bus.uuid, address.destination],
         content: targetClient === 'MQ' ? [messages, targetClient] : messages,
-        targets: [queue],
+        targets: [destination],
       };
-      return once(broker, idempotency, async (change) => {
-        const accepted = accept(queue, unpacked, principalOf(caller), broker.clock.now(), producer);
+      return once(broker, idempotency, async (unit) => {
+        const accepted = withDefaults(
+          destination,
+          unpacked,
+          principalOf(caller),
+          broker.clock.now(),
+          producer,
+        );
         sheddable = accepted.every(({ reliability }) => reliability === BEST_EFFORT);
-        change.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
-        if (!isRequest) return submit(change, caller, queue, accepted, placing);
+        unit.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
+        if (!isRequest) return authorizeAndRoute(unit, caller, destination, accepted, options);
         // A replier may copy either the id or the correlation id, so they are made the same.
         const id = mintId(broker);
         const requests = accepted.map((one) =>
           edited(one, { id, correlationId: one.content.correlationId ?? id }),
         );
-        return { ...(await submit(change, caller, queue, requests, placing)), firstId: id };
+        return {
+          ...(await authorizeAndRoute(unit, caller, destination, requests, options)),
+          firstId: id,
+        };
       });
     });
     return answerFor(enqueued);

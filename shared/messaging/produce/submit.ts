@@ -1,26 +1,26 @@
 import type { Caller } from '../../api/values/callers.ts';
 import { requireEngine } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import type { Message } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
-import type { Enqueued, Placing } from '../enqueue/enqueue.ts';
-import { demandToSend } from '../permissions/send.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
+import type { Enqueued, EnqueueOptions } from '../enqueue/enqueue.ts';
+import { requireToSend } from '../permissions/send.ts';
 import { withReplyRights } from '../replies/replies.ts';
-import { admit } from '../routing/route.ts';
+import { routeMessages } from '../routing/route.ts';
 
 /** Stages what a producer has sent, or refuses it. */
-export async function submit(
-  change: Change,
+export async function authorizeAndRoute(
+  unit: UnitOfWork,
   caller: Caller,
-  destination: Queue,
+  destination: Destination,
   sent: Message[],
-  placing: Placing = {},
+  options: EnqueueOptions = {},
 ): Promise<Enqueued> {
   const { bus, name, record, settings, mediationPoints } = destination;
-  const messages = await withReplyRights(change, caller, destination, sent);
-  await demandToSend(change.broker, caller, destination, messages);
-  if (placing.engine !== undefined) requireEngine(bus, placing.engine);
+  const messages = await withReplyRights(unit, caller, destination, sent);
+  await requireToSend(unit.broker, caller, destination, messages);
+  if (options.engine !== undefined) requireEngine(bus, options.engine);
   const isEnd =
     record.type === 'queue' &&
     mediationPoints.length + settings.defaultForwardRoutingPath.length === 0;
@@ -32,18 +32,18 @@ export async function submit(
       `topic: ${quoted(name)} is a queue, not a topic space.`,
     );
   }
-  const { place } = change.tracer;
-  const enqueued = await admit(change, destination, messages, {
-    ...placing,
+  const { place } = unit.tracer;
+  const enqueued = await routeMessages(unit, destination, messages, {
+    ...options,
     flowControl: true,
     isDirect: true,
   });
-  change.tracer.note(
+  unit.tracer.note(
     destination,
     messages,
     { event: 'sent', user: caller.user },
     { firstId: enqueued.firstId, place },
   );
-  change.count(destination, 'sent', messages.length);
+  unit.count(destination, 'sent', messages.length);
   return enqueued;
 }

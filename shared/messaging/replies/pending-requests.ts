@@ -2,7 +2,7 @@ import type { ReplyRight } from '../../access/reply-right.ts';
 import type { Rights } from '../../access/rights.ts';
 import { type Named, relativeTo } from '../../api/values/routing-paths.ts';
 import type { BusRecord } from '../../catalog/buses.ts';
-import type { Queue, QueueReference } from '../../catalog/destination.ts';
+import type { Destination, DestinationRef } from '../../catalog/destination.ts';
 import { digest } from '../../digest.ts';
 import { SECOND_MS } from '../../limits.ts';
 import type { Key, Write } from '../../ports/store.ts';
@@ -11,16 +11,16 @@ import { documentItem } from '../../records/documents.ts';
 // Whoever is given a request may answer it. The broker remembers that, so a reply is an ordinary send
 // in any protocol. There is a partition for each reply address, and its sort keys are HOLDER#REQUEST.
 
-export interface HeldRequest extends ReplyRight {
+export interface PendingRequest extends ReplyRight {
   until: number;
   /** The sort keys of the request: one for each correlation id that its reply may have. */
   keys: string[];
   /** Where it was pushed from. Its holders are that queue's receivers. */
-  pushedFrom?: QueueReference;
+  pushedFrom?: DestinationRef;
 }
 
 /** The name by which a destination was reached. */
-export const nameUsedFor = ({ aliases, foreign, name }: Queue): Named =>
+export const nameUsedFor = ({ aliases, foreign, name }: Destination): Named =>
   aliases ? name : (foreign ?? name);
 
 const written = (bus: BusRecord, named: Named) => {
@@ -28,16 +28,16 @@ const written = (bus: BusRecord, named: Named) => {
   return typeof short === 'string' ? [short] : [short.bus, short.destination];
 };
 
-export const heldFor = (bus: BusRecord, address: Named) =>
+export const pendingRequestsFor = (bus: BusRecord, address: Named) =>
   `held#${digest(JSON.stringify([bus.uuid, written(bus, address)]), 40)}`;
 
 export const PUSHED = 'q';
 
-export const holders = {
+export const responders = {
   user: ({ identity }: Rights) => `u${digest(identity, 24)}#`,
-  receiversOf: ({ uuid }: Pick<Queue, 'uuid'>) => `${PUSHED}${uuid}#`,
+  receiversOf: ({ uuid }: Pick<Destination, 'uuid'>) => `${PUSHED}${uuid}#`,
   /** The broker at its other end. */
-  link: ({ uuid }: Queue) => `l${uuid}#`,
+  link: ({ uuid }: Destination) => `l${uuid}#`,
 };
 
 /** MQ's REST API writes an id as 24 bytes, so all the ways of writing those bytes are one id. */
@@ -50,7 +50,7 @@ function asBytes(id: string): string {
 export const requestPart = (bus: BusRecord, correlationId: string, onward: Named[]) =>
   digest(JSON.stringify([asBytes(correlationId), onward.map((hop) => written(bus, hop))]), 32);
 
-export const heldWrites = (pk: Key['pk'], held: HeldRequest): Write[] =>
+export const pendingRequestWrites = (pk: Key['pk'], held: PendingRequest): Write[] =>
   held.keys.map((sk) => ({
     put: { ...documentItem({ pk, sk }, held), ttl: Math.ceil(held.until / SECOND_MS) },
   }));

@@ -5,7 +5,7 @@ import { ANONYMOUS, type Caller, callerFrom, MARK, withClaim } from '../../api/v
 import { isSystemName } from '../../api/values/names.ts';
 import { type Named, qualified, reversePathOf } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { isSourceOf } from '../../catalog/destination-records.ts';
 import { foreignBusOf } from '../../catalog/links.ts';
 import { findNamed } from '../../catalog/open.ts';
@@ -14,9 +14,15 @@ import { DAY_MS } from '../../limits.ts';
 import type { Write } from '../../ports/store.ts';
 import { referenceTo } from '../../storage/due-work.ts';
 import type { Message, StoredMessage } from '../../storage/message.ts';
-import { heldFor, heldWrites, holders, nameUsedFor, requestPart } from './pending-requests.ts';
+import {
+  nameUsedFor,
+  pendingRequestsFor,
+  pendingRequestWrites,
+  requestPart,
+  responders,
+} from './pending-requests.ts';
 
-const HELD_MS = DAY_MS;
+const PENDING_MS = DAY_MS;
 const WRITES_AT_ONCE = 50;
 const UNCHECKED = `${MARK}uncheckedReplyAddress`;
 
@@ -33,44 +39,49 @@ export const isRequest = ({ content }: Message) => Boolean(reversePathOf(content
 const isTheBroker = ({ user }: Caller) => isSystemName(user) && user !== ANONYMOUS;
 
 /** Whether a name still leads where it did when the request was sent. */
-const isAsChecked = ({ record, foreign, aliases = [] }: Queue, sentAt: number) =>
+const isAsChecked = ({ record, foreign, aliases = [] }: Destination, sentAt: number) =>
   [...aliases, ...(foreign ? [] : [record])].every(
     (one) => isSourceOf(one, undefined, sentAt) && (one.retargetedAt ?? 0) <= sentAt,
   );
 
-interface Holding {
+interface Responder {
   holder: string;
   isPushed?: boolean;
   /** The part of a reply's way that this bus will see. */
   wayOf(way: Named[]): Named[];
   /** Whether the holder can send to these without the request. */
-  hasRoles?(hops: (Queue | undefined)[]): Promise<boolean>;
+  hasRoles?(hops: (Destination | undefined)[]): Promise<boolean>;
 }
 
-async function hold(broker: Broker, queue: Queue, requests: StoredMessage[], holding: Holding) {
-  const { bus } = queue;
+async function recordRequests(
+  broker: Broker,
+  destination: Destination,
+  requests: StoredMessage[],
+  leaseRef: Responder,
+) {
+  const { bus } = destination;
   const writes: Write[] = [];
   const termsOf = ({ sender, content }: Message) =>
     JSON.stringify([sender, reversePathOf(content)]);
   for (const alike of grouped(requests, termsOf).values()) {
     const [{ sender: requester, content: first }] = alike;
-    const way = holding.wayOf(reversePathOf(first)?.toReversed() ?? []);
+    const way = leaseRef.wayOf(reversePathOf(first)?.toReversed() ?? []);
     const [address, ...onward] = way;
     // Nobody's roles were checked for the reply address of an import.
     if (address === undefined || isTheBroker(callerFrom(requester))) continue;
     const found = await Promise.all(way.map((hop) => findNamed(broker, bus, hop)));
-    if (await holding.hasRoles?.(found)) continue;
-    const pk = heldFor(bus, found[0] ? nameUsedFor(found[0]) : address);
+    if (await leaseRef.hasRoles?.(found)) continue;
+    const pk = pendingRequestsFor(bus, found[0] ? nameUsedFor(found[0]) : address);
     const checked = isUnchecked(requester) ? [] : found;
     for (const { content, sentAt } of alike) {
       const ids = new Set([content.correlationId ?? content.id, content.id]);
       writes.push(
-        ...heldWrites(pk, {
+        ...pendingRequestWrites(pk, {
           requester,
           hops: checked.flatMap((hop) => (hop && isAsChecked(hop, sentAt) ? hop.uuid : [])),
-          until: broker.clock.now() + HELD_MS,
-          keys: [...ids].map((id) => holding.holder + requestPart(bus, id, onward)),
-          pushedFrom: holding.isPushed ? referenceTo(queue) : undefined,
+          until: broker.clock.now() + PENDING_MS,
+          keys: [...ids].map((id) => leaseRef.holder + requestPart(bus, id, onward)),
+          pushedFrom: leaseRef.isPushed ? referenceTo(destination) : undefined,
         }),
       );
     }
@@ -79,21 +90,21 @@ async function hold(broker: Broker, queue: Queue, requests: StoredMessage[], hol
 }
 
 /** Lets a consumer answer the requests that it is about to get. One that has the roles costs nothing. */
-export async function holdDelivered(
+export async function recordDelivered(
   broker: Broker,
   caller: Caller,
-  queue: Queue,
+  destination: Destination,
   requests: StoredMessage[],
 ): Promise<void> {
   const wayOf = (way: Named[]) => way;
   if (isTheBroker(caller))
-    return hold(broker, queue, requests, {
-      holder: holders.receiversOf(queue),
+    return recordRequests(broker, destination, requests, {
+      holder: responders.receiversOf(destination),
       isPushed: true,
       wayOf,
     });
-  return hold(broker, queue, requests, {
-    holder: holders.user(await rightsOf(broker, caller, queue.bus)),
+  return recordRequests(broker, destination, requests, {
+    holder: responders.user(await rightsOf(broker, caller, destination.bus)),
     wayOf,
     hasRoles: async (hops) =>
       (await Promise.all(hops.map((hop) => reachesByRole(broker, caller, hop)))).every(Boolean),
@@ -101,10 +112,10 @@ export async function holdDelivered(
 }
 
 /** Lets another broker answer the requests that a link is about to give it. */
-export function holdTransmitted(broker: Broker, link: Queue, messages: StoredMessage[]) {
+export function recordTransmitted(broker: Broker, link: Destination, messages: StoredMessage[]) {
   const isHere = (hop: Named) => qualified(hop, link.bus.name).bus !== foreignBusOf(link);
-  return hold(broker, link, messages.filter(isRequest), {
-    holder: holders.link(link),
+  return recordRequests(broker, link, messages.filter(isRequest), {
+    holder: responders.link(link),
     wayOf: (way) => (way.some(isHere) ? way.slice(way.findIndex(isHere)) : []),
   });
 }

@@ -7,41 +7,42 @@ import type { Named } from '../../api/values/routing-paths.ts';
 import { qualified } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
 import type { BusRecord } from '../../catalog/buses.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { findNamed, findReferenced } from '../../catalog/open.ts';
 import { grouped } from '../../collections.ts';
 import { HOUR_MS, limits } from '../../limits.ts';
 import { END } from '../../ports/store.ts';
 import { readDocument, scanDocuments } from '../../records/documents.ts';
 import type { Message } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import {
-  type HeldRequest,
-  heldFor,
-  heldWrites,
-  holders,
   nameUsedFor,
+  type PendingRequest,
   PUSHED,
+  pendingRequestsFor,
+  pendingRequestWrites,
   requestPart,
+  responders,
 } from './pending-requests.ts';
 
 /** After the first reply, how long it can be repeated, or followed by more. */
 const ANSWERED_MS = HOUR_MS;
 const MOST_PUSHED_QUEUES = 100;
 
-async function firstHeld({ store }: Broker, pk: string, prefix: string, from = prefix) {
-  return (await scanDocuments<HeldRequest>(store, { pk, from, to: prefix + END, limit: 1 }))[0];
+async function firstPending({ store }: Broker, pk: string, prefix: string, from = prefix) {
+  return (await scanDocuments<PendingRequest>(store, { pk, from, to: prefix + END, limit: 1 }))[0];
 }
 
 /** The holders that a caller counts as, by being a receiver of a queue that has pushed requests. */
-async function pushedHolders(broker: Broker, rights: Rights, pk: string): Promise<string[]> {
+async function pushedResponders(broker: Broker, rights: Rights, pk: string): Promise<string[]> {
   const found: string[] = [];
   for (let count = 0, from = PUSHED; count < MOST_PUSHED_QUEUES; count++) {
-    const held = await firstHeld(broker, pk, PUSHED, from);
+    const held = await firstPending(broker, pk, PUSHED, from);
     if (!held?.value.pushedFrom) break;
-    const queue = await findReferenced(broker, held.value.pushedFrom);
-    if (queue && may(rights, 'receiver', queue)) found.push(holders.receiversOf(queue));
-    from = holders.receiversOf(held.value.pushedFrom) + END;
+    const destination = await findReferenced(broker, held.value.pushedFrom);
+    if (destination && may(rights, 'receiver', destination))
+      found.push(responders.receiversOf(destination));
+    from = responders.receiversOf(held.value.pushedFrom) + END;
   }
   return found;
 }
@@ -50,15 +51,20 @@ async function pushedHolders(broker: Broker, rights: Rights, pk: string): Promis
 async function holdsRequestFor(broker: Broker, rights: Rights, bus: BusRecord, to: Named) {
   if (!rights.onBus('connector')) return false;
   const found = await findNamed(broker, bus, to);
-  const pk = heldFor(bus, found ? nameUsedFor(found) : to);
-  if (await firstHeld(broker, pk, holders.user(rights))) return true;
-  return (await pushedHolders(broker, rights, pk)).length > 0;
+  const pk = pendingRequestsFor(bus, found ? nameUsedFor(found) : to);
+  if (await firstPending(broker, pk, responders.user(rights))) return true;
+  return (await pushedResponders(broker, rights, pk)).length > 0;
 }
 
 const mayBeReply = ({ content: { correlationId, topic, retain } }: Message) =>
   correlationId !== undefined && topic === undefined && !retain;
 
-async function hasRolesFor(broker: Broker, caller: Caller, target: Queue, messages: Message[]) {
+async function hasRolesFor(
+  broker: Broker,
+  caller: Caller,
+  target: Destination,
+  messages: Message[],
+) {
   const onward = messages.flatMap(({ content }) => content.forwardRoutingPath ?? []);
   const hops = grouped(onward, (hop) => JSON.stringify(hop));
   if (hops.size > limits.batchMessages) return false;
@@ -74,32 +80,32 @@ async function hasRolesFor(broker: Broker, caller: Caller, target: Queue, messag
  * the broker at its other end. Where the caller's own roles are enough, nothing is read.
  */
 export async function withReplyRights<T extends Message>(
-  change: Change,
+  unit: UnitOfWork,
   caller: Caller,
-  target: Queue,
+  target: Destination,
   messages: T[],
-  link?: Queue,
+  link?: Destination,
 ): Promise<T[]> {
-  const { broker } = change;
+  const { broker } = unit;
   const { bus } = target;
   if (target.record.type === 'topicSpace' || !messages.some(mayBeReply)) return messages;
   if (await hasRolesFor(broker, caller, target, messages)) return messages;
   const rights = await rightsOf(broker, caller, bus);
   if (!rights.onBus('connector')) return messages;
-  const pk = heldFor(bus, nameUsedFor(target));
+  const pk = pendingRequestsFor(bus, nameUsedFor(target));
   const now = broker.clock.now();
   let pushed: Promise<string[]> | undefined;
 
-  async function heldAs(holder: string, request: string): Promise<HeldRequest | undefined> {
-    const held = (await readDocument<HeldRequest>(broker.store, { pk, sk: holder + request }))
+  async function heldAs(holder: string, request: string): Promise<PendingRequest | undefined> {
+    const held = (await readDocument<PendingRequest>(broker.store, { pk, sk: holder + request }))
       ?.value;
     // The store deletes an expired item only in its own time.
     return held && held.until > now && (await admitsReply(broker, held, target)) ? held : undefined;
   }
-  async function find(request: string): Promise<HeldRequest | undefined> {
-    let held = await heldAs(link ? holders.link(link) : holders.user(rights), request);
+  async function find(request: string): Promise<PendingRequest | undefined> {
+    let held = await heldAs(link ? responders.link(link) : responders.user(rights), request);
     if (held || link) return held;
-    pushed ??= pushedHolders(broker, rights, pk);
+    pushed ??= pushedResponders(broker, rights, pk);
     for (const holder of await pushed) held ??= await heldAs(holder, request);
     return held;
   }
@@ -115,10 +121,10 @@ export async function withReplyRights<T extends Message>(
       for (const reply of replies)
         authorities.set(reply, withReplyRight(principalOf(caller), held));
       const until = now + ANSWERED_MS;
-      return held.until > until ? heldWrites(pk, { ...held, until }) : [];
+      return held.until > until ? pendingRequestWrites(pk, { ...held, until }) : [];
     }),
   );
-  change.afterwards(() =>
+  unit.afterwards(() =>
     Promise.all(shortened.flat().map((write) => broker.store.write(write, { lazy: true }))),
   );
   return messages.map((one) =>
@@ -130,7 +136,7 @@ export const mayAddress = async (broker: Broker, rights: Rights, bus: BusRecord,
   (await mayAt(broker, rights, 'sender', bus, to)) || holdsRequestFor(broker, rights, bus, to);
 
 /** The check at the door of a send, for a destination that is named in a request's body. */
-export async function demandToAddress(broker: Broker, caller: Caller, bus: BusRecord, to: Named) {
+export async function requireToAddress(broker: Broker, caller: Caller, bus: BusRecord, to: Named) {
   const rights = await rightsOf(broker, caller, bus);
   if (!(await mayAddress(broker, rights, bus, to)))
     throw lacksRole(rights, 'sender', qualified(to, bus.name));

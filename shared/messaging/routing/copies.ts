@@ -1,34 +1,37 @@
 import { escapesIn } from '../../api/mq/publish-properties.ts';
 import { publishProperties } from '../../api/schemas/mq.ts';
 import type { Broker } from '../../broker.ts';
-import { type Queue, sendingPartition } from '../../catalog/destination.ts';
+import { type Destination, sendingPartition } from '../../catalog/destination.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { onTopic } from '../../catalog/topic-rules.ts';
 import { derivedId } from '../../records/ids.ts';
 import { arrivalOf, copyBy, type StoredMessage } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
-import { place } from '../enqueue/enqueue.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
+import { append } from '../enqueue/enqueue.ts';
 import { authorityOf, mayDeliver, readableBy } from '../permissions/subscription-owners.ts';
 import { withinLimits } from './room.ts';
-import { forward } from './route.ts';
+import { routeHop } from './route.ts';
 
 /** Where a subscription's copies go first; undefined if `deliverTo` names nothing. */
-export async function receiverOf(broker: Broker, subscription: Queue): Promise<Queue | undefined> {
+export async function receiverOf(
+  broker: Broker,
+  subscription: Destination,
+): Promise<Destination | undefined> {
   const { deliverTo } = subscription.record.settings;
   return deliverTo ? findNamed(broker, subscription.bus, deliverTo) : subscription;
 }
 
 /** Stages one subscription's share of a chunk of publications. */
 export async function stageCopies(
-  change: Change,
-  subscription: Queue,
+  unit: UnitOfWork,
+  subscription: Destination,
   share: StoredMessage[],
   publicationId: string,
 ): Promise<void> {
-  const readable = await readableBy(change.broker, subscription, share);
+  const readable = await readableBy(unit.broker, subscription, share);
   if (readable.length < share.length) {
     const allowed = new Set(readable);
-    change.drop(
+    unit.drop(
       subscription.point,
       share.filter((one) => !allowed.has(one)),
       'forbidden',
@@ -40,7 +43,7 @@ export async function stageCopies(
   );
   const copies = readable.map((copy) => {
     const { expirationMs } = onTopic(subscription, copy.content.topic).settings;
-    const from = copy.content.retained ? change.broker.clock.now() : arrivalOf(copy);
+    const from = copy.content.retained ? unit.broker.clock.now() : arrivalOf(copy);
     const size = published ? copy.size + escapesIn(copy.content.topic) : copy.size;
     const expiresAt = expirationMs ? from + expirationMs : copy.expiresAt;
     // V8 is several times slower to add a field after a spread.
@@ -50,13 +53,13 @@ export async function stageCopies(
   const firstId = derivedId(publicationId, subscription.uuid);
   const { deliverTo, bridge } = subscription.record.settings;
   if (deliverTo) {
-    if (!(await mayDeliver(change.broker, subscription)))
-      return change.drop(subscription.point, copies, 'forbidden');
-    const origin = bridge ? (subscription.space as Queue) : subscription;
+    if (!(await mayDeliver(unit.broker, subscription)))
+      return unit.drop(subscription.point, copies, 'forbidden');
+    const origin = bridge ? (subscription.space as Destination) : subscription;
     const hop = { origin, to: deliverTo, bridge, isDelivery: !bridge };
     const authority = authorityOf(subscription.record);
-    return forward(
-      change,
+    return routeHop(
+      unit,
       copies.map((one) => ({ ...one, authority, copy: copyBy(subscription.uuid, one) })),
       hop,
       { firstId, producer: subscription.uuid },
@@ -65,10 +68,10 @@ export async function stageCopies(
   const { kept, dropped } =
     subscription.limitedSince === undefined
       ? { kept: copies, dropped: 0 }
-      : await withinLimits(change, subscription, copies);
+      : await withinLimits(unit, subscription, copies);
   if (kept.length === 0) return;
-  change.tracer.note(subscription, kept, { event: 'arrived' });
-  await place(change, sendingPartition(subscription.point, change.broker.clock.now()), kept, {
+  unit.tracer.note(subscription, kept, { event: 'arrived' });
+  await append(unit, sendingPartition(subscription.point, unit.broker.clock.now()), kept, {
     firstId,
     dropped,
   });

@@ -1,14 +1,14 @@
 import { topicLevels } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
-import { type Queue, resolveSubscription } from '../../catalog/destination.ts';
+import { type Destination, resolveSubscription } from '../../catalog/destination.ts';
 import { onTopic, syntaxOf } from '../../catalog/topic-rules.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { referenceTo, scheduleOnce, wakeAfter } from '../../storage/due-work.ts';
 import type { Message, StoredMessage } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { byChannel, checkRate } from '../enqueue/channel-log.ts';
-import { type Enqueued, enqueueOn, type Placing } from '../enqueue/enqueue.ts';
+import { type Enqueued, type EnqueueOptions, enqueue } from '../enqueue/enqueue.ts';
 import {
   checkFlow,
   type DestinationFull,
@@ -17,7 +17,7 @@ import {
   type RoomOptions,
   roomIn,
 } from '../enqueue/reserve-room.ts';
-import { ledgerPastExpired } from '../failures/past-expired.ts';
+import { countersPastExpired } from '../failures/past-expired.ts';
 import { readableBy } from '../permissions/subscription-owners.ts';
 import { candidatesFor, shareOf } from './shares.ts';
 import { subscribersOf } from './subscribers.ts';
@@ -27,32 +27,32 @@ type Numbered = StoredMessage & { index: number };
 /** Returns the refusal of a subscription that is full under `rejectIncoming`. */
 async function askSubscriber(
   broker: Broker,
-  subscription: Queue,
+  subscription: Destination,
   share: Numbered[],
   flowControl: boolean,
 ): Promise<DestinationFull | undefined> {
   const termsOf = ({ content }: Message) => onTopic(subscription, content.topic);
-  const hasASay = ({ settings }: Queue) =>
+  const hasASay = ({ settings }: Destination) =>
     (flowControl && settings.flowControlBytes > 0) || settings.overflowPolicy === 'rejectIncoming';
   await broker.giveWay?.();
   if (!share.map(termsOf).some(hasASay)) return undefined;
   const readable = new Set(await readableBy(broker, subscription, share));
-  const ledger = await ledgerPastExpired(broker, subscription.point, share);
+  const counters = await countersPastExpired(broker, subscription.point, share);
   await broker.giveWay?.();
   const arriving = { messages: 0, bytes: 0 };
   for (const publication of share.filter((one) => readable.has(one))) {
     const terms = termsOf(publication);
-    if (flowControl) checkFlow(terms, ledger.bytes);
+    if (flowControl) checkFlow(terms, counters.bytes);
     arriving.messages++;
     arriving.bytes += publication.size;
     const rejects = terms.settings.overflowPolicy === 'rejectIncoming';
     const passed =
-      rejects && MEASURES.find((measure) => arriving[measure] > roomIn(terms, ledger)[measure]);
+      rejects && MEASURES.find((measure) => arriving[measure] > roomIn(terms, counters)[measure]);
     if (passed)
       return destinationFull(
         terms.point,
         passed,
-        ledger[passed],
+        counters[passed],
         arriving[passed],
         publication.index,
       );
@@ -66,7 +66,7 @@ async function askSubscriber(
  */
 export async function askSubscribers(
   broker: Broker,
-  space: Queue,
+  space: Destination,
   publications: Message[],
   { flowControl = false }: RoomOptions,
 ): Promise<void> {
@@ -77,7 +77,7 @@ export async function askSubscribers(
   const numbered = publications.map(
     (one, index): Numbered => ({ ...one, content: { id: '', ...one.content }, failures: 0, index }),
   );
-  const shares: [Queue, Numbered[]][] = [];
+  const shares: [Destination, Numbered[]][] = [];
   for (const candidate of await candidatesFor(broker, space, [subscribers], numbered)) {
     const subscription = resolveSubscription(space, candidate.record, broker.clock.now());
     if (subscription.limitedSince !== undefined)
@@ -90,7 +90,7 @@ export async function askSubscribers(
   if (first) throw first;
 }
 
-export function checkPublications(space: Queue, publications: Message[]): void {
+export function checkPublications(space: Destination, publications: Message[]): void {
   for (const topic of new Set(publications.map(({ content }) => content.topic)))
     topicLevels(syntaxOf(space), topic);
   if (publications.some(({ content }) => content.forwardRoutingPath?.length)) {
@@ -102,20 +102,20 @@ export function checkPublications(space: Queue, publications: Message[]): void {
 }
 
 /** Stages publications in their topic space's outbox, and has it drained once they are there. */
-export async function enterOutbox(
-  change: Change,
-  space: Queue,
+export async function enqueueInOutbox(
+  unit: UnitOfWork,
+  space: Destination,
   publications: Message[],
-  placing: Placing & RoomOptions,
+  options: EnqueueOptions & RoomOptions,
 ): Promise<Enqueued> {
-  await askSubscribers(change.broker, space, publications, placing);
-  const enqueued = await enqueueOn(change, space, space.points, publications, placing);
+  await askSubscribers(unit.broker, space, publications, options);
+  const enqueued = await enqueue(unit, space, space.points, publications, options);
   const outbox = referenceTo(space);
   const job = { type: 'drain', outbox } as const;
   const dueTimes = new Set(
     publications.flatMap(({ dueAt }) => (dueAt ? Math.ceil(dueAt / SECOND_MS) * SECOND_MS : [])),
   );
-  await Promise.all([...dueTimes].map((at) => scheduleOnce(change.broker, job, at)));
-  await wakeAfter(change, { type: 'OutboxReady', outbox }, job);
+  await Promise.all([...dueTimes].map((at) => scheduleOnce(unit.broker, job, at)));
+  await wakeAfter(unit, { type: 'OutboxReady', outbox }, job);
   return enqueued;
 }

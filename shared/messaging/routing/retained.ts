@@ -3,27 +3,27 @@ import { EXPORT_PREFIX } from '../../api/values/transport-names.ts';
 import type { Broker } from '../../broker.ts';
 import {
   type Address,
+  type Destination,
+  type DestinationRef,
   homeOf,
   type Partition,
-  type Queue,
-  type QueueReference,
   requireTopicSpace,
 } from '../../catalog/destination.ts';
-import { findReferenced, openQueue } from '../../catalog/open.ts';
+import { findReferenced, openDestination } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { grouped } from '../../collections.ts';
 import { MINUTE_MS } from '../../limits.ts';
 import { END } from '../../ports/store.ts';
 import { readDocument, replaceDocument } from '../../records/documents.ts';
 import { derivedId, idAfter, idPrefixAt, tickOf, timeOfId } from '../../records/ids.ts';
-import { cutIntoRuns, pack } from '../../storage/build-chunks.ts';
+import { buildChunks, cutIntoRuns } from '../../storage/build-chunks.ts';
 import { type Chunk, deliverableSlots, removeSlots } from '../../storage/chunk.ts';
-import { groupLane, idOf, queueKey } from '../../storage/layout.ts';
+import { destinationStateKey, groupLane, idOf } from '../../storage/layout.ts';
 import { arrivalOf } from '../../storage/message.ts';
-import { atomically, type Change } from '../../storage/unit-of-work.ts';
+import { atomically, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import { readReady, wholeLane } from '../../storage/walk.ts';
 import { EVERYTHING } from '../messages/filter.ts';
-import { Effort, matchingMessages } from '../messages/scan-matching.ts';
+import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
 import { receiverOf, stageCopies } from './copies.ts';
 import { candidatesFor, type Publication, shareOf } from './shares.ts';
 import { subscribersFrom } from './subscribers.ts';
@@ -32,7 +32,7 @@ import { subscribersFrom } from './subscribers.ts';
 
 const REPLAYED_PER_COMMIT = 12;
 
-export function retainedPartition(space: Queue): Partition {
+export function retainedPartition(space: Destination): Partition {
   const { point } = homeOf(space);
   return {
     id: `${point.id}#retained`,
@@ -46,11 +46,11 @@ export function retainedPartition(space: Queue): Partition {
 
 export type InOutbox = Publication & Required<Pick<Publication, 'source'>>;
 
-const readRetained = async (broker: Broker, space: Queue, topic = '') =>
+const readRetained = async (broker: Broker, space: Destination, topic = '') =>
   (await readReady(broker, retainedPartition(space), wholeLane(groupLane(topic)), 2)).chunks;
 
 /** The id under which a publication is retained. It sorts by when that arrived, or came due. */
-function retainedId(publication: InOutbox, space: Queue): string {
+function retainedId(publication: InOutbox, space: Destination): string {
   const { chunk, slot } = publication.source;
   // Not the message's own id: a route can bring it here again, to replace itself.
   const id = derivedId(idAfter(idOf(chunk.position), slot), retainedPartition(space).id);
@@ -59,7 +59,7 @@ function retainedId(publication: InOutbox, space: Queue): string {
 }
 
 /** An outbox on an engine that was stopped holds publications that others have overtaken. */
-export async function markSuperseded(broker: Broker, space: Queue, publications: InOutbox[]) {
+export async function markSuperseded(broker: Broker, space: Destination, publications: InOutbox[]) {
   if (space.points.length === 1) return;
   const asking = publications.filter(({ content }) => content.retain);
   for (const [topic, some] of grouped(asking, ({ content }) => content.topic)) {
@@ -72,16 +72,16 @@ export async function markSuperseded(broker: Broker, space: Queue, publications:
 }
 
 /** Removes what the topic has retained, and returns how many that was. */
-async function clear(change: Change, space: Queue, topic?: string): Promise<number> {
-  const chunks = await readRetained(change.broker, space, topic);
-  for (const chunk of chunks) removeSlots(change.edit(chunk), chunk.waiting);
+async function clear(unit: UnitOfWork, space: Destination, topic?: string): Promise<number> {
+  const chunks = await readRetained(unit.broker, space, topic);
+  for (const chunk of chunks) removeSlots(unit.edit(chunk), chunk.waiting);
   return chunks.length;
 }
 
 /** Stages the last of the publications on each topic in place of the one before. */
 export async function retain(
-  change: Change,
-  space: Queue,
+  unit: UnitOfWork,
+  space: Destination,
   publications: InOutbox[],
 ): Promise<void> {
   const partition = retainedPartition(space);
@@ -89,10 +89,10 @@ export async function retain(
     publications.map((publication) => [publication.content.topic ?? '', publication]),
   );
   for (const [topic, publication] of latest) {
-    await clear(change, space, topic);
+    await clear(unit, space, topic);
     const runs = cutIntoRuns(partition, [{ ...publication, source: undefined }]);
     const id = retainedId(publication, space);
-    for (const chunk of await pack(change.broker, partition, runs, id)) change.insert(chunk);
+    for (const chunk of await buildChunks(unit.broker, partition, runs, id)) unit.insert(chunk);
   }
 }
 
@@ -101,15 +101,19 @@ export async function clearRetained(
   address: Address,
   topic: string | undefined,
 ): Promise<number> {
-  const space = requireTopicSpace(await openQueue(broker, address));
+  const space = requireTopicSpace(await openDestination(broker, address));
   topicLevels(syntaxOf(space), topic);
-  return atomically(broker, (change) => clear(change, space, topic));
+  return atomically(broker, (unit) => clear(unit, space, topic));
 }
 
 /** Returns whether there is more. */
-async function replaySome(change: Change, subscription: Queue, space: Queue): Promise<boolean> {
-  const { broker } = change;
-  const key = queueKey(subscription, 'replay');
+async function replaySome(
+  unit: UnitOfWork,
+  subscription: Destination,
+  space: Destination,
+): Promise<boolean> {
+  const { broker } = unit;
+  const key = destinationStateKey(subscription, 'replay');
   const read = await readDocument<string>(broker.store, key);
   if (read?.value === END) return false;
   const target = await receiverOf(broker, subscription);
@@ -127,7 +131,7 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
     broker,
     page.chunks,
     EVERYTHING,
-    new Effort(broker),
+    new SearchBudget(broker),
     living,
   )) {
     const messages = matches.map(([, message]) => message);
@@ -139,21 +143,21 @@ async function replaySome(change: Change, subscription: Queue, space: Queue): Pr
       break;
     }
     // If a newer one replaces it first, this commit fails, so the older never comes second.
-    change.edit(chunk);
+    unit.edit(chunk);
     const copies = share.map((message) => ({
       ...message,
       content: { ...message.content, retained: true },
     }));
-    await stageCopies(change, subscription, copies, idOf(chunk.position));
+    await stageCopies(unit, subscription, copies, idOf(chunk.position));
   }
-  change.write(replaceDocument(key, read, next));
+  unit.write(replaceDocument(key, read, next));
   return next !== END;
 }
 
 /** Gives a new subscription the retained publications that it matches, once. False if time ran out. */
 export async function replayRetained(
   broker: Broker,
-  reference: QueueReference,
+  reference: DestinationRef,
   deadline: number,
 ): Promise<boolean> {
   do {
@@ -162,7 +166,7 @@ export async function replayRetained(
     if (
       !space ||
       subscription.name.startsWith(EXPORT_PREFIX) ||
-      !(await atomically(broker, (change) => replaySome(change, subscription, space)))
+      !(await atomically(broker, (unit) => replaySome(unit, subscription, space)))
     )
       return true;
   } while (broker.clock.now() < deadline);

@@ -1,20 +1,24 @@
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { isAllUnder, onTopic } from '../../catalog/topic-rules.ts';
 import { hasCode } from '../../errors.ts';
 import type { StoredMessage } from '../../storage/message.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { reserveRoom, roomIn } from '../enqueue/reserve-room.ts';
-import { ledgerPastExpired } from '../failures/past-expired.ts';
+import { countersPastExpired } from '../failures/past-expired.ts';
 
 // A subscription's limits are a queue's, but may differ by topic.
 
 const COUNTING_MS = 250;
 
 /** A full subscriber misses what does not fit, or loses its oldest. Nobody else is held up. */
-export async function withinLimits(change: Change, subscription: Queue, copies: StoredMessage[]) {
+export async function withinLimits(
+  unit: UnitOfWork,
+  subscription: Destination,
+  copies: StoredMessage[],
+) {
   // Until a new limit has counted a deep backlog it does not apply, so that the others need not wait.
-  const held = await ledgerPastExpired(
-    change.broker,
+  const held = await countersPastExpired(
+    unit.broker,
     subscription.point,
     copies,
     COUNTING_MS,
@@ -22,8 +26,8 @@ export async function withinLimits(change: Change, subscription: Queue, copies: 
     if (!hasCode(error, 'Unavailable') || error.cause) throw error;
   });
   if (!held) return { kept: copies, dropped: 0 };
-  let evicting: Queue | undefined;
-  const isFullFor = (terms: Queue, size: number) => {
+  let evicting: Destination | undefined;
+  const isFullFor = (terms: Destination, size: number) => {
     const room = roomIn(terms, held);
     return room.messages < 1 || size > room.bytes;
   };
@@ -46,13 +50,13 @@ export async function withinLimits(change: Change, subscription: Queue, copies: 
     return true;
   });
   const fitting = new Set(kept);
-  change.drop(
+  unit.drop(
     subscription.point,
     copies.filter((copy) => !fitting.has(copy)),
     'overflow',
   );
   const { dropped = 0 } = evicting
-    ? await reserveRoom(change, evicting.point, kept, { neverRefuse: true })
+    ? await reserveRoom(unit, evicting.point, kept, { neverRefuse: true })
     : {};
   return { kept, dropped };
 }

@@ -9,7 +9,7 @@ import {
   reversePathOf,
 } from '../../api/values/routing-paths.ts';
 import { isTopic } from '../../api/values/topic-syntax.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { type DeadEnd, follow } from '../../catalog/open.ts';
 import { inUse } from '../../catalog/points.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
@@ -27,21 +27,21 @@ import {
   type Message,
   type StoredMessage,
 } from '../../storage/message.ts';
-import { type Change, tooManyWrites } from '../../storage/unit-of-work.ts';
+import { tooManyWrites, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import {
   checkGates,
   type Enqueued,
-  enqueueOn,
-  type Placing,
+  type EnqueueOptions,
+  enqueue,
   REFUSALS,
 } from '../enqueue/enqueue.ts';
 import { DestinationFull, type RoomOptions } from '../enqueue/reserve-room.ts';
 import type { ExceptionCode, Fault } from '../failures/exceptions.ts';
-import { divert } from '../failures/moves.ts';
+import { deadLetter } from '../failures/moves.ts';
 import { PAST_EXPIRED } from '../failures/past-expired.ts';
 import { compileFilter, EVERYTHING } from '../messages/filter.ts';
 import { denialsAt } from '../permissions/send.ts';
-import { askSubscribers, checkPublications, enterOutbox } from './publish.ts';
+import { askSubscribers, checkPublications, enqueueInOutbox } from './publish.ts';
 
 // The way of a message, from the destination that it was sent to, to where it is stored:
 //
@@ -52,7 +52,7 @@ import { askSubscribers, checkPublications, enterOutbox } from './publish.ts';
 // All but the dotted step are one commit. Only the first destination can refuse: from then on the
 // message has been accepted, and what a hop will not have goes to exception handling.
 
-export interface Arriving extends Placing, RoomOptions {
+export interface RouteOptions extends EnqueueOptions, RoomOptions {
   /** These are a bridge's copies. Bridges do not chain. */
   bridged?: boolean;
   /** The producer is still there to be told that it may not use a hop. */
@@ -62,7 +62,7 @@ export interface Arriving extends Placing, RoomOptions {
 const pathOf = ({ content }: Message) => content.forwardRoutingPath ?? [];
 
 /** Applies a destination's default forward path, and its reply destination. A second time changes nothing. */
-function withPaths({ bus, settings, foreign }: Queue, messages: Message[]): Message[] {
+function withPaths({ bus, settings, foreign }: Destination, messages: Message[]): Message[] {
   const { defaultForwardRoutingPath: byDefault, replyDestination, replyDestinationBus } = settings;
   if (byDefault.length === 0 && !replyDestination) return messages;
   const home = replyDestinationBus || (foreign?.bus ?? bus.name);
@@ -80,43 +80,43 @@ function withPaths({ bus, settings, foreign }: Queue, messages: Message[]): Mess
 }
 
 /** Stages messages that arrive at a destination. If it refuses them, nothing has been staged. */
-export async function admit(
-  change: Change,
-  destination: Queue,
+export async function routeMessages(
+  unit: UnitOfWork,
+  destination: Destination,
   arriving: Message[],
-  options: Arriving,
+  options: RouteOptions,
 ): Promise<Enqueued> {
   checkGates(destination, arriving);
   const messages = withPaths(destination, arriving);
   if (destination.record.type === 'topicSpace') checkPublications(destination, messages);
-  if (inUse(destination.point.queue.mediationPoints, change.broker.clock.now()).length === 0) {
-    return proceed(change, destination, messages, options);
+  if (inUse(destination.point.destination.mediationPoints, unit.broker.clock.now()).length === 0) {
+    return routePastMediation(unit, destination, messages, options);
   }
   // They are asked again after the mediation, but by then the publisher has gone.
   if (destination.record.type === 'topicSpace' && options.flowControl)
-    await askSubscribers(change.broker, destination, messages, options);
-  return enqueueOn(change, destination, destination.mediationPoints, messages, {
+    await askSubscribers(unit.broker, destination, messages, options);
+  return enqueue(unit, destination, destination.mediationPoints, messages, {
     ...options,
     ...PAST_EXPIRED,
   });
 }
 
 /** Stages messages that are past a destination's mediation: there, or on the next hop of their path. */
-export async function proceed(
-  change: Change,
-  destination: Queue,
+export async function routePastMediation(
+  unit: UnitOfWork,
+  destination: Destination,
   messages: Message[],
-  options: Arriving,
+  options: RouteOptions,
 ): Promise<Enqueued> {
   const isLast =
     destination.record.type !== 'queue' || messages.every((one) => pathOf(one).length === 0);
-  if (isLast) return store(change, destination, messages, options);
-  const firstId = options.firstId ?? mintId(change.broker, options.after);
+  if (isLast) return enqueueAndBridge(unit, destination, messages, options);
+  const firstId = options.firstId ?? mintId(unit.broker, options.after);
   const all = identified(messages, firstId);
   const staying = all.filter((one) => pathOf(one).length === 0);
   const stored =
     staying.length > 0
-      ? await store(change, destination, staying, { ...options, firstId })
+      ? await enqueueAndBridge(unit, destination, staying, { ...options, firstId })
       : undefined;
   const passing = all.filter((one) => pathOf(one).length > 0);
   for (const [name, group] of grouped(passing, (one) => JSON.stringify(pathOf(one)[0]))) {
@@ -126,7 +126,7 @@ export async function proceed(
     });
     const { engine, nearby = engine, producer, isDirect } = options;
     const hop = { origin: destination, to: JSON.parse(name), byPath: true };
-    await forward(change, onward, hop, {
+    await routeHop(unit, onward, hop, {
       nearby,
       producer,
       isDirect,
@@ -136,14 +136,19 @@ export async function proceed(
   return { firstId, count: messages.length, discarded: stored?.discarded ?? 0 };
 }
 
-async function store(change: Change, destination: Queue, messages: Message[], options: Arriving) {
+async function enqueueAndBridge(
+  unit: UnitOfWork,
+  destination: Destination,
+  messages: Message[],
+  options: RouteOptions,
+) {
   const { bus, record, points } = destination;
-  if (record.type === 'topicSpace') return enterOutbox(change, destination, messages, options);
-  const enqueued = await enqueueOn(change, destination, points, messages, {
+  if (record.type === 'topicSpace') return enqueueInOutbox(unit, destination, messages, options);
+  const enqueued = await enqueue(unit, destination, points, messages, {
     ...options,
     ...PAST_EXPIRED,
   });
-  const { broker } = change;
+  const { broker } = unit;
   const startedAt = broker.clock.now();
   let all: StoredMessage[] | undefined;
   for (const { uuid, settings } of options.bridged ? [] : (bus.bridges ?? [])) {
@@ -164,14 +169,14 @@ async function store(change: Change, destination: Queue, messages: Message[], op
       bridge: { topic: settings.targetTopic },
     };
     const placing = { producer: options.producer, firstId: derivedId(enqueued.firstId, uuid) };
-    if (copies.length > 0) await forward(change, copies, hop, placing);
+    if (copies.length > 0) await routeHop(unit, copies, hop, placing);
   }
   return enqueued;
 }
 
 export interface Hop {
   /** Whose exception destination takes what the target will not. */
-  origin: Queue;
+  origin: Destination;
   to: Named;
   byPath?: boolean;
   /** Present for a bridge, with the topic that it publishes on. */
@@ -184,7 +189,7 @@ export interface Hop {
 
 /** The message as it arrives at the target of a hop. */
 export function asSeenBy(
-  { record }: Queue,
+  { record }: Destination,
   message: StoredMessage,
   { bridge, isDelivery }: Pick<Hop, 'bridge' | 'isDelivery'>,
   now: number,
@@ -207,19 +212,19 @@ function faultAtDeadEnd({ missing, aliases }: DeadEnd, { byPath }: Hop): Excepti
 }
 
 /** Returns those that the target will not have, and why. A full one takes as many as fit. */
-async function enter(
-  change: Change,
-  target: Queue,
+async function tryHop(
+  unit: UnitOfWork,
+  target: Destination,
   messages: StoredMessage[],
   hop: Hop,
-  options: Arriving & { firstId: string },
+  options: RouteOptions & { firstId: string },
 ): Promise<{ refused: StoredMessage[]; code: ExceptionCode } | undefined> {
-  const { tracer } = change;
+  const { tracer } = unit;
   const { place } = tracer;
-  const now = change.broker.clock.now();
+  const now = unit.broker.clock.now();
   const arriving = messages.map((message) => asSeenBy(target, message, hop, now));
   try {
-    await admit(change, target, arriving, {
+    await routeMessages(unit, target, arriving, {
       ...options,
       bridged: hop.isDelivery || Boolean(hop.bridge),
     });
@@ -235,8 +240,8 @@ async function enter(
       const staying = messages.filter((one) => pathOf(one).length === 0);
       const firstId = derivedId(options.firstId, 'passing');
       const outcomes = [
-        await enter(change, target, staying, hop, options),
-        await enter(change, target, passing, hop, { ...options, firstId }),
+        await tryHop(unit, target, staying, hop, options),
+        await tryHop(unit, target, passing, hop, { ...options, firstId }),
       ];
       const refused = outcomes.flatMap((one) => one?.refused ?? []);
       return { refused, code: error.code as ExceptionCode };
@@ -244,7 +249,7 @@ async function enter(
     const fitting = error instanceof DestinationFull ? error.fitting : 0;
     const more =
       fitting > 0
-        ? await enter(change, target, messages.slice(0, fitting), hop, options)
+        ? await tryHop(unit, target, messages.slice(0, fitting), hop, options)
         : undefined;
     return {
       refused: [...(more?.refused ?? []), ...messages.slice(fitting)],
@@ -258,15 +263,15 @@ async function enter(
 }
 
 /** Stages accepted messages on another destination or, failing that, on the origin's exception destination. */
-export async function forward(
-  change: Change,
+export async function routeHop(
+  unit: UnitOfWork,
   messages: StoredMessage[],
   hop: Hop,
-  { firstId, ...options }: Placing & Pick<Arriving, 'isDirect'> & { firstId: string },
+  { firstId, ...options }: EnqueueOptions & Pick<RouteOptions, 'isDirect'> & { firstId: string },
 ): Promise<void> {
   // Bridges on a loop would multiply the copies long before the hop limit.
-  if (change.writeCount > MAX_COMMIT_WRITES) throw tooManyWrites();
-  const { broker } = change;
+  if (unit.writeCount > MAX_COMMIT_WRITES) throw tooManyWrites();
+  const { broker } = unit;
   const { origin, to, isDelivery } = hop;
   const target = await follow(broker, origin.bus, to);
   const denials = 'missing' in target ? undefined : await denialsAt(broker, target, messages);
@@ -290,21 +295,21 @@ export async function forward(
   for (const [fault, group] of grouped(messages, faultOf)) {
     const outcome = fault
       ? { refused: group, code: fault }
-      : await enter(change, target as Queue, group, hop, { ...options, firstId });
+      : await tryHop(unit, target as Destination, group, hop, { ...options, firstId });
     if (!outcome) continue;
     // What would only have passed through the target, or had no right to be there, is not the target's.
     const wouldStay = (one: StoredMessage) =>
       !('missing' in target || denials?.has(one)) &&
       pathOf(one).length + target.settings.defaultForwardRoutingPath.length === 0;
     for (const [stays, some] of grouped(outcome.refused, wouldStay)) {
-      const refusedBy = stays ? (target as Queue) : undefined;
-      await interrupt(change, some, hop, { code: outcome.code, refusedBy });
+      const refusedBy = stays ? (target as Destination) : undefined;
+      await deadLetterHop(unit, some, hop, { code: outcome.code, refusedBy });
     }
   }
 }
 
 /** Stages messages on the origin's exception destination, with all that a redrive needs to make the hop. */
-export function interrupt(change: Change, messages: StoredMessage[], hop: Hop, fault: Fault) {
+export function deadLetterHop(unit: UnitOfWork, messages: StoredMessage[], hop: Hop, fault: Fault) {
   const { origin, to, bridge, isDelivery } = hop;
   const { bus, destination } = qualified(to, origin.bus.name);
   const transit = {
@@ -313,8 +318,8 @@ export function interrupt(change: Change, messages: StoredMessage[], hop: Hop, f
     bridged: Boolean(bridge || isDelivery),
     topic: bridge?.topic,
   };
-  return divert(
-    change,
+  return deadLetter(
+    unit,
     origin,
     messages.map((one) => edited(one, { transit })),
     fault,

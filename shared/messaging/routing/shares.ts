@@ -1,7 +1,7 @@
 import { topicLevels } from '../../api/values/topic-syntax.ts';
 import { EXPORT_PREFIX, IMPORTED } from '../../api/values/transport-names.ts';
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { rulesFor, syntaxOf } from '../../catalog/topic-rules.ts';
 import { filterInSteps, paced } from '../../ports/pace.ts';
 import { arrivalOf, type StoredMessage } from '../../storage/message.ts';
@@ -22,7 +22,7 @@ export type Publication = StoredMessage & {
 /** In order of name. */
 export async function candidatesFor(
   broker: Broker,
-  space: Queue,
+  space: Destination,
   all: Subscribers[],
   publications: Publication[],
 ): Promise<Candidate[]> {
@@ -42,7 +42,7 @@ export async function candidatesFor(
 export const isRetained = ({ content, isSuperseded }: Publication) =>
   Boolean(content.retain) && !isSuperseded;
 
-function wants(space: Queue, candidate: Candidate, publication: Publication): boolean {
+function wants(space: Destination, candidate: Candidate, publication: Publication): boolean {
   const { record, filter, ignores, topics } = candidate;
   const { content, publisher } = publication;
   if (!topics.has(content.topic)) return false;
@@ -61,7 +61,7 @@ function wants(space: Queue, candidate: Candidate, publication: Publication): bo
 
 export const shareOf = <T extends Publication>(
   broker: Broker,
-  space: Queue,
+  space: Destination,
   candidate: Candidate,
   publications: T[],
 ) =>

@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { isPattern, parseTopicPattern } from '../../api/values/topic-syntax.ts';
 import { TopicTree } from '../../api/values/topic-tree.ts';
 import { type Broker, remembered } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import {
   type DestinationRecord,
   newDestination,
@@ -39,7 +39,7 @@ export interface Subscribers {
 export const markerKey = (spaceUuid: string): Key => ({ pk: `subscribers#${spaceUuid}`, sk: '-' });
 
 /** Commits with every change to a subscription. */
-export const markerWrite = ({ clock }: Broker, space: Queue): Write => ({
+export const markerWrite = ({ clock }: Broker, space: Destination): Write => ({
   put: documentItem(markerKey(space.uuid), clock.now()),
 });
 
@@ -57,7 +57,7 @@ function compiledWhenNeeded(selector: string): Filter {
   };
 }
 
-export function subscribersFrom(space: Queue, records: DestinationRecord[]): Subscribers {
+export function subscribersFrom(space: Destination, records: DestinationRecord[]): Subscribers {
   const subscribers = { tree: new TopicTree<Subscriber>(), haveLimits: false };
   for (const record of records) {
     const {
@@ -84,7 +84,7 @@ const trees = remembered(
   () => new LRUCache<string, { stamp: string; subscribers: Subscribers }>({ max: 200 }),
 );
 
-export function subscribersOf(broker: Broker, space: Queue): Promise<Subscribers> {
+export function subscribersOf(broker: Broker, space: Destination): Promise<Subscribers> {
   return cached(broker, `subscribers/${space.uuid}`, async () => {
     const startedAt = broker.clock.now();
     const { stamp = '', value: changedAt = 0 } =
@@ -99,10 +99,10 @@ export function subscribersOf(broker: Broker, space: Queue): Promise<Subscribers
   });
 }
 
-const bridgeTrees = new WeakMap<Queue, Subscribers>();
+const bridgeTrees = new WeakMap<Destination, Subscribers>();
 
 /** A bridge from a topic space acts as a subscription with `deliverTo`, which is never stored. */
-export function bridgesFrom(space: Queue): Subscribers {
+export function bridgesFrom(space: Destination): Subscribers {
   const known = bridgeTrees.get(space);
   if (known) return known;
   const records = (space.bus.bridges ?? [])

@@ -1,21 +1,21 @@
 import { LRUCache } from 'lru-cache';
 import { type Broker, remembered } from '../../broker.ts';
 import {
+  type Destination,
+  type DestinationRef,
   homeOf,
   type Partition,
   partitionsOn,
-  type Queue,
-  type QueueReference,
   resolveSubscription,
 } from '../../catalog/destination.ts';
 import { findReferenced } from '../../catalog/open.ts';
 import { hasCode } from '../../errors.ts';
 import { readHead } from '../../messaging/consume/head.ts';
 import { unbrokenChunks } from '../../messaging/consume/lease.ts';
-import { append, byChannel } from '../../messaging/enqueue/channel-log.ts';
+import { appendToChannel, byChannel } from '../../messaging/enqueue/channel-log.ts';
 import { receiverOf, stageCopies } from '../../messaging/routing/copies.ts';
 import { type InOutbox, markSuperseded, retain } from '../../messaging/routing/retained.ts';
-import { interrupt } from '../../messaging/routing/route.ts';
+import { deadLetterHop } from '../../messaging/routing/route.ts';
 import {
   type Candidate,
   candidatesFor,
@@ -29,11 +29,11 @@ import {
 } from '../../messaging/routing/subscribers.ts';
 import { underLease } from '../../records/drain-lease.ts';
 import { bytesOf, type Chunk, nameOf, removeSlots } from '../../storage/chunk.ts';
-import { idOf, queueKey } from '../../storage/layout.ts';
+import { destinationStateKey, idOf } from '../../storage/layout.ts';
 import { wakeWaiters } from '../../storage/long-poll.ts';
 import { messageAt } from '../../storage/message.ts';
-import { addOwners, loadContents } from '../../storage/payloads.ts';
-import { atomically, type Change } from '../../storage/unit-of-work.ts';
+import { addPayloadRefs, loadContents } from '../../storage/payloads.ts';
+import { atomically, type UnitOfWork } from '../../storage/unit-of-work.ts';
 
 // An event only names an outbox. The drain copies its oldest chunk to the subscriptions in order of
 // name, and each commit also records on that chunk how far it has got; the last deletes it. So events
@@ -43,7 +43,7 @@ const CHUNKS_READ = 32;
 /** One more subscription may need 45 writes: sixteen groups, and the victims of its limit. */
 const WRITES_BEFORE_LAST = 50;
 /** Each acknowledgement writes its queue's ledger, and cancels any transaction that holds it. */
-const LEDGERS_PER_COMMIT = 4;
+const COUNTERS_PER_COMMIT = 4;
 const BYTES_PER_COMMIT = 2 * 1024 * 1024;
 /** Selectors can be slow, and a commit must come long before the collector looks at its payloads. */
 const MATCHING_MS = 5000;
@@ -79,47 +79,47 @@ async function remainingFor(
 
 /** Stages what is done once for a chunk, before any copy. False if that must wait for the next commit. */
 async function stageFirst(
-  change: Change,
+  unit: UnitOfWork,
   chunk: Chunk,
   publications: InOutbox[],
   candidates: Candidate[],
 ): Promise<boolean> {
   const { point } = chunk.partition;
-  const space = homeOf(point.queue);
+  const space = homeOf(point.destination);
   const retained = publications.filter(isRetained);
   const channels = byChannel(space, publications);
   // What a topic retains, and where a channel ends, are read from the store: once in a commit.
-  if (channels.size + retained.length > 0 && change.chunkCount > 1) return false;
+  if (channels.size + retained.length > 0 && unit.chunkCount > 1) return false;
   const without = (some: InOutbox[], others: InOutbox[]) =>
     some.filter((one) => !others.includes(one));
   let unwanted = without(publications, [retained, ...channels.values()].flat());
   for (const candidate of candidates) {
     if (unwanted.length === 0) break;
-    unwanted = without(unwanted, await shareOf(change.broker, space, candidate, unwanted));
+    unwanted = without(unwanted, await shareOf(unit.broker, space, candidate, unwanted));
   }
-  await retain(change, space, retained);
+  await retain(unit, space, retained);
   for (const [channel, share] of channels) {
-    await append(change, space, channel, share);
-    change.afterwards(async () => wakeWaiters(change.broker, channel));
+    await appendToChannel(unit, space, channel, share);
+    unit.afterwards(async () => wakeWaiters(unit.broker, channel));
   }
-  change.drop(point, unwanted, 'noSubscribers');
-  change.edit(chunk).progress = BEFORE_EVERY_NAME;
+  unit.drop(point, unwanted, 'noSubscribers');
+  unit.edit(chunk).progress = BEFORE_EVERY_NAME;
   return true;
 }
 
 /** Returns whether the chunk has now reached all of its subscribers. */
 async function stageChunk(
-  change: Change,
+  unit: UnitOfWork,
   subscribers: Subscribers,
   chunk: Chunk,
   touched: Set<string>,
   caution: Caution,
 ): Promise<boolean> {
-  const { broker } = change;
-  const space = homeOf(chunk.partition.point.queue);
+  const { broker } = unit;
+  const space = homeOf(chunk.partition.point.destination);
   const [contents] = await loadContents(broker, [chunk]);
   if (!contents) {
-    change.discard(chunk, chunk.waiting, 'payloadMissing');
+    unit.discard(chunk, chunk.waiting, 'payloadMissing');
     return true;
   }
   const publications: InOutbox[] = chunk.waiting.map((slot) =>
@@ -130,9 +130,9 @@ async function stageChunk(
   const candidates = await remainingFor(broker, chunk, trees, () =>
     candidatesFor(broker, space, trees, publications),
   );
-  const draft = change.edit(chunk);
-  const before = change.inserted.length;
-  if (chunk.progress === '' && !(await stageFirst(change, chunk, publications, candidates)))
+  const draft = unit.edit(chunk);
+  const before = unit.inserted.length;
+  if (chunk.progress === '' && !(await stageFirst(unit, chunk, publications, candidates)))
     return false;
   let isWhole = true;
   let served = 0;
@@ -152,23 +152,23 @@ async function stageChunk(
     // Room is worked out from what is stored, so a queue with limits comes once in a commit.
     isWhole =
       (caution === 'none' || served++ === 0) &&
-      change.writeCount < WRITES_BEFORE_LAST &&
-      touched.size < LEDGERS_PER_COMMIT &&
+      unit.writeCount < WRITES_BEFORE_LAST &&
+      touched.size < COUNTERS_PER_COMMIT &&
       !(target && touched.has(target.uuid));
     if (!isWhole) break;
     if (target?.limitedSince !== undefined) touched.add(target.uuid);
     const { deliverTo: to, bridge } = record.settings;
     if (caution === 'divert' && to)
-      await interrupt(
-        change,
+      await deadLetterHop(
+        unit,
         share,
         { origin: space, to, bridge, isDelivery: !bridge },
         { code: 'TooLarge' },
       );
-    else await stageCopies(change, subscription, share, idOf(chunk.position));
+    else await stageCopies(unit, subscription, share, idOf(chunk.position));
     draft.progress = record.name;
   }
-  addOwners(change, chunk, change.inserted.slice(before));
+  addPayloadRefs(unit, chunk, unit.inserted.slice(before));
   if (isWhole) {
     removeSlots(draft, chunk.waiting);
     unfinished(broker).delete(nameOf(chunk));
@@ -182,18 +182,18 @@ function fanOutNext(
   outbox: Partition,
   caution: Caution = 'none',
 ): Promise<boolean> {
-  return atomically(broker, async (change) => {
+  return atomically(broker, async (unit) => {
     // A commit that a power cut undoes is simply done again.
-    change.lazy = true;
+    unit.lazy = true;
     const { chunks, stale, moreDue } = await readHead(broker, outbox, CHUNKS_READ);
     if (stale) return true;
     // Read after the outbox, so that it is never older than a publication by more than the cache time.
-    const subscribers = await subscribersOf(broker, outbox.point.queue);
+    const subscribers = await subscribersOf(broker, outbox.point.destination);
     const touched = new Set<string>();
     let bytes = 0;
     for (const chunk of await unbrokenChunks(broker, chunks)) {
-      if (change.writeCount >= WRITES_BEFORE_LAST || bytes > BYTES_PER_COMMIT) break;
-      if (!(await stageChunk(change, subscribers, chunk, touched, caution)) || caution !== 'none')
+      if (unit.writeCount >= WRITES_BEFORE_LAST || bytes > BYTES_PER_COMMIT) break;
+      if (!(await stageChunk(unit, subscribers, chunk, touched, caution)) || caution !== 'none')
         break;
       bytes += bytesOf(chunk, chunk.waiting);
     }
@@ -204,13 +204,13 @@ function fanOutNext(
   });
 }
 
-const outboxesOf = ({ points }: Queue) =>
+const outboxesOf = ({ points }: Destination) =>
   partitionsOn(points.filter(({ engine }) => !engine.stopped));
 
 /** Fans out what an outbox holds. False if some may be left: time ran out, or another drain is at it. */
 export async function drainOutbox(
   broker: Broker,
-  reference: QueueReference,
+  reference: DestinationRef,
   deadline: number,
 ): Promise<boolean> {
   for (;;) {
@@ -228,7 +228,7 @@ export async function drainOutbox(
     };
     // Two drains at once are safe, but would pay for the same commits.
     if (
-      !(await underLease(broker, queueKey(space, 'drain'), step)) ||
+      !(await underLease(broker, destinationStateKey(space, 'drain'), step)) ||
       broker.clock.now() >= deadline
     )
       return false;

@@ -5,16 +5,16 @@ import { grouped } from '../../collections.ts';
 import { limits } from '../../limits.ts';
 import { readHead } from '../../messaging/consume/head.ts';
 import { pickFrom, unbrokenChunks } from '../../messaging/consume/lease.ts';
-import { Allowance } from '../../messaging/messages/show.ts';
+import { AnswerBudget } from '../../messaging/messages/show.ts';
 import { replaceDocument } from '../../records/documents.ts';
 import { mintId } from '../../records/ids.ts';
 import { type Chunk, removeSlots } from '../../storage/chunk.ts';
 import { editEach } from '../../storage/edit-each.ts';
-import { stateKey } from '../../storage/layout.ts';
+import { pointStateKey } from '../../storage/layout.ts';
 import { edited, messageAt, type StoredMessage } from '../../storage/message.ts';
 import { loadContents } from '../../storage/payloads.ts';
-import { type RelayState, readRelayState, widened } from '../../storage/retry-state.ts';
-import { atomically, type Change } from '../../storage/unit-of-work.ts';
+import { type RetryState, readRetryState, widened } from '../../storage/retry-state.ts';
+import { atomically, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import { locateChunk } from '../../storage/walk.ts';
 
 // The broker is the only consumer of a mediation point or a link. It takes no lease: it reads the head,
@@ -35,15 +35,15 @@ export async function readWaiting(broker: Broker, point: Point, max: number): Pr
     const { chunks, stale } = await readHead(broker, partition, CHUNKS_READ);
     if (stale) return [];
     if (chunks.length === 0) continue;
-    const picks = pickFrom(await unbrokenChunks(broker, chunks), new Allowance(max));
+    const picks = pickFrom(await unbrokenChunks(broker, chunks), new AnswerBudget(max));
     const loaded = await loadContents(
       broker,
       picks.map(({ chunk }) => chunk),
     );
     const withoutPayload = picks.flatMap(({ chunk }, index) => (loaded[index] ? [] : chunk));
     if (withoutPayload.length > 0) {
-      await editEach(broker, withoutPayload, (change, chunk) => {
-        change.discard(chunk, chunk.waiting, 'payloadMissing');
+      await editEach(broker, withoutPayload, (unit, chunk) => {
+        unit.discard(chunk, chunk.waiting, 'payloadMissing');
         return 0;
       });
       return [];
@@ -71,23 +71,23 @@ export function released(message: StoredMessage, now: number): StoredMessage {
 }
 
 /** Removes messages from their point, in one commit with what `stage` makes of those still there. */
-export function pass<T extends Waiting>(
+export function commitBatch<T extends Waiting>(
   broker: Broker,
   point: Point,
   items: T[],
-  stage: (change: Change, items: T[], firstId: string) => Promise<void>,
+  stage: (unit: UnitOfWork, items: T[], firstId: string) => Promise<void>,
 ): Promise<void> {
-  return atomically(broker, async (change, losses) => {
+  return atomically(broker, async (unit, losses) => {
     // A commit that a power cut undoes is simply done again.
-    change.lazy = true;
-    const state = await readRelayState(broker, point);
+    unit.lazy = true;
+    const state = await readRetryState(broker, point);
     const left: T[] = [];
     for (const [known, some] of grouped(items, ({ chunk }) => chunk)) {
       const chunk = losses > 0 ? await locateChunk(broker, known.partition, known.position) : known;
       const present = some.filter(({ slot }) => chunk?.waiting.includes(slot));
       if (chunk && present.length > 0)
         removeSlots(
-          change.edit(chunk),
+          unit.edit(chunk),
           present.map(({ slot }) => slot),
         );
       left.push(...present);
@@ -95,9 +95,9 @@ export function pass<T extends Waiting>(
     if (left.length === 0) return;
     const lastId = mintId(broker, state?.value.lastId);
     const batchLimit = widened(state?.value, limits.batchMessages);
-    change.write(
-      replaceDocument<RelayState>(stateKey(point, 'relay'), state, { lastId, batchLimit }),
+    unit.write(
+      replaceDocument<RetryState>(pointStateKey(point, 'relay'), state, { lastId, batchLimit }),
     );
-    await stage(change, left, lastId);
+    await stage(unit, left, lastId);
   });
 }

@@ -27,7 +27,7 @@ import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
 import { NotReached, type Target, TimedOut } from '../../ports/outbound.ts';
 import { atOnce, filterInSteps, paced } from '../../ports/pace.ts';
 import { edited, type StoredMessage, uniqueIdOf } from '../../storage/message.ts';
-import { Setback } from '../../storage/retry-state.ts';
+import { RetryLater } from '../../storage/retry-state.ts';
 import { picked } from '../../validation/fields.ts';
 import { parseJson } from '../../validation/json.ts';
 import { parse } from '../../validation/parse.ts';
@@ -98,12 +98,12 @@ function applyResult(item: Mediated, bus: string, now: number, given: unknown): 
 const KEPT = ['id', 'retain', 'retained', 'exception', 'authority', 'transit', 'header'] as const;
 const CHANGEABLE = Object.keys(contentFields) as (keyof typeof contentFields)[];
 
-function requestFor({ queue }: Point, items: Mediated[]): string {
+function requestFor({ destination }: Point, items: Mediated[]): string {
   const write = (shape: (message: ShownMessage) => ShownMessage) =>
     JSON.stringify({
-      bus: queue.bus.name,
-      destination: queue.name,
-      mediation: queue.record.settings.mediation ?? '',
+      bus: destination.bus.name,
+      destination: destination.name,
+      mediation: destination.record.settings.mediation ?? '',
       messages: items.map(({ current, context }) => {
         const { deliveryCount, replyTo, ...message } = showMessage(current);
         return {
@@ -156,9 +156,9 @@ async function callTransport(
   name: string,
   items: Mediated[],
 ): Promise<void> {
-  const target = reachableTarget(broker, run.point.queue.bus, name);
+  const target = reachableTarget(broker, run.point.destination.bus, name);
   if (target?.type !== 'http' && target?.type !== 'lambda') {
-    throw new Setback(
+    throw new RetryLater(
       `The transport ${quoted(name)} is missing, or out of this deployment's reach.`,
     );
   }
@@ -166,14 +166,14 @@ async function callTransport(
     const results = await resultsFrom(broker, run, target, items);
     for (const [index, item] of items.entries())
       revise(item, () =>
-        applyResult(item, run.point.queue.bus.name, broker.clock.now(), results[index]),
+        applyResult(item, run.point.destination.bus.name, broker.clock.now(), results[index]),
       );
   } catch (error) {
     const reason = `The transport ${quoted(name)} did not answer: ${(error as Error).message}`;
-    if (error instanceof NotReached) throw new Setback(reason);
+    if (error instanceof NotReached) throw new RetryLater(reason);
     // One message that breaks the handler must not take its batch-mates with it.
-    if (!run.isAlone) throw new Setback(reason, 'shrink');
-    if (error instanceof TimedOut && !run.isLastTry) throw new Setback(reason, 'timeout');
+    if (!run.isAlone) throw new RetryLater(reason, 'shrink');
+    if (error instanceof TimedOut && !run.isLastTry) throw new RetryLater(reason, 'timeout');
     for (const item of items)
       item.end = faultIn(
         error instanceof BrokerError ? 'MediationMalformed' : 'MediationFailed',

@@ -2,29 +2,29 @@ import { mediationDefaults } from '../../api/schemas/mediations.ts';
 import { BEST_EFFORT } from '../../api/values/reliability.ts';
 import type { Broker } from '../../broker.ts';
 import { within } from '../../catalog/aliases.ts';
-import type { Point, Queue } from '../../catalog/destination.ts';
+import type { Destination, Point } from '../../catalog/destination.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { inUse, keepsOrder } from '../../catalog/points.ts';
 import { grouped } from '../../collections.ts';
 import { hasCode, quoted } from '../../errors.ts';
-import { accept } from '../../messaging/enqueue/accept.ts';
+import { withDefaults } from '../../messaging/enqueue/accept.ts';
 import { REFUSALS } from '../../messaging/enqueue/enqueue.ts';
-import { divert } from '../../messaging/failures/moves.ts';
+import { deadLetter } from '../../messaging/failures/moves.ts';
 import { inHalves } from '../../messaging/messages/in-halves.ts';
 import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
 import { checkPublications } from '../../messaging/routing/publish.ts';
-import { forward, proceed } from '../../messaging/routing/route.ts';
+import { routeHop, routePastMediation } from '../../messaging/routing/route.ts';
 import { TARGET_TIMEOUT_MS } from '../../ports/outbound.ts';
 import { derivedId, mintId } from '../../records/ids.ts';
 import { identified } from '../../storage/message.ts';
-import { type RelayState, Setback } from '../../storage/retry-state.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
-import { pass, released, type Waiting } from './forward-batch.ts';
+import { RetryLater, type RetryState } from '../../storage/retry-state.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
+import { commitBatch, released, type Waiting } from './forward-batch.ts';
 import { type Mediated, runHandler, selected } from './handlers.ts';
 
 const BUILT_IN_BATCH = 500;
 
-const mediationOf = ({ queue: { bus, record } }: Point) =>
+const mediationOf = ({ destination: { bus, record } }: Point) =>
   bus.mediations?.find(({ name }) => name === record.settings.mediation)?.settings;
 
 export function mediationBatchSize(point: Point): number {
@@ -34,16 +34,16 @@ export function mediationBatchSize(point: Point): number {
 
 /** The messages that handlers have sent. They are the original's sender's, and one hop further on. */
 async function stageSends(
-  change: Change,
-  origin: Queue,
+  unit: UnitOfWork,
+  origin: Destination,
   { message, sends }: Mediated,
 ): Promise<void> {
-  const { broker } = change;
+  const { broker } = unit;
   for (const { destination: to, message: outgoing } of sends) {
     const { delayMs, ...rest } = outgoing;
     const target = await findNamed(broker, origin.bus, to);
     const isDelayable = target && (target.foreign || !keepsOrder(target));
-    const accepted = accept(
+    const accepted = withDefaults(
       target ?? origin,
       [isDelayable ? outgoing : rest],
       message.sender,
@@ -55,53 +55,57 @@ async function stageSends(
       hops: message.hops,
       authority: message.content.transit?.authority,
     }));
-    await forward(change, sent, { origin, to }, { firstId, producer: origin.point.id });
+    await routeHop(unit, sent, { origin, to }, { firstId, producer: origin.point.id });
   }
 }
 
-async function stageOutcomes(change: Change, point: Point, items: Mediated[], firstId: string) {
-  const { queue } = point;
-  const now = change.broker.clock.now();
+async function stageOutcomes(unit: UnitOfWork, point: Point, items: Mediated[], firstId: string) {
+  const { destination } = point;
+  const now = unit.broker.clock.now();
   const going = items.filter(({ end }) => !end);
-  change.tracer.note(
-    queue,
+  unit.tracer.note(
+    destination,
     going.map(({ current }) => current),
-    { event: 'mediated', detail: queue.record.settings.mediation },
+    { event: 'mediated', detail: destination.record.settings.mediation },
   );
   const byScope = grouped(going, ({ message }) => message.content.transit?.queuePoints?.join('\n'));
   for (const [scope, some] of byScope) {
-    const points = within(queue.points, scope?.split('\n'));
+    const points = within(destination.points, scope?.split('\n'));
     if (inUse(points, now).length === 0) {
-      await divert(
-        change,
-        queue,
+      await deadLetter(
+        unit,
+        destination,
         some.map(({ message }) => message),
         { code: 'AliasTargetMissing' },
       );
       continue;
     }
     const messages = some.map(({ current }) => released(current, now));
-    if (queue.record.type === 'topicSpace') checkPublications(queue, messages);
-    const placing = {
+    if (destination.record.type === 'topicSpace') checkPublications(destination, messages);
+    const options = {
       firstId: derivedId(firstId, scope ?? ''),
       engine: point.engine.name,
       producer: point.id,
     };
-    await proceed(change, { ...queue, points }, messages, { ...placing, flowControl: true });
+    await routePastMediation(unit, { ...destination, points }, messages, {
+      ...options,
+      flowControl: true,
+    });
   }
-  for (const item of items) if (typeof item.end !== 'object') await stageSends(change, queue, item);
-  change.drop(
+  for (const item of items)
+    if (typeof item.end !== 'object') await stageSends(unit, destination, item);
+  unit.drop(
     point,
     items.flatMap(({ end, message }) => (end === 'discarded' ? message : [])),
     'mediation',
   );
   for (const { message, end } of items)
-    if (typeof end === 'object') await divert(change, queue, [message], end);
+    if (typeof end === 'object') await deadLetter(unit, destination, [message], end);
 }
 
 /** Commits the outcomes up to the first failure that has nowhere to go, and then stops the point. */
 async function commit(broker: Broker, point: Point, items: Mediated[]): Promise<void> {
-  const { settings } = point.queue;
+  const { settings } = point.destination;
   const isStuck = ({ end, message }: Mediated) =>
     typeof end === 'object' &&
     !settings.exceptionDestination &&
@@ -111,20 +115,20 @@ async function commit(broker: Broker, point: Point, items: Mediated[]): Promise<
   await inHalves(
     passing,
     (some) =>
-      pass(broker, point, some, (change, left, id) => stageOutcomes(change, point, left, id)),
+      commitBatch(broker, point, some, (unit, left, id) => stageOutcomes(unit, point, left, id)),
     (error) => hasCode(error, 'TooLarge', 'InvalidRequest', 'FlowControlled', ...REFUSALS),
     async (item, error) => {
       const neverFits = settings.maxBytes > 0 && item.current.size > settings.maxBytes;
       const isWaiting = hasCode(error, 'DestinationFull', 'FlowControlled') && !neverFits;
       if (isWaiting || item.end || hasCode(error, 'SendNotAllowed'))
-        throw new Setback(error.message, isWaiting ? 'wait' : 'stop');
+        throw new RetryLater(error.message, isWaiting ? 'wait' : 'stop');
       await commit(broker, point, [
         { ...item, end: { code: 'MediationMalformed', cause: error.message } },
       ]);
     },
   );
   if (typeof stuck?.end !== 'object') return;
-  throw new Setback(
+  throw new RetryLater(
     `The message ${stuck.message.content.id} failed, and there is no exception destination. ${stuck.end.cause}`,
     'stop',
   );
@@ -135,12 +139,12 @@ export async function mediate(
   broker: Broker,
   point: Point,
   waiting: Waiting[],
-  { setback }: RelayState,
+  { setback }: RetryState,
 ): Promise<void> {
-  const { settings } = point.queue.record;
+  const { settings } = point.destination.record;
   const mediation = mediationOf(point);
   if (settings.mediation && !mediation)
-    throw new Setback(`The mediation ${quoted(settings.mediation)} does not exist.`);
+    throw new RetryLater(`The mediation ${quoted(settings.mediation)} does not exist.`);
   const context = { ...mediation?.contextProperties, ...settings.contextProperties };
   const items = waiting.map(
     (one): Mediated => ({ ...one, current: one.message, context, sends: [] }),
@@ -150,7 +154,7 @@ export async function mediate(
     point,
     deadline: broker.clock.now() + TARGET_TIMEOUT_MS,
     isAlone: items.length === 1,
-    isLastTry: (setback?.timeouts ?? 0) + 1 >= point.queue.settings.maxFailedDeliveries,
+    isLastTry: (setback?.timeouts ?? 0) + 1 >= point.destination.settings.maxFailedDeliveries,
   };
   for (const handler of mediation?.handlers ?? []) await runHandler(broker, run, handler, chosen);
   await commit(broker, point, items);

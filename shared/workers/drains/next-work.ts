@@ -1,14 +1,14 @@
 import type { Broker } from '../../broker.ts';
-import { type Partition, partitionsOn, type Queue } from '../../catalog/destination.ts';
+import { type Destination, type Partition, partitionsOn } from '../../catalog/destination.ts';
 import { pointsInService } from '../../catalog/points.ts';
 import { MINUTE_MS } from '../../limits.ts';
 import { END } from '../../ports/store.ts';
 import { toDocument } from '../../records/documents.ts';
-import { holdIn, isInForce } from '../../storage/blocks.ts';
+import { blockIn, isInForce } from '../../storage/blocks.ts';
 import { firstDeadline } from '../../storage/chunk.ts';
 import { isChunk, toChunk } from '../../storage/chunk-item.ts';
-import type { Fence } from '../../storage/group-lock.ts';
-import { dueTimeOf, HEADER, laneOf, laneOfFence, prefixOf } from '../../storage/layout.ts';
+import type { GroupLock } from '../../storage/group-lock.ts';
+import { dueTimeOf, HEADER, laneOf, laneOfLock, prefixOf } from '../../storage/layout.ts';
 
 const PAGE = 64;
 
@@ -19,7 +19,7 @@ async function nextIn(broker: Broker, partition: Partition): Promise<number> {
     store.scan({ pk, from: prefixOf.delayed, to: prefixOf.delayed + END, reverse: true, limit: 1 }),
     store.scan({ pk, from: HEADER, to: prefixOf.ready + END, limit: PAGE }),
   ]);
-  const block = holdIn(items.find(({ sk }) => sk === HEADER));
+  const block = blockIn(items.find(({ sk }) => sk === HEADER));
   if (block && (await isInForce(broker, partition, block))) return block.until;
 
   const times = [soonest ? dueTimeOf(soonest.sk) : Number.POSITIVE_INFINITY];
@@ -31,8 +31,8 @@ async function nextIn(broker: Broker, partition: Partition): Promise<number> {
       if (laneOf(chunk.position) !== fenced)
         times.push(chunk.waiting.length > 0 ? 0 : firstDeadline(chunk));
     } else {
-      const { positions, until, hold } = toDocument<Fence>(item).value;
-      fenced = laneOfFence(item);
+      const { positions, until, hold } = toDocument<GroupLock>(item).value;
+      fenced = laneOfLock(item);
       times.push(positions.length > 0 ? until : (hold?.until ?? 0));
     }
   }
@@ -40,10 +40,10 @@ async function nextIn(broker: Broker, partition: Partition): Promise<number> {
 }
 
 /** When a receive may next find something, if nothing new arrives. Infinity for an empty queue. */
-export async function nextWorkAt(broker: Broker, queue: Queue): Promise<number> {
+export async function nextWorkAt(broker: Broker, destination: Destination): Promise<number> {
   return Math.min(
     ...(await Promise.all(
-      partitionsOn(pointsInService(queue, queue.points)).map((partition) =>
+      partitionsOn(pointsInService(destination, destination.points)).map((partition) =>
         nextIn(broker, partition),
       ),
     )),

@@ -1,6 +1,6 @@
 import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
 import type { Broker } from '../../broker.ts';
-import { addressOf, type Queue } from '../../catalog/destination.ts';
+import { addressOf, type Destination } from '../../catalog/destination.ts';
 import { limits, MINUTE_MS, SECOND_MS } from '../../limits.ts';
 import { presenterFor } from '../../messaging/consume/present.ts';
 import { receive } from '../../messaging/consume/receive.ts';
@@ -15,7 +15,7 @@ import {
   type Target,
 } from '../../ports/outbound.ts';
 import { type StoredMessage, uniqueIdOf } from '../../storage/message.ts';
-import { Setback } from '../../storage/retry-state.ts';
+import { RetryLater } from '../../storage/retry-state.ts';
 
 const PUSHER = { user: '_SYSTEM.push' };
 
@@ -28,7 +28,7 @@ export interface Batch {
 
 export interface Result {
   /** Why the next call must wait, or be smaller. */
-  setback?: Setback;
+  setback?: RetryLater;
   /** What it means for its one message, if the target broke off. */
   verdict?: 'suspect' | 'failed';
 }
@@ -38,13 +38,13 @@ const receipts = (some: Pushed[]) => some.map(({ receipt = '' }) => receipt);
 /** With `avoided`, it takes one message, and none of those if order allows another. */
 export async function takeBatch(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   { avoided = [], max, waitMs }: { max: number; waitMs: number; avoided?: string[] },
   connection?: Connection,
 ): Promise<Batch> {
-  const { show, swell } = presenterFor(queue, queue.record.settings.push ?? {});
+  const { show, overhead } = presenterFor(destination, destination.record.settings.push ?? {});
   const presenter = {
-    swell,
+    overhead,
     show: (message: StoredMessage, receipt?: string): Pushed => ({
       ...show(message, receipt),
       eventId: uniqueIdOf(message),
@@ -56,14 +56,16 @@ export async function takeBatch(
     leaseMs: TARGET_TIMEOUT_MS + 20 * SECOND_MS,
     consumer: 'push',
   };
-  const { messages, ordered } = await receive(broker, PUSHER, addressOf(queue), request, {
+  const { messages, ordered } = await receive(broker, PUSHER, addressOf(destination), request, {
     connection,
     presenter,
   });
   const taken = messages as Pushed[];
   if (taken.length <= max) return { messages: taken, ordered };
   const chosen = (!ordered && taken.find(({ eventId }) => !avoided.includes(eventId))) || taken[0];
-  await settle(broker, queue, receipts(taken.filter((one) => one !== chosen)), { kind: 'release' });
+  await settle(broker, destination, receipts(taken.filter((one) => one !== chosen)), {
+    kind: 'release',
+  });
   return { messages: [chosen as Pushed], ordered };
 }
 
@@ -74,7 +76,7 @@ function outcomeOfFailure(error: Error, messages: Pushed[], blamed: string[]): O
   const untried = { failed: new Map(), untried: ids };
   const brokeOff = error instanceof BrokeOff;
   if (error instanceof NotReached && !brokeOff) return { ...untried, outage: reason };
-  if (ids.length > 1) return { ...untried, setback: new Setback(reason, 'shrink') };
+  if (ids.length > 1) return { ...untried, setback: new RetryLater(reason, 'shrink') };
   const failed = new Map(ids.map((id) => [id, reason]));
   if (!brokeOff) return { failed };
   return ids.some((id) => blamed.includes(id))
@@ -85,13 +87,13 @@ function outcomeOfFailure(error: Error, messages: Pushed[], blamed: string[]): O
 /** Calls the target, and settles the batch. If the target breaks off on one of the `blamed`, that has failed. */
 export async function pushBatch(
   broker: Broker,
-  queue: Queue,
+  destination: Destination,
   target: Target,
   { messages, ordered }: Batch,
   blamed: string[] = [],
 ): Promise<Result> {
-  const events = messages.map((one) => toCloudEvent(one, one.eventId, addressOf(queue)));
-  const asBatch = (queue.record.settings.push?.batchSize ?? 1) > 1;
+  const events = messages.map((one) => toCloudEvent(one, one.eventId, addressOf(destination)));
+  const asBatch = (destination.record.settings.push?.batchSize ?? 1) > 1;
   const {
     failed,
     untried = [],
@@ -106,15 +108,20 @@ export async function pushBatch(
   // Under strict order, whatever lies behind a failure comes again after it.
   const end = ordered ? messages.findIndex((message) => !isDone(message)) : -1;
   const settled = end < 0 ? messages : messages.slice(0, end + 1);
-  await settle(broker, queue, receipts(settled.filter(isDone)), { kind: 'ack', ...PUSHER });
+  await settle(broker, destination, receipts(settled.filter(isDone)), { kind: 'ack', ...PUSHER });
   for (const message of settled.filter(({ eventId }) => failed.has(eventId))) {
     const reason = failed.get(message.eventId)?.slice(0, limits.headerLength).toWellFormed();
     // With no delay at all, a brief fault of the target would use up every attempt.
-    const delayMs = queue.settings.redeliveryDelayMs
+    const delayMs = destination.settings.redeliveryDelayMs
       ? undefined
       : Math.min(MINUTE_MS, SECOND_MS * 2 ** (message.deliveryCount - 1));
-    await settle(broker, queue, receipts([message]), { kind: 'nack', ...PUSHER, reason, delayMs });
+    await settle(broker, destination, receipts([message]), {
+      kind: 'nack',
+      ...PUSHER,
+      reason,
+      delayMs,
+    });
   }
-  await settle(broker, queue, receipts(settled.filter(isUntried)), { kind: 'release' });
-  return { setback: outage === undefined ? setback : new Setback(outage), verdict };
+  await settle(broker, destination, receipts(settled.filter(isUntried)), { kind: 'release' });
+  return { setback: outage === undefined ? setback : new RetryLater(outage), verdict };
 }

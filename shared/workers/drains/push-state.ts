@@ -1,8 +1,8 @@
 import type { Broker } from '../../broker.ts';
-import type { Queue } from '../../catalog/destination.ts';
+import type { Destination } from '../../catalog/destination.ts';
 import { documentItem } from '../../records/documents.ts';
-import { stateKey } from '../../storage/layout.ts';
-import { noteSetback, type RelayState, widened } from '../../storage/retry-state.ts';
+import { pointStateKey } from '../../storage/layout.ts';
+import { type RetryState, scheduleRetry, widened } from '../../storage/retry-state.ts';
 import type { Batch, Result } from './push-batch.ts';
 
 // How a push target has been answering. One that breaks off a call may be down, or may have crashed on that message.
@@ -11,7 +11,10 @@ import type { Batch, Result } from './push-batch.ts';
 const MOST_SUSPECTS = 10;
 
 /** One probe at a time is enough to learn whether a target is back, or which message it fails on. */
-export function termsOf({ record }: Queue, { setback, batchLimit, suspects = [] }: RelayState) {
+export function termsOf(
+  { record }: Destination,
+  { setback, batchLimit, suspects = [] }: RetryState,
+) {
   const { batchSize = 1, concurrency = 1 } = record.settings.push ?? {};
   const max = suspects.length > 0 ? 1 : Math.min(batchSize, batchLimit ?? batchSize);
   if (setback) return { concurrency, isProbe: true, max, avoided: suspects };
@@ -21,7 +24,7 @@ export function termsOf({ record }: Queue, { setback, batchLimit, suspects = [] 
 }
 
 function suspectsAfter(
-  { setback, suspects = [] }: RelayState,
+  { setback, suspects = [] }: RetryState,
   { messages }: Batch,
   result: Result,
 ) {
@@ -36,22 +39,22 @@ function suspectsAfter(
 /** Stores what a call has shown, and returns the state as it is then. */
 export async function noteResult(
   broker: Broker,
-  queue: Queue,
-  known: RelayState,
+  destination: Destination,
+  known: RetryState,
   batch: Batch,
   result: Result,
-): Promise<RelayState> {
+): Promise<RetryState> {
   const suspects = suspectsAfter(known, batch, result);
   if (result.setback)
-    return noteSetback(broker, queue.point, result.setback, batch.messages.length, {
+    return scheduleRetry(broker, destination.point, result.setback, batch.messages.length, {
       ...known,
       suspects,
     });
   if (!known.setback && !known.batchLimit && !known.suspects?.length) return known;
-  const batchLimit = widened(known, queue.record.settings.push?.batchSize ?? 1);
+  const batchLimit = widened(known, destination.record.settings.push?.batchSize ?? 1);
   const state = { target: known.target, batchLimit, suspects };
   await broker.store.write(
-    { put: documentItem(stateKey(queue.point, 'relay'), state) },
+    { put: documentItem(pointStateKey(destination.point, 'relay'), state) },
     { lazy: true },
   );
   return state;

@@ -1,5 +1,5 @@
 import { type Broker, tolerate } from '../../broker.ts';
-import type { Queue, QueueReference } from '../../catalog/destination.ts';
+import type { Destination, DestinationRef } from '../../catalog/destination.ts';
 import { findReferenced } from '../../catalog/open.ts';
 import { reachableTarget } from '../../catalog/transports.ts';
 import { hasCode } from '../../errors.ts';
@@ -10,8 +10,8 @@ import type { Connection } from '../../ports/connection.ts';
 import type { Target } from '../../ports/outbound.ts';
 import { underLease } from '../../records/drain-lease.ts';
 import { scheduleOnce } from '../../storage/due-work.ts';
-import { queueKey } from '../../storage/layout.ts';
-import { LINGER_MS, type RelayState, readPushState, stateFor } from '../../storage/retry-state.ts';
+import { destinationStateKey } from '../../storage/layout.ts';
+import { LINGER_MS, type RetryState, readPushState, stateFor } from '../../storage/retry-state.ts';
 import { nextWorkAt } from './next-work.ts';
 import { type Batch, pushBatch, takeBatch } from './push-batch.ts';
 import { noteResult, termsOf } from './push-state.ts';
@@ -27,20 +27,20 @@ type Reserve = () => Connection & { release(): void };
 
 class Drain {
   readonly #broker: Broker;
-  readonly #reference: QueueReference;
+  readonly #reference: DestinationRef;
   readonly #hasTime: () => boolean;
   readonly #reserve?: Reserve;
   /** Each with what was known of the target when it began. */
-  readonly #calls = new Map<Promise<unknown>, RelayState>();
+  readonly #calls = new Map<Promise<unknown>, RetryState>();
   /** How the target has been answering. Only this drain changes it, so it is read once. */
-  #state?: RelayState;
+  #state?: RetryState;
   #isIdle = false;
   /** Set when the queue cannot be pushed from now, whatever it holds. */
   isStopped = false;
 
   constructor(
     broker: Broker,
-    reference: QueueReference,
+    reference: DestinationRef,
     hasTime: () => boolean,
     reserve?: Reserve,
   ) {
@@ -53,17 +53,21 @@ class Drain {
   /** Starts one call, or waits a moment. Returns whether to go on. */
   async step(): Promise<boolean> {
     const broker = this.#broker;
-    const queue = await findReferenced(broker, this.#reference);
+    const destination = await findReferenced(broker, this.#reference);
     const target =
-      queue && reachableTarget(broker, queue.bus, queue.record.settings.push?.transport);
+      destination &&
+      reachableTarget(broker, destination.bus, destination.record.settings.push?.transport);
     this.isStopped ||= !target;
-    if (!queue || !target || this.isStopped || !this.#hasTime()) return this.#waitForCalls();
-    const state = stateFor(target, this.#state ?? (await readPushState(broker, queue, target)));
+    if (!destination || !target || this.isStopped || !this.#hasTime()) return this.#waitForCalls();
+    const state = stateFor(
+      target,
+      this.#state ?? (await readPushState(broker, destination, target)),
+    );
     this.#state = state;
     const { setback } = state;
-    const { concurrency, isProbe, max, avoided, blamed } = termsOf(queue, state);
+    const { concurrency, isProbe, max, avoided, blamed } = termsOf(destination, state);
     // A slow target is not a consumer that has gone.
-    if (this.#calls.size > 0) await showPresence(broker, queue);
+    if (this.#calls.size > 0) await showPresence(broker, destination);
     if (this.#calls.size >= concurrency || (isProbe && [...this.#calls.values()].includes(state)))
       return this.#waitForCalls();
     if (setback?.retryAt && setback.retryAt > broker.clock.now())
@@ -71,7 +75,7 @@ class Drain {
 
     const terms = { max, avoided, waitMs: this.#isIdle ? POLL_MS : 0 };
     const memory = this.#reserve?.();
-    const batch = await takeBatch(broker, queue, terms, memory).catch((error) => {
+    const batch = await takeBatch(broker, destination, terms, memory).catch((error) => {
       memory?.release();
       if (
         !memory?.signal.aborted &&
@@ -84,10 +88,11 @@ class Drain {
     if (!batch || this.#isIdle) {
       memory?.release();
       return (
-        this.#calls.size > 0 || (await nextWorkAt(broker, queue)) <= broker.clock.now() + IDLE_MS
+        this.#calls.size > 0 ||
+        (await nextWorkAt(broker, destination)) <= broker.clock.now() + IDLE_MS
       );
     }
-    const call = tolerate(broker, 'settle a push', this.#push(queue, target, batch, blamed));
+    const call = tolerate(broker, 'settle a push', this.#push(destination, target, batch, blamed));
     this.#calls.set(call, this.#state);
     void call.then(() => {
       this.#calls.delete(call);
@@ -96,12 +101,17 @@ class Drain {
     return true;
   }
 
-  async #push(queue: Queue, target: Target, batch: Batch, blamed?: string[]): Promise<void> {
+  async #push(
+    destination: Destination,
+    target: Target,
+    batch: Batch,
+    blamed?: string[],
+  ): Promise<void> {
     const known = this.#state ?? {};
-    const result = await pushBatch(this.#broker, queue, target, batch, blamed);
+    const result = await pushBatch(this.#broker, destination, target, batch, blamed);
     // Of the calls that were under way together, the first to bring news decides.
     if (this.#state !== known) return;
-    const state = await noteResult(this.#broker, queue, known, batch, result);
+    const state = await noteResult(this.#broker, destination, known, batch, result);
     if (state !== known) this.#state = state;
   }
 
@@ -129,19 +139,22 @@ class Drain {
 /** Pushes what a queue holds. Returns whether time ran out first, so that another drain is needed. */
 export async function drainByPush(
   broker: Broker,
-  reference: QueueReference,
+  reference: DestinationRef,
   hasTime: () => boolean,
   reserve?: Reserve,
 ): Promise<boolean> {
   for (let isFirst = true; hasTime(); isFirst = false) {
-    const queue = await findReferenced(broker, reference);
+    const destination = await findReferenced(broker, reference);
     // This look also comes after a lease is given up, for what arrived while its event was turned away.
-    if (!queue || (!isFirst && (await nextWorkAt(broker, queue)) > broker.clock.now() + IDLE_MS))
+    if (
+      !destination ||
+      (!isFirst && (await nextWorkAt(broker, destination)) > broker.clock.now() + IDLE_MS)
+    )
       return false;
     const drain = new Drain(broker, reference, hasTime, reserve);
-    const held = await underLease(broker, queueKey(queue, 'drain'), () => drain.step()).finally(
-      () => drain.finish(),
-    );
+    const held = await underLease(broker, destinationStateKey(destination, 'drain'), () =>
+      drain.step(),
+    ).finally(() => drain.finish());
     if (!held || drain.isStopped) return false;
   }
   return true;

@@ -13,24 +13,24 @@ import { type Reliability, reliabilities } from '../../api/values/reliability.ts
 import { type Named, qualified } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
 import { findBus } from '../../catalog/buses.ts';
-import type { Point, Queue } from '../../catalog/destination.ts';
+import type { Destination, Point } from '../../catalog/destination.ts';
 import { foreignBusOf, knownAsOf, remoteBusOf } from '../../catalog/links.ts';
 import { quoted } from '../../errors.ts';
 import { type Crossing, inCommits, stageCrossings } from '../../messaging/inbound/link.ts';
 import { originOf } from '../../messaging/permissions/origins.ts';
-import { holdTransmitted } from '../../messaging/replies/record-requests.ts';
+import { recordTransmitted } from '../../messaging/replies/record-requests.ts';
 import { hex } from '../../records/ids.ts';
 import { edited } from '../../storage/message.ts';
-import { Setback } from '../../storage/retry-state.ts';
-import type { Change } from '../../storage/unit-of-work.ts';
+import { RetryLater } from '../../storage/retry-state.ts';
+import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { picked } from '../../validation/fields.ts';
 import { nameToPath } from '../../validation/path-names.ts';
-import { pass, released, type Waiting } from './forward-batch.ts';
+import { commitBatch, released, type Waiting } from './forward-batch.ts';
 
 export const LINK_BATCH = 500;
 
 /** Rewrites the names in a message as the other bus would write them. */
-function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
+function asCrossing(link: Destination, { message }: Waiting, now: number): Crossing {
   const { transit, forwardRoutingPath, replyTo, reverseRoutingPath, exception } = message.content;
   function across(named: Named): Named {
     const { bus, destination } = qualified(named, link.bus.name);
@@ -71,7 +71,7 @@ function asCrossing(link: Queue, { message }: Waiting, now: number): Crossing {
   };
 }
 
-function toWire(link: Queue, item: Waiting, now: number): Transmission['messages'][number] {
+function toWire(link: Destination, item: Waiting, now: number): Transmission['messages'][number] {
   const { destination, message } = asCrossing(link, item, now);
   const { body, bodyBase64, bridged, retained, transit, authority, dueAt, ...content } =
     message.content;
@@ -90,7 +90,7 @@ function toWire(link: Queue, item: Waiting, now: number): Transmission['messages
 
 async function toRemote(
   broker: Broker,
-  link: Queue,
+  link: Destination,
   address: string,
   items: Waiting[],
 ): Promise<void> {
@@ -113,11 +113,11 @@ async function toRemote(
     if (!answer.includes(`"received":${messages.length}}`))
       throw new Error('What answered is not a Busway.');
   } catch (error) {
-    throw new Setback((error as Error).message);
+    throw new RetryLater((error as Error).message);
   }
 }
 
-const noteCrossing = ({ tracer }: Change, link: Queue, items: Waiting[]) =>
+const noteCrossing = ({ tracer }: UnitOfWork, link: Destination, items: Waiting[]) =>
   tracer.note(
     link,
     items.map(({ message }) => message),
@@ -126,21 +126,21 @@ const noteCrossing = ({ tracer }: Change, link: Queue, items: Waiting[]) =>
 
 /** Within a deployment a message crosses in one commit. A remote broker stores it first, and knows a repeat. */
 export async function transmit(broker: Broker, point: Point, items: Waiting[]): Promise<void> {
-  const link = point.queue;
+  const link = point.destination;
   const { address } = link.record.settings;
   if (address) {
     const messages = items.map(({ message }) => message);
-    await holdTransmitted(broker, link, messages);
+    await recordTransmitted(broker, link, messages);
     await toRemote(broker, link, address, items);
-    return pass(broker, point, items, async (change, left) => noteCrossing(change, link, left));
+    return commitBatch(broker, point, items, async (unit, left) => noteCrossing(unit, link, left));
   }
   const bus = await findBus(broker, remoteBusOf(link));
-  if (!bus) throw new Setback(`This deployment has no bus named ${quoted(remoteBusOf(link))}.`);
+  if (!bus) throw new RetryLater(`This deployment has no bus named ${quoted(remoteBusOf(link))}.`);
   await inCommits(items, (some, isStuck) =>
-    pass(broker, point, some, (change, left, firstId) => {
-      noteCrossing(change, link, left);
+    commitBatch(broker, point, some, (unit, left, firstId) => {
+      noteCrossing(unit, link, left);
       const crossings = left.map((item) => asCrossing(link, item, broker.clock.now()));
-      return stageCrossings(change, { bus, from: knownAsOf(link), firstId, isStuck }, crossings);
+      return stageCrossings(unit, { bus, from: knownAsOf(link), firstId, isStuck }, crossings);
     }),
   );
 }

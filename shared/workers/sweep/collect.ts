@@ -7,25 +7,27 @@ import type { JobOf } from '../../storage/due-work.ts';
 import { sortKey } from '../../storage/layout.ts';
 import {
   deletePayload,
-  type Owner,
   PAYLOAD_SHARDS,
   type PayloadRecord,
+  type PayloadRef,
   payloadShard,
 } from '../../storage/payloads.ts';
-import type { Sequel } from './job.ts';
+import type { NextJob } from './job.ts';
 
 const PAGE = 25;
-const OWNERS_PER_SNAPSHOT = Math.floor(MAX_COMMIT_WRITES / 3);
+const REFS_PER_SNAPSHOT = Math.floor(MAX_COMMIT_WRITES / 3);
 
-function placesOf([pk, position, dueAt]: Owner): Key[] {
-  const ranges = dueAt ? (['delayed', 'ready', 'aside'] as const) : (['ready', 'aside'] as const);
+function keysOf([pk, position, dueAt]: PayloadRef): Key[] {
+  const ranges = dueAt
+    ? (['delayed', 'ready', 'inFlight'] as const)
+    : (['ready', 'inFlight'] as const);
   return ranges.map((range) => ({ pk, sk: sortKey(range, position, dueAt) }));
 }
 
-async function hasOwner({ store }: Broker, { owners }: PayloadRecord): Promise<boolean> {
+async function isReferenced({ store }: Broker, { owners }: PayloadRecord): Promise<boolean> {
   // One snapshot covers all the places of a chunk, so it cannot slip by while it moves.
-  for (let start = 0; start < owners.length; start += OWNERS_PER_SNAPSHOT) {
-    const keys = owners.slice(start, start + OWNERS_PER_SNAPSHOT).flatMap(placesOf);
+  for (let start = 0; start < owners.length; start += REFS_PER_SNAPSHOT) {
+    const keys = owners.slice(start, start + REFS_PER_SNAPSHOT).flatMap(keysOf);
     if ((await store.snapshot(keys)).some(Boolean)) return true;
   }
   return false;
@@ -34,7 +36,7 @@ async function hasOwner({ store }: Broker, { owners }: PayloadRecord): Promise<b
 async function collectIfOrphaned(broker: Broker, { key, value }: Document<PayloadRecord>) {
   const { pk, sk: id } = key;
   // Lists of copies sort behind their payload's record, and go with it.
-  if (id.includes('#') || (await hasOwner(broker, value))) return;
+  if (id.includes('#') || (await isReferenced(broker, value))) return;
   // The publications have left the outbox, so these lists can no longer grow.
   for (let more = value.shared; more; ) {
     const lists = await scanDocuments<PayloadRecord>(broker.store, {
@@ -44,7 +46,7 @@ async function collectIfOrphaned(broker: Broker, { key, value }: Document<Payloa
       limit: PAGE,
     });
     for (const list of lists) {
-      if (await hasOwner(broker, list.value)) return;
+      if (await isReferenced(broker, list.value)) return;
       await broker.store.write({ delete: list.key }, { lazy: true });
     }
     more = lists.length > 0;
@@ -60,7 +62,7 @@ export async function collectPayloads(
   broker: Broker,
   job: JobOf<'collect'>,
   deadline: number,
-): Promise<Sequel> {
+): Promise<NextJob> {
   let [shard, to, after] = job.rest ?? [0, idPrefixAt(broker.clock.now() - broker.graceMs)];
   while (shard < PAYLOAD_SHARDS && job.from <= to) {
     const now = broker.clock.now();

@@ -5,21 +5,22 @@ import { pointsInService } from '../../catalog/points.ts';
 import { hasCode } from '../../errors.ts';
 import { lapsesAt, reportAt } from '../../messaging/consume/presence.ts';
 import type { JobOf } from '../../storage/due-work.ts';
-import type { Sequel } from './job.ts';
+import type { NextJob } from './job.ts';
 
 /** Deletes a temporary queue, or a subscription that is not durable, once its consumers have fallen silent. */
-export async function checkPresence(broker: Broker, job: JobOf<'presence'>): Promise<Sequel> {
-  const queue = await findReferenced(broker, job.queue);
-  if (!queue) return undefined;
+export async function checkPresence(broker: Broker, job: JobOf<'presence'>): Promise<NextJob> {
+  const destination = await findReferenced(broker, job.queue);
+  if (!destination) return undefined;
   // Its consumers are being turned away, so their silence says nothing. They get a whole timeout afterwards.
   const isPaused =
-    !queue.settings.receiveAllowed || pointsInService(queue, queue.points).length === 0;
+    !destination.settings.receiveAllowed ||
+    pointsInService(destination, destination.points).length === 0;
   if (isPaused) {
-    const at = broker.clock.now() + queue.settings.consumerTimeoutMs;
-    await reportAt(broker, queue, at);
+    const at = broker.clock.now() + destination.settings.consumerTimeoutMs;
+    await reportAt(broker, destination, at);
     return { job, at };
   }
-  const at = await lapsesAt(broker, queue);
+  const at = await lapsesAt(broker, destination);
   if (at > broker.clock.now()) return { job, at };
   try {
     await deleteRecord(broker, job.queue, { messages: 'discard', ifIdle: true });

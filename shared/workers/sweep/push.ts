@@ -3,13 +3,13 @@ import { findReferenced } from '../../catalog/open.ts';
 import { MINUTE_MS } from '../../limits.ts';
 import { type JobOf, stepAfter } from '../../storage/due-work.ts';
 import { nextWorkAt } from '../drains/next-work.ts';
-import type { Sequel } from './job.ts';
+import type { NextJob } from './job.ts';
 
 /** Keeps waking a queue's drain for as long as the queue has work. It never calls a target itself. */
-export async function watchPush(broker: Broker, job: JobOf<'push'>): Promise<Sequel> {
-  const queue = await findReferenced(broker, job.queue);
-  const workAt = queue?.record.settings.push
-    ? await nextWorkAt(broker, queue)
+export async function watchPush(broker: Broker, job: JobOf<'push'>): Promise<NextJob> {
+  const destination = await findReferenced(broker, job.queue);
+  const workAt = destination?.record.settings.push
+    ? await nextWorkAt(broker, destination)
     : Number.POSITIVE_INFINITY;
   if (!Number.isFinite(workAt)) return undefined;
   const now = broker.clock.now();

@@ -14,10 +14,10 @@ import { outlastCaches } from '../../records/cache.ts';
 import { replaceDocument } from '../../records/documents.ts';
 import { handOverDiscards } from '../../storage/counters.ts';
 import { type JobOf, stepAfter } from '../../storage/due-work.ts';
-import { turnQueueName } from '../../storage/group-tokens.ts';
+import { tokenQueueName } from '../../storage/group-tokens.ts';
 import { pointersOf } from '../../storage/layout.ts';
 import { holdsMessages } from '../../storage/walk.ts';
-import type { Sequel } from './job.ts';
+import type { NextJob } from './job.ts';
 
 /** Looks twice, because a chunk that is moving between ranges can be missed once. */
 const isDrained = async (broker: Broker, partitions: Partition[]) =>
@@ -27,11 +27,11 @@ const isDrained = async (broker: Broker, partitions: Partition[]) =>
 const LANDING_MS = 2 * SECOND_MS;
 
 /** Removes the draining points that are empty. Their discards stay counted, on another point. */
-export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): Promise<Sequel> {
+export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): Promise<NextJob> {
   if (!(await findReferenced(broker, job.queue))) return undefined;
-  const { read, queue } = await requireDestination(broker, job.queue);
+  const { read, destination } = await requireDestination(broker, job.queue);
   const now = broker.clock.now();
-  const draining = allPoints(queue).filter(({ until }) => until !== undefined);
+  const draining = allPoints(destination).filter(({ until }) => until !== undefined);
   const empty: Point[] = [];
   for (const point of draining) {
     if (now >= (point.until ?? 0) + LANDING_MS && (await isDrained(broker, point.partitions)))
@@ -39,7 +39,7 @@ export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): 
   }
   const later = { job, at: stepAfter(now, LANDING_MS) };
   if (empty.length === 0) return draining.length > 0 ? later : undefined;
-  for (const point of empty) await handOverDiscards(broker, point, queue.point);
+  for (const point of empty) await handOverDiscards(broker, point, destination.point);
   const isGone = ({ role, number }: PointRecord) =>
     empty.some((point) => point.role === role && point.number === number);
   const { value: record } = read;
@@ -49,28 +49,28 @@ export async function removePoints(broker: Broker, job: JobOf<'removePoints'>): 
       ...record,
       points: record.points?.filter((point) => !isGone(point)),
     }),
-    await prepareTombstone(broker, { bus: queue.bus, record, points, messages: 'move' }),
+    await prepareTombstone(broker, { bus: destination.bus, record, points, messages: 'move' }),
   ];
   if (await broker.catalog.commit(writes)) await outlastCaches(broker);
   return later;
 }
 
 /** Drops the oldest partition of a queue whose order was changed, once nothing can be in it. */
-export async function retirePartitions(broker: Broker, job: JobOf<'retire'>): Promise<Sequel> {
+export async function retirePartitions(broker: Broker, job: JobOf<'retire'>): Promise<NextJob> {
   if (!(await findReferenced(broker, job.queue))) return undefined;
-  const { read, queue } = await requireDestination(broker, job.queue);
+  const { read, destination } = await requireDestination(broker, job.queue);
   const now = broker.clock.now();
-  const [oldest, next] = queue.point.partitions;
+  const [oldest, next] = destination.point.partitions;
   if (!oldest || !next) return undefined;
-  const partitions = partitionsOf(queue).filter(({ number }) => number === oldest.number);
+  const partitions = partitionsOf(destination).filter(({ number }) => number === oldest.number);
 
   const later = { job, at: now + broker.graceMs };
   if (now < next.from + broker.graceMs || !(await isDrained(broker, partitions))) return later;
   // The request that changed the order may have died before it could do this.
-  if (oldest.order !== 'priority') await broker.turns.destroy(turnQueueName(oldest));
+  if (oldest.order !== 'priority') await broker.groupTokens.destroy(tokenQueueName(oldest));
   const generations = read.value.generations.slice(1) as DestinationRecord['generations'];
   const writes = [replaceDocument(read.key, read, { ...read.value, generations })];
-  if (queue.space) writes.push(markerWrite(broker, queue.space));
+  if (destination.space) writes.push(markerWrite(broker, destination.space));
   if (!(await broker.catalog.commit(writes))) return later;
   await outlastCaches(broker);
   await emptyPartitions(broker, partitions, 'move', () => true);

@@ -1,4 +1,4 @@
-import { advanceCensus } from '../../admin/inspection/stats.ts';
+import { advanceDepthCount } from '../../admin/inspection/stats.ts';
 import { alignSubscriptions } from '../../admin/settings/save-destination.ts';
 import { drainTombstone, tombstoneKey } from '../../admin/settings/tombstone.ts';
 import { type Broker, tolerate } from '../../broker.ts';
@@ -17,10 +17,10 @@ import { idPrefixAt } from '../../records/ids.ts';
 import { DUE_SHARDS, dueShard, type Job, jobWrite } from '../../storage/due-work.ts';
 import { drainOutbox } from '../drains/fan-out.ts';
 import { collectPayloads } from './collect.ts';
-import { visit } from './expiry-check.ts';
-import { watchRelay } from './forward.ts';
-import { patrol } from './full-sweep.ts';
-import type { Sequel } from './job.ts';
+import { checkExpiry } from './expiry-check.ts';
+import { watchForwarding } from './forward.ts';
+import { fullSweep } from './full-sweep.ts';
+import type { NextJob } from './job.ts';
 import { checkPresence } from './presence.ts';
 import { watchPush } from './push.ts';
 import { removePoints, retirePartitions } from './retire.ts';
@@ -30,13 +30,13 @@ import { trimChannel } from './trim.ts';
 const SLICE_MS = 5 * SECOND_MS;
 const PAGE = 50;
 
-async function run(broker: Broker, job: Job, deadline: number): Promise<Sequel> {
+async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob> {
   const now = broker.clock.now();
   switch (job.type) {
     case 'visit':
-      return visit(broker, job, deadline);
+      return checkExpiry(broker, job, deadline);
     case 'patrol':
-      return patrol(broker, job, deadline);
+      return fullSweep(broker, job, deadline);
     case 'collect':
       return collectPayloads(broker, job, deadline);
     case 'retire':
@@ -44,7 +44,7 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<Sequel> 
     case 'removePoints':
       return removePoints(broker, job);
     case 'relay':
-      return watchRelay(broker, job);
+      return watchForwarding(broker, job);
     case 'tombstone':
       if (!(await drainTombstone(broker, job.uuid, () => broker.clock.now() < deadline)))
         return { job, at: now };
@@ -70,24 +70,24 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<Sequel> 
         : { job, at: now };
     }
     case 'census': {
-      const queue = await findReferenced(broker, job.queue);
-      const point = queue && allPoints(queue).find(({ id }) => id === job.point);
-      const census = point && (await advanceCensus(broker, point, deadline));
-      return census?.unfinished && { job, at: now };
+      const destination = await findReferenced(broker, job.queue);
+      const point = destination && allPoints(destination).find(({ id }) => id === job.point);
+      const depthCount = point && (await advanceDepthCount(broker, point, deadline));
+      return depthCount?.unfinished && { job, at: now };
     }
   }
 }
 
 /** Every job is safe to run twice at once. Only one of the two gets to put its sequel in its place. */
 async function runEntry(broker: Broker, entry: Document<Job>, deadline: number): Promise<boolean> {
-  const sequel = await run(broker, entry.value, Math.min(deadline, broker.clock.now() + SLICE_MS));
-  const next = sequel && jobWrite(sequel.job, sequel.at);
+  const nextJob = await run(broker, entry.value, Math.min(deadline, broker.clock.now() + SLICE_MS));
+  const next = nextJob && jobWrite(nextJob.job, nextJob.at);
   const lazy = { lazy: true };
   if (!next) await broker.store.write(deleteDocument(entry), lazy);
   else if (keyOf(next).sk === entry.key.sk)
     await broker.store.write({ ...next, if: unchanged(entry) }, lazy);
   else await broker.store.commit([deleteDocument(entry), next], lazy);
-  return sequel !== undefined && sequel.at <= broker.clock.now();
+  return nextJob !== undefined && nextJob.at <= broker.clock.now();
 }
 
 /** Does the work that has come due, for up to `budgetMs`. A job that fails stays for the next sweep. */

@@ -3,7 +3,7 @@ import { END } from '../../ports/store.ts';
 import { lastExpiryOf } from '../../storage/chunk-item.ts';
 import type { JobOf } from '../../storage/due-work.ts';
 import { channelLogOf, prefixOf } from '../../storage/layout.ts';
-import type { Sequel } from './job.ts';
+import type { NextJob } from './job.ts';
 
 const PAGE = 100;
 
@@ -12,7 +12,7 @@ export async function trimChannel(
   { store, clock }: Broker,
   job: JobOf<'trim'>,
   deadline: number,
-): Promise<Sequel> {
+): Promise<NextJob> {
   const pk = channelLogOf(job);
   while (clock.now() < deadline) {
     const items = await store.scan({

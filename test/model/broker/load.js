@@ -8,9 +8,9 @@ const ENTRY = `
   export { httpHandler } from './functions/handlers/http.ts';
   export { allRoutes } from './functions/routes/all.ts';
   export { applied, isAllowed } from './shared/adapters/embedded/item-writes.ts';
-  export { MemoryTurns } from './shared/adapters/embedded/memory-group-tokens.ts';
+  export { MemoryGroupTokens } from './shared/adapters/embedded/memory-group-tokens.ts';
   export { keyOf } from './shared/ports/store.ts';
-  export { drainRelay } from './shared/workers/drains/forward.ts';
+  export { drainByForwarding } from './shared/workers/drains/forward.ts';
   export { setUp } from './shared/admin/settings/setup.ts';
   export { sweep } from './shared/workers/sweep/sweep.ts';
   export { drainOutbox } from './shared/workers/drains/fan-out.ts';

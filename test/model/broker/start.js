@@ -23,7 +23,7 @@ export async function start(code) {
   const broker = {
     catalog: memoryStore(code),
     store: { ...store, scan },
-    turns: new code.MemoryTurns(clock),
+    groupTokens: new code.MemoryGroupTokens(clock),
     events: { publish: async (event) => void woken.set(JSON.stringify(event), event) },
     outbound: code.webhooks(['127.0.0.1']),
     clock,
@@ -62,7 +62,12 @@ export async function start(code) {
     const hasTime = () => clock.now() < deadline;
     if (type === 'WorkDue') await code.sweep(broker, STEP_MS);
     else if (type === 'OutboxReady') await code.drainOutbox(broker, outbox, deadline);
-    else await (type === 'PushReady' ? code.drainByPush : code.drainRelay)(broker, queue, hasTime);
+    else
+      await (type === 'PushReady' ? code.drainByPush : code.drainByForwarding)(
+        broker,
+        queue,
+        hasTime,
+      );
   }
 
   await code.setUp(broker, ADMIN_KEY);

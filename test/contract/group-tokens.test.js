@@ -4,20 +4,20 @@ import { expect } from 'vitest';
 import { test as base } from '../support/ports.js';
 
 const test = base.extend({
-  async queue({ turns }, use) {
+  async queue({ groupTokens }, use) {
     const name = randomUUID();
-    await turns.create(name);
+    await groupTokens.create(name);
     await use({
       name,
-      offer: (group, note) => turns.offer(name, group, note),
-      take: (hideMs = 60_000) => turns.take(name, { waitMs: 0, hideMs }),
+      offer: (group, note) => groupTokens.offer(name, group, note),
+      take: (hideMs = 60_000) => groupTokens.take(name, { waitMs: 0, hideMs }),
     });
-    await turns.destroy(name);
+    await groupTokens.destroy(name);
   },
 });
 
 test('a taken turn hides its group, and no other, until it is finished', async ({
-  turns,
+  groupTokens,
   queue,
 }) => {
   for (const [group, note] of [
@@ -32,38 +32,38 @@ test('a taken turn hides its group, and no other, until it is finished', async (
     { group: 'b', note: '3' },
   ]);
   expect(await queue.take()).toBeUndefined();
-  await turns.finish(queue.name, taken[0].handle);
+  await groupTokens.finish(queue.name, taken[0].handle);
   expect(await queue.take()).toMatchObject({ note: '2' });
 });
 
 test('a turn comes back when it is put back, or by itself, and then its old handle is harmless', async ({
-  turns,
+  groupTokens,
   queue,
 }) => {
   await queue.offer('a', '1');
-  await turns.putBack(queue.name, (await queue.take()).handle, 0);
+  await groupTokens.putBack(queue.name, (await queue.take()).handle, 0);
   const lapsed = await queue.take(1000);
   await setTimeout(2100);
-  await turns.finish(queue.name, lapsed.handle).then(() => queue.offer('a', '1'));
+  await groupTokens.finish(queue.name, lapsed.handle).then(() => queue.offer('a', '1'));
   expect(await queue.take()).toMatchObject({ note: '1' });
 });
 
-test('the same turn can be offered again at once', async ({ turns, queue }) => {
+test('the same turn can be offered again at once', async ({ groupTokens, queue }) => {
   for (let round = 0; round < 2; round++) {
     await queue.offer('a', 'same');
     const turn = await queue.take();
     expect(turn).toMatchObject({ note: 'same' });
-    await turns.finish(queue.name, turn.handle);
+    await groupTokens.finish(queue.name, turn.handle);
   }
 });
 
 test('creating twice keeps the turns, and destroying twice is harmless', async ({
-  turns,
+  groupTokens,
   queue,
 }) => {
   await queue.offer('a', '1');
-  await turns.create(queue.name);
+  await groupTokens.create(queue.name);
   expect(await queue.take()).toMatchObject({ note: '1' });
-  await turns.destroy(queue.name);
-  await expect(turns.destroy(queue.name)).resolves.toBeUndefined();
+  await groupTokens.destroy(queue.name);
+  await expect(groupTokens.destroy(queue.name)).resolves.toBeUndefined();
 });

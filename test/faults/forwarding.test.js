@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { NotReached, TimedOut } from '../../shared/ports/outbound.ts';
-import { drainRelay } from '../../shared/workers/drains/forward.ts';
+import { drainByForwarding } from '../../shared/workers/drains/forward.ts';
 import { bodies, busApi, numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
 import { inProcess, intercepted } from '../support/in-process.js';
@@ -14,7 +14,7 @@ async function world(onTestFinished) {
   const bus = handler();
   async function drain(destination, ports, hasTime = () => true) {
     const { uuid } = await bus.at(destination).show();
-    return drainRelay(handler(ports).broker, { bus: 'default', destination, uuid }, hasTime);
+    return drainByForwarding(handler(ports).broker, { bus: 'default', destination, uuid }, hasTime);
   }
   /** A mediated queue, whose endpoint is `answer`. It sees the bodies of each call. */
   async function mediated(answer, settings) {

@@ -12,7 +12,7 @@ test('a group whose turn was lost is served, although another always has a turn'
   const { base, clock, handler } = await inProcess(onTestFinished);
   const queue = await handler().queue(byGroup);
   await queue.send(busy);
-  await handler({ turns: intercepted(base.turns, async () => {}) })
+  await handler({ groupTokens: intercepted(base.groupTokens, async () => {}) })
     .at('orders')
     .send({ body: 'forgotten', groupId: 'quiet' });
   const seen = [];
@@ -54,11 +54,11 @@ test('groups that are held cost an empty receive little', async ({ onTestFinishe
 test('turns do not pile up behind a selector', async ({ onTestFinished }) => {
   const { base, handler } = await inProcess(onTestFinished);
   const calls = { offer: 0, finish: 0 };
-  const turns = intercepted(base.turns, (name, call) => {
+  const groupTokens = intercepted(base.groupTokens, (name, call) => {
     calls[name]++;
     return call();
   });
-  const queue = await handler({ turns }).queue(byGroup);
+  const queue = await handler({ groupTokens }).queue(byGroup);
   await queue.send('never wanted');
   for (const groupId of [...numbered(50), ...Array(50)]) {
     await queue.send({ body: '', groupId, properties: { wanted: true } });
