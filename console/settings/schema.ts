@@ -23,6 +23,16 @@ interface Operation {
 
 interface OpenApi {
   paths: Record<string, Record<string, Operation>>;
+  components: { schemas: Record<string, Schema> };
+}
+
+/** A copy in which each reference is replaced by the schema that it names. */
+function resolved(schema: Schema, named: Record<string, Schema>): Schema {
+  return JSON.parse(JSON.stringify(schema), (_key, value) => {
+    if (!value?.$ref) return value;
+    const { $ref, ...own } = value;
+    return { ...resolved(named[$ref.split('/').at(-1)] ?? {}, named), ...own };
+  });
 }
 
 let openApi: OpenApi | undefined;
@@ -33,7 +43,8 @@ export async function bodyFields(method: 'patch' | 'post', place: Place) {
   const wanted = `/v1/${place.map((part, index) => (index % 2 ? '{}' : part)).join('/')}`;
   const [, route] =
     Object.entries(openApi.paths).find(([path]) => path.replace(/\{\w+\}/g, '{}') === wanted) ?? [];
-  const fields = route?.[method]?.requestBody?.content['application/json']?.schema.properties;
+  const body = route?.[method]?.requestBody?.content['application/json']?.schema;
+  const fields = body && resolved(body, openApi.components.schemas).properties;
   if (!fields) throw new Error('The broker has no such settings.');
   return fields;
 }
