@@ -15,6 +15,7 @@ import { DEFAULT_BUS } from '../../shared/api/values/names.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { openDestination } from '../../shared/catalog/open.ts';
 import { HOUR_MS, limits, MINUTE_MS, SECOND_MS } from '../../shared/limits.ts';
+import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
 import { send } from '../../shared/messaging/produce/send.ts';
 import { referenceTo } from '../../shared/storage/due-work.ts';
 import { drainOutbox } from '../../shared/workers/drains/fan-out.ts';
@@ -139,7 +140,13 @@ async function perMessage(
         .slice(0, size),
     }));
     note('requests');
-    await send(broker, caller, address, { messages }, { key: keyed ? randomUUID() : undefined });
+    await send(
+      broker,
+      caller,
+      address,
+      { messages },
+      { decoder: mqDecoder, key: keyed ? randomUUID() : undefined },
+    );
     if (fanOut)
       await drainOutbox(
         broker,

@@ -6,7 +6,7 @@ import type { Address } from '../../shared/catalog/destination.ts';
 import { openDestination } from '../../shared/catalog/open.ts';
 import { BrokerError, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
-import { asStored } from '../../shared/messaging/consume/present.ts';
+import { asStored } from '../../shared/messaging/messages/presenter.ts';
 import { fields, fromQuery, integer, optional } from '../../shared/validation/fields.ts';
 import { route } from '../http/route.ts';
 import { correlationIdFor, messageIdFor } from './descriptor.ts';

@@ -2,7 +2,6 @@ import { tolerate } from '../../shared/broker.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { detach } from '../../shared/messaging/consume/active-consumer.ts';
-import { asStored } from '../../shared/messaging/consume/present.ts';
 import { receiveOne } from '../../shared/messaging/consume/receive.ts';
 import { settleAt } from '../../shared/messaging/consume/settle.ts';
 import { checkConnected } from '../../shared/ports/connection.ts';
@@ -38,7 +37,7 @@ export const mqReceiveRoute = route({
       messages: [message],
       cursor,
       consumerTimeoutMs,
-    } = await receiveOne(broker, caller, params, terms, { connection, ids, presenter: asStored });
+    } = await receiveOne(broker, caller, params, terms, { connection, ids });
     const receipts = message?.receipt ? [message.receipt] : [];
     try {
       if (!message && cursor) throw stillSearching();

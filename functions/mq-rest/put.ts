@@ -3,6 +3,7 @@ import { requireRoleAt } from '../../shared/access/require-role.ts';
 import { outgoingMessage } from '../../shared/api/schemas/messages.ts';
 import { DEFAULT_TOPIC_SPACE } from '../../shared/api/values/names.ts';
 import { openBus } from '../../shared/catalog/buses.ts';
+import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
 import { send } from '../../shared/messaging/produce/send.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { envelopeIn } from '../http/headers.ts';
@@ -54,7 +55,13 @@ async function post(
     body: bytes.toString(),
   };
   const messages = [parse(outgoingMessage, fields, 'The message')];
-  const sent = await send(broker, caller, { bus, destination }, { messages }, envelopeIn(headers));
+  const sent = await send(
+    broker,
+    caller,
+    { bus, destination },
+    { messages },
+    { ...envelopeIn(headers), decoder: mqDecoder },
+  );
   return {
     answer: undefined,
     headers: { 'ibm-mq-md-messageId': messageIdFor(sent.messages[0]?.id as string, version) },

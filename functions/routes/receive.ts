@@ -2,6 +2,8 @@ import { listenAnswer, listenQuery } from '../../shared/api/schemas/channels.ts'
 import { receiveAnswer, receiveRequest } from '../../shared/api/schemas/delivery.ts';
 import { replyAnswer, requestBody } from '../../shared/api/schemas/requests.ts';
 import { receive } from '../../shared/messaging/consume/receive.ts';
+import { mqPresenter } from '../../shared/messaging/mq/property-control.ts';
+import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
 import { listen } from '../../shared/messaging/patterns/listen.ts';
 import { request } from '../../shared/messaging/patterns/request.ts';
 import { bareReply, wantsBare } from '../http/bare.ts';
@@ -22,7 +24,13 @@ const queueRoutes = alsoOnSubscriptions([
     statuses: [200, 204],
     async handle({ broker, caller, params, body, headers, connection }) {
       const take = (terms?: object) =>
-        receive(broker, caller, params, { ...body, ...terms }, { connection });
+        receive(
+          broker,
+          caller,
+          params,
+          { ...body, ...terms },
+          { connection, presenterFor: mqPresenter },
+        );
       return wantsBare(headers)
         ? bareReply(await take({ max: 1, messageHandle: false }))
         : { answer: await take() };
@@ -43,7 +51,12 @@ export const receiveRoutes = [
     body: requestBody,
     answer: replyAnswer,
     handle: async ({ broker, caller, params, body, headers, connection }) => ({
-      answer: await request(broker, caller, params, body, envelopeIn(headers), connection),
+      answer: await request(broker, caller, params, body, {
+        ...envelopeIn(headers),
+        decoder: mqDecoder,
+        presenterFor: mqPresenter,
+        connection,
+      }),
     }),
   }),
   route({

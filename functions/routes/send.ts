@@ -9,6 +9,7 @@ import {
 import { transmission, transmissionAnswer } from '../../shared/api/schemas/transmission.ts';
 import { limits } from '../../shared/limits.ts';
 import { receiveTransmission } from '../../shared/messaging/inbound/link.ts';
+import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
 import { transact } from '../../shared/messaging/patterns/transaction.ts';
 import { send } from '../../shared/messaging/produce/send.ts';
 import { text } from '../../shared/validation/fields.ts';
@@ -62,7 +63,10 @@ export const sendRoutes = [
     answer: sendAnswer,
     statuses: [201],
     handle: async ({ broker, caller, params, body, headers }) => ({
-      answer: await send(broker, caller, params, body, envelopeIn(headers)),
+      answer: await send(broker, caller, params, body, {
+        ...envelopeIn(headers),
+        decoder: mqDecoder,
+      }),
     }),
   }),
   route({
@@ -90,7 +94,7 @@ export const sendRoutes = [
         caller,
         params,
         { messages, producer, after, engine, targetClient },
-        envelopeIn(headers),
+        { ...envelopeIn(headers), decoder: mqDecoder },
       );
       return { answer: { id: sent.messages[0]?.id as string, discarded: sent.discarded } };
     },
@@ -105,7 +109,10 @@ export const sendRoutes = [
     body: transactionRequest,
     answer: transactionAnswer,
     handle: async ({ broker, caller, params, body, headers }) => ({
-      answer: await transact(broker, caller, params.bus, body, envelopeIn(headers)),
+      answer: await transact(broker, caller, params.bus, body, {
+        ...envelopeIn(headers),
+        decoder: mqDecoder,
+      }),
     }),
   }),
 ];

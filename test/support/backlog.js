@@ -1,3 +1,4 @@
+import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
 import { send } from '../../shared/messaging/produce/send.ts';
 import { PAYLOAD_SHARDS, payloadShard } from '../../shared/storage/payloads.ts';
 import { orders } from './random.js';
@@ -16,6 +17,7 @@ export async function fill(broker, destination, requests, { size = 1, ...fields 
         { user: 'admin' },
         { bus: 'default', destination },
         { messages: batchAt(sent + index) },
+        { decoder: mqDecoder },
       ),
     );
     await Promise.all(sends);

@@ -7,19 +7,20 @@ import type { Broker } from '../../broker.ts';
 import { type Address, type Destination, partitionsOn } from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
 import { pointsNamed } from '../../catalog/points.ts';
-import { type Presenter, presenterFor } from '../../messaging/consume/present.ts';
 import {
   compileFilter,
   EVERYTHING,
   type Filter,
   narrowed,
 } from '../../messaging/messages/filter.ts';
+import type { Presenter } from '../../messaging/messages/presenter.ts';
 import {
   matchingMessages,
   type Scope,
   SearchBudget,
 } from '../../messaging/messages/scan-matching.ts';
 import { AnswerBudget } from '../../messaging/messages/show.ts';
+import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import { isoTime } from '../../ports/clock.ts';
 import type { Chunk } from '../../storage/chunk.ts';
 import { stateOf, unexpiredSlots } from '../../storage/states.ts';
@@ -47,7 +48,7 @@ export async function browse(
 ): Promise<BrowseAnswer> {
   const destination = await openLocal(broker, address);
   const only = readableOn(await rightsOf(broker, caller, destination.bus), destination);
-  const presenter = given ?? presenterFor(destination, query);
+  const presenter = given ?? mqPresenter(destination, query);
   return browseIn(broker, destination, query, presenter, allowanceFor(query, presenter), { only });
 }
 

@@ -15,10 +15,10 @@ import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import { type Address, addressOf, type Destination } from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
-import { presenterFor } from '../../messaging/consume/present.ts';
 import { exceptionDestinationsOf } from '../../messaging/failures/exception-index.ts';
 import type { Filter } from '../../messaging/messages/filter.ts';
 import { type Scope, SearchBudget } from '../../messaging/messages/scan-matching.ts';
+import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import type { Connection } from '../../ports/connection.ts';
 import { label, slotRange } from '../../storage/chunk.ts';
 import { edited } from '../../storage/message.ts';
@@ -106,7 +106,7 @@ export async function browseDeadLetters(
   query: ExceptionsQuery,
 ) {
   const origin = await openLocal(broker, address);
-  const presenter = presenterFor(origin, query);
+  const presenter = mqPresenter(origin, query);
   const budget = allowanceFor(query, presenter);
   const messages: DeadLetter[] = [];
   const terms = { role: 'browser', cursor: query.cursor } as const;

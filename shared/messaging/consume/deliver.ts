@@ -10,8 +10,8 @@ import { addToMetric } from '../../storage/metrics.ts';
 import { loadContents } from '../../storage/payloads.ts';
 import { isTraced, Tracer } from '../../storage/tracer.ts';
 import { isLastAttempt } from '../failures/failures.ts';
+import type { Presenter } from '../messages/presenter.ts';
 import { isRequest, recordDelivered } from '../replies/record-requests.ts';
-import type { Presenter } from './present.ts';
 import { receiptsFor } from './receipts.ts';
 import { receiptsOf, releaseLeases, settle } from './settle.ts';
 

@@ -17,11 +17,11 @@ import { type Connection, checkConnected } from '../../ports/connection.ts';
 import { type Attempt, type Wait, waitFor } from '../../storage/long-poll.ts';
 import { mustBeAlone } from '../failures/failures.ts';
 import { compileFilter } from '../messages/filter.ts';
+import { asStored, type PresenterFor } from '../messages/presenter.ts';
 import { openOrCreateDestination } from '../produce/auto-create.ts';
 import { attach, consumerOf } from './active-consumer.ts';
 import { bytesIn, deliver } from './deliver.ts';
 import { isTransient, showPresence } from './presence.ts';
-import { type Presenter, presenterFor } from './present.ts';
 import { markAsThrough } from './receipts.ts';
 import { releaseLeases, settleAt } from './settle.ts';
 import { type ReceiveCursor, takeFromPoints } from './take-from-points.ts';
@@ -77,8 +77,8 @@ export function pointsToRead(destination: Destination, request: ReceiveRequest):
 
 interface Receiving {
   connection?: Connection;
-  /** Takes the place of the property controls. */
-  presenter?: Presenter;
+  /** By default, messages are shown as they are stored. */
+  presenterFor?: PresenterFor;
   ids?: string[];
 }
 
@@ -87,7 +87,7 @@ export async function receive(
   caller: Caller,
   address: Address,
   request: ReceiveRequest,
-  { connection, presenter: given, ids }: Receiving = {},
+  { connection, presenterFor = () => asStored, ids }: Receiving = {},
 ): Promise<ReceiveAnswer> {
   const { max = 1, waitMs = 0, leaseMs = DEFAULT_LEASE_MS, ack = [], autoAck = false } = request;
   const filter = compileFilter({ ...request, ids });
@@ -135,7 +135,7 @@ export async function receive(
       ? await attach(broker, destination, points, consumer)
       : new Map();
     if (!activeConsumers) return undefined;
-    const presenter = given ?? presenterFor(destination, request);
+    const presenter = presenterFor(destination, request);
     checkConnected(connection);
     const { leased, next, restMs } = await takeFromPoints(broker, points, {
       overhead: presenter.overhead,

@@ -16,6 +16,7 @@ import { limits } from '../../limits.ts';
 import { cached } from '../../records/cache.ts';
 import { scanAll } from '../../records/scan-all.ts';
 import { parse } from '../../validation/parse.ts';
+import { mqDecoder } from '../mq/unpack.ts';
 import { send } from '../produce/send.ts';
 import type { Arrival } from './cloud-events.ts';
 import { fromEnvelope, fromRecord, type QueuedRecord } from './queued-records.ts';
@@ -96,7 +97,7 @@ export async function importArrivals(
         caller,
         addressOf(destination),
         { messages: [message], after },
-        { key: JSON.stringify([name, arrivals[index]?.key]) },
+        { decoder: mqDecoder, key: JSON.stringify([name, arrivals[index]?.key]) },
       );
       after = sent.messages[0]?.id;
     }

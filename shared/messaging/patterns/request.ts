@@ -28,12 +28,17 @@ import { followPointers } from '../../storage/pointers.ts';
 import { stateOf, unexpiredSlots } from '../../storage/states.ts';
 import { Tracer } from '../../storage/tracer.ts';
 import { showPresence, watchPresence } from '../consume/presence.ts';
-import { presenterFor } from '../consume/present.ts';
 import { checkReceivable, pointsToRead, receiveOne } from '../consume/receive.ts';
 import { compileFilter, type Filter } from '../messages/filter.ts';
+import type { PresenterFor } from '../messages/presenter.ts';
 import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
-import { type Envelope, send } from '../produce/send.ts';
-import { type Unpacked, unpack } from '../produce/unpack.ts';
+import type { PlainMessage } from '../produce/decoder.ts';
+import { type SendContext, send } from '../produce/send.ts';
+
+interface RequestContext extends SendContext {
+  presenterFor: PresenterFor;
+  connection?: Connection;
+}
 
 /** How long a reply can be collected again. */
 const KEPT_MS = HOUR_MS;
@@ -82,6 +87,7 @@ function peek(
   destination: Destination,
   correlationId: string,
   wait: Pick<Wait, 'waitMs' | 'connection'>,
+  presenterFor: PresenterFor,
 ) {
   const filter = compileFilter({ correlationId }) as Filter;
   return waitFor(broker, destination, { ...wait, line: correlationId }, async () => {
@@ -117,11 +123,13 @@ async function sendRequest(
   broker: Broker,
   caller: Caller,
   address: Address,
-  { message, engine, targetClient }: RequestBody,
-  envelope: Envelope,
+  { message, waitMs, ...options }: RequestBody,
+  context: SendContext,
 ) {
   const bus = await openBus(broker, address.bus);
-  const [sending] = atOnce(unpack([message], bus.name, broker.clock.now())) as [Unpacked];
+  const [sending] = atOnce(
+    context.decoder.decode({ messages: [message] }, bus.name, broker.clock.now()),
+  ) as [PlainMessage];
   const [named] = reversePathOf(sending) ?? [];
   // Callers without credentials are all one user, and would share their replies.
   if (named === undefined && caller.user === ANONYMOUS) throw noCredentials();
@@ -144,16 +152,9 @@ async function sendRequest(
   const outgoing = own
     ? { ...message, reverseRoutingPath: undefined, replyTo: destination }
     : message;
-  const sent = await send(
-    broker,
-    caller,
-    address,
-    { messages: [outgoing], engine, targetClient },
-    envelope,
-    {
-      isRequest: true,
-    },
-  );
+  const sent = await send(broker, caller, address, { ...options, messages: [outgoing] }, context, {
+    isRequest: true,
+  });
   const correlationId = sending.correlationId ?? (sent.messages[0]?.id as string);
   // The caller still refers to the message, which must take no memory while the reply is awaited.
   Object.assign(message, { body: '', bodyBase64: undefined, properties: undefined });
@@ -166,27 +167,27 @@ export async function request(
   caller: Caller,
   address: Address,
   body: RequestBody,
-  envelope: Envelope,
-  connection?: Connection,
+  context: RequestContext,
 ): Promise<ReplyAnswer> {
   const { waitMs = limits.waitMs, engine } = body;
-  const { key } = envelope;
+  const { key, connection, presenterFor } = context;
   const { replies, own, correlationId, isOwnId } = await sendRequest(
     broker,
     caller,
     address,
     body,
-    envelope,
+    context,
   );
   const { destination } = replies;
 
   async function collect(): Promise<ReceivedMessage | undefined> {
     // A caller's own correlation id may come again, and must then not meet the old reply.
     if (own && key !== undefined && !isOwnId) {
-      return peek(broker, caller, own, correlationId, { waitMs, connection });
+      return peek(broker, caller, own, correlationId, { waitMs, connection }, presenterFor);
     }
     const terms = { correlationId, waitMs, engine, autoAck: key === undefined };
-    return (await receiveOne(broker, caller, replies, terms, { connection })).messages[0];
+    return (await receiveOne(broker, caller, replies, terms, { connection, presenterFor }))
+      .messages[0];
   }
   const reply = await collect().catch((error) => {
     if (!(error instanceof BrokerError)) throw error;

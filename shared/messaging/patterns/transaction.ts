@@ -21,10 +21,10 @@ import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
 import { Moves } from '../failures/moves.ts';
 import { openOrCreateDestination } from '../produce/auto-create.ts';
+import type { PlainMessage } from '../produce/decoder.ts';
 import { whenThereIsRoom } from '../produce/flow-control.ts';
-import { answerFor, type Envelope, inContext } from '../produce/send.ts';
+import { answerFor, inContext, type SendContext } from '../produce/send.ts';
 import { authorizeAndRoute } from '../produce/submit.ts';
-import { type Unpacked, unpack } from '../produce/unpack.ts';
 import { requireToAddress } from '../replies/replies.ts';
 
 /** A commit may write each item once, so all that goes to one destination goes together. */
@@ -95,7 +95,7 @@ export async function transact(
   caller: Caller,
   bus: string,
   request: TransactionRequest,
-  { key, traceContext }: Envelope,
+  { decoder, key, traceContext }: SendContext,
 ): Promise<TransactionAnswer> {
   const { ack = [], send = [], engine } = request;
   const acks = byDestination(bus, ack, ({ receipts }) => receipts.length, 'receipts');
@@ -121,11 +121,9 @@ export async function transact(
       const results: Enqueued[] = [];
       for (const [index, queue] of targets.entries()) {
         const now = broker.clock.now();
-        const messages: Unpacked[] = [];
+        const messages: PlainMessage[] = [];
         for (const entry of sends[index] ?? [])
-          messages.push(
-            ...(await paced(broker, unpack(entry.messages, bus, now, entry.targetClient))),
-          );
+          messages.push(...(await paced(broker, decoder.decode(entry, bus, now))));
         const accepted = withDefaults(
           queue,
           inContext(messages, traceContext),

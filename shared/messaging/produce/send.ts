@@ -12,9 +12,9 @@ import { checkSizes, withDefaults } from '../enqueue/accept.ts';
 import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
 import { openOrCreateDestination } from './auto-create.ts';
+import type { Decoder } from './decoder.ts';
 import { whenThereIsRoom } from './flow-control.ts';
 import { authorizeAndRoute } from './submit.ts';
-import { unpack } from './unpack.ts';
 
 export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
   const messages = Array.from({ length: count }, (_, index) => ({ id: idAfter(firstId, index) }));
@@ -26,6 +26,10 @@ export interface Envelope {
   key?: string;
   /** Not part of what a repeat must match, since each attempt is a span of its own. */
   traceContext?: Pick<OutgoingMessage, 'traceparent' | 'tracestate'>;
+}
+
+export interface SendContext extends Envelope {
+  decoder: Decoder;
 }
 
 export const inContext = (messages: OutgoingMessage[], context: Envelope['traceContext']) =>
@@ -42,14 +46,15 @@ export async function send(
   broker: Broker,
   caller: Caller,
   address: Address,
-  { messages, targetClient, ...options }: SendRequest,
-  { key, traceContext }: Envelope = {},
+  given: SendRequest,
+  { decoder, key, traceContext }: SendContext,
   { isRequest = false } = {},
 ): Promise<SendAnswer> {
-  const { producer, after } = options;
+  const { messages, producer, after, engine } = given;
+  const options = { producer, after, engine };
   checkSizes(messages);
-  const unpacked = inContext(
-    await paced(broker, unpack(messages, address.bus, broker.clock.now(), targetClient)),
+  const plain = inContext(
+    await paced(broker, decoder.decode(given, address.bus, broker.clock.now())),
     traceContext,
   );
   checkAfter(broker, after);
@@ -61,13 +66,13 @@ export async function send(
       const idempotency = {
         key,
         scope: [identityOf(caller), destination.bus.uuid, address.destination],
-        content: targetClient === 'MQ' ? [messages, targetClient] : messages,
+        content: decoder.contentOf(given),
         targets: [destination],
       };
       return once(broker, idempotency, async (unit) => {
         const accepted = withDefaults(
           destination,
-          unpacked,
+          plain,
           principalOf(caller),
           broker.clock.now(),
           producer,

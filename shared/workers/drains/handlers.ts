@@ -22,7 +22,8 @@ import { checkSizes } from '../../messaging/enqueue/accept.ts';
 import type { ExceptionCode } from '../../messaging/failures/exceptions.ts';
 import { compileFilter, EVERYTHING } from '../../messaging/messages/filter.ts';
 import { showMessage } from '../../messaging/messages/show.ts';
-import { type Unpacked, unpack } from '../../messaging/produce/unpack.ts';
+import { unpack } from '../../messaging/mq/unpack.ts';
+import type { PlainMessage } from '../../messaging/produce/decoder.ts';
 import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
 import { NotReached, type Target, TimedOut } from '../../ports/outbound.ts';
 import { atOnce, filterInSteps, paced } from '../../ports/pace.ts';
@@ -82,7 +83,9 @@ function applyResult(item: Mediated, bus: string, now: number, given: unknown): 
       now,
     ),
   );
-  item.sends.push(...send.map((one, index) => ({ ...one, message: messages[index] as Unpacked })));
+  item.sends.push(
+    ...send.map((one, index) => ({ ...one, message: messages[index] as PlainMessage })),
+  );
   if (!message) return current;
   const content = { ...picked(current.content, KEPT), ...picked(message, CHANGEABLE) };
   const revised = {

@@ -2,10 +2,10 @@ import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
 import type { Broker } from '../../broker.ts';
 import { addressOf, type Destination } from '../../catalog/destination.ts';
 import { limits, MINUTE_MS, SECOND_MS } from '../../limits.ts';
-import { presenterFor } from '../../messaging/consume/present.ts';
 import { receive } from '../../messaging/consume/receive.ts';
 import { settle } from '../../messaging/consume/settle.ts';
 import { toCloudEvent } from '../../messaging/inbound/cloud-events.ts';
+import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import type { Connection } from '../../ports/connection.ts';
 import {
   BrokeOff,
@@ -42,7 +42,7 @@ export async function takeBatch(
   { avoided = [], max, waitMs }: { max: number; waitMs: number; avoided?: string[] },
   connection?: Connection,
 ): Promise<Batch> {
-  const { show, overhead } = presenterFor(destination, destination.record.settings.push ?? {});
+  const { show, overhead } = mqPresenter(destination, destination.record.settings.push ?? {});
   const presenter = {
     overhead,
     show: (message: StoredMessage, receipt?: string): Pushed => ({
@@ -58,7 +58,7 @@ export async function takeBatch(
   };
   const { messages, ordered } = await receive(broker, PUSHER, addressOf(destination), request, {
     connection,
-    presenter,
+    presenterFor: () => presenter,
   });
   const taken = messages as Pushed[];
   if (taken.length <= max) return { messages: taken, ordered };

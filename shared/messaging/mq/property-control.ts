@@ -14,6 +14,8 @@ import type { Destination } from '../../catalog/destination.ts';
 import { BrokerError } from '../../errors.ts';
 import type { StoredMessage } from '../../storage/message.ts';
 import { picked } from '../../validation/fields.ts';
+import type { Presenter } from '../messages/presenter.ts';
+import { asStored } from '../messages/presenter.ts';
 import { showMessage } from '../messages/show.ts';
 
 // What a consumer gets of a message's properties. The stored message never changes.
@@ -104,15 +106,7 @@ function arrange(
   };
 }
 
-export interface Presenter {
-  show(message: StoredMessage, receipt?: string): ReceivedMessage;
-  /** How many times its size a message may take in the answer. */
-  overhead: number;
-}
-
-export const asStored: Presenter = { show: showMessage, overhead: 2 };
-
-export function presenterFor(
+export function mqPresenter(
   { settings: { propertyControl } }: Destination,
   presentation: Presentation,
 ): Presenter {

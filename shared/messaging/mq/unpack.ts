@@ -16,6 +16,7 @@ import type { Steps } from '../../ports/pace.ts';
 import { picked } from '../../validation/fields.ts';
 import { parse } from '../../validation/parse.ts';
 import { checkSizes } from '../enqueue/accept.ts';
+import type { Decoder, PlainMessage } from '../produce/decoder.ts';
 
 const ASCII_BASED = [367, 437, 819, 850, 923, 1252];
 
@@ -35,7 +36,7 @@ function withoutHeader(
   { body, bodyBase64, format, ...given }: OutgoingMessage,
   bus: string,
   now: number,
-): Unpacked {
+): PlainMessage {
   const bytes = bytesOfBody({ body, bodyBase64 });
   const decoded = decodeMessage(bytes, format, limits.headerBytes);
   const { replyTo, expiresAt, persistent } = decoded;
@@ -66,19 +67,17 @@ function asText({ bodyBase64, format, ...message }: OutgoingMessage): OutgoingMe
   return { ...message, ...bodyBehind({ format, ccsid: UTF_8 }, Buffer.from(bodyBase64, 'base64')) };
 }
 
-export type Unpacked = OutgoingMessage & { header?: string };
-
 /** Takes the properties and fields out of any headers in front of the bodies. */
 export function* unpack(
   messages: OutgoingMessage[],
   bus: string,
   now: number,
   targetClient?: 'JMS' | 'MQ',
-): Steps<Unpacked[]> {
-  const all: Unpacked[] = [];
+): Steps<PlainMessage[]> {
+  const all: PlainMessage[] = [];
   for (const [index, message] of messages.entries()) {
     if (message.format !== undefined) yield;
-    let unpacked: Unpacked = message;
+    let unpacked: PlainMessage = message;
     try {
       if (message.format !== undefined) {
         const named = { ...message, format: message.format.trimEnd() || undefined };
@@ -98,6 +97,12 @@ export function* unpack(
   }
   return all;
 }
+
+export const mqDecoder: Decoder = {
+  decode: ({ messages, targetClient }, bus, now) => unpack(messages, bus, now, targetClient),
+  contentOf: ({ messages, targetClient }) =>
+    targetClient === 'MQ' ? [messages, targetClient] : messages,
+};
 
 /** Only beside a body this large can the most properties, as a header, fill an answer. */
 const ROOMY_BODY_BYTES = 2 * 1024 * 1024;
