@@ -48,20 +48,46 @@ export interface ErrorDetails {
   offset?: number;
 }
 
+/** A message with a name that its caller did not give, and may have no right to see. */
+export interface Mention {
+  name: string;
+  withName: string;
+  withoutName: string;
+}
+
+export const mentioning = (name: string, sentence: (shown: string) => string): Mention => ({
+  name,
+  withName: sentence(quoted(name)),
+  withoutName: sentence('(a name that you may not see)'),
+});
+
 /** A refusal that the caller may see. Its message gives the remedy. */
 export class BrokerError extends Error {
   override readonly name = 'BrokerError';
   readonly code: ErrorCode;
   readonly details: ErrorDetails;
+  readonly mention?: Mention;
 
   constructor(
     code: ErrorCode,
-    message: string,
+    message: string | Mention,
     { cause, ...details }: ErrorDetails & ErrorOptions = {},
   ) {
-    super(message, { cause });
+    super(typeof message === 'string' ? message : message.withName, { cause });
     this.code = code;
     this.details = details;
+    if (typeof message !== 'string') this.mention = message;
+  }
+
+  /** The same refusal, with something said in front of it. */
+  prefixed(prefix: string, code = this.code): BrokerError {
+    const { mention, message, details, cause } = this;
+    const longer = mention && {
+      name: mention.name,
+      withName: prefix + mention.withName,
+      withoutName: prefix + mention.withoutName,
+    };
+    return new BrokerError(code, longer ?? prefix + message, { ...details, cause });
   }
 }
 
@@ -72,7 +98,7 @@ export class Throttled extends BrokerError {
   }
 }
 
-export const invalid = (message: string) => new BrokerError('InvalidRequest', message);
+export const invalid = (message: string | Mention) => new BrokerError('InvalidRequest', message);
 
 /** A refusal would be a guess: the consumer might undo its work on a message that is gone. */
 export const outcomeUnknown = () =>

@@ -28,7 +28,7 @@ import {
 } from '../records/edits.ts';
 import { readPage } from '../records/pages.ts';
 import type { Paging } from '../validation/fields.ts';
-import { didYouMean } from '../validation/nearest.ts';
+import { suggesting } from '../validation/nearest.ts';
 import { currentUser, newIncarnation } from './incarnations.ts';
 import { endKey } from './key-records.ts';
 
@@ -56,12 +56,11 @@ export async function requireUser(broker: Broker, name: string): Promise<UserRec
   const read = await readUser(broker, name);
   if (read) return read.value;
   const { records } = await readPage<UserRecord>(broker.catalog, USERS, { limit: 1000 });
-  const remedy =
-    didYouMean(
-      name,
-      records.map((user) => user.name),
-    ) || ' Create it first.';
-  throw new BrokerError('UserNotFound', `No user is named ${quoted(name)}.${remedy}`);
+  const names = records.map((user) => user.name);
+  throw new BrokerError(
+    'UserNotFound',
+    suggesting(`No user is named ${quoted(name)}.`, name, names, 'Create it first.'),
+  );
 }
 
 /** With IAM or tokens, a user is there before its record. */

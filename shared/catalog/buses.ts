@@ -9,7 +9,7 @@ import type { Key } from '../ports/store.ts';
 import { cached } from '../records/cache.ts';
 import { type Document, readDocument } from '../records/documents.ts';
 import { readPage } from '../records/pages.ts';
-import { didYouMean } from '../validation/nearest.ts';
+import { suggesting } from '../validation/nearest.ts';
 import type { Policy } from './policies.ts';
 
 export const engineDefaults = { description: '', blockedRetryTimeoutMs: 5000 };
@@ -74,7 +74,7 @@ export function requireEngine(bus: BusRecord, name: string): Engine {
   const names = bus.engines.map((candidate) => candidate.name);
   throw new BrokerError(
     'EngineNotFound',
-    `The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.${didYouMean(name, names)}`,
+    suggesting(`The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.`, name, names),
   );
 }
 
@@ -87,13 +87,14 @@ export function requirePart<Field extends PartField>(
   const part = parts.find((one) => one.name === name);
   if (part) return part;
   const noun = partNouns[field];
-  const remedy = didYouMean(
-    name,
-    parts.map((other) => other.name),
-  );
+  const names = parts.map((other) => other.name);
   throw new BrokerError(
     `${noun}NotFound`,
-    `The bus ${quoted(bus.name)} has no ${noun.toLowerCase()} ${quoted(name)}.${remedy}`,
+    suggesting(
+      `The bus ${quoted(bus.name)} has no ${noun.toLowerCase()} ${quoted(name)}.`,
+      name,
+      names,
+    ),
   );
 }
 
@@ -111,7 +112,7 @@ export async function busNotFound(broker: Broker, name: string): Promise<BrokerE
   const names = records.map((bus) => bus.name);
   return new BrokerError(
     'BusNotFound',
-    `No bus is named ${quoted(name)}.${didYouMean(name, names)}`,
+    suggesting(`No bus is named ${quoted(name)}.`, name, names),
   );
 }
 

@@ -9,7 +9,7 @@ import { cached } from '../records/cache.ts';
 import { toDocument } from '../records/documents.ts';
 import { readPage } from '../records/pages.ts';
 import { scanAll } from '../records/scan-all.ts';
-import { didYouMean } from '../validation/nearest.ts';
+import { suggesting } from '../validation/nearest.ts';
 import type { BusRecord } from './buses.ts';
 
 export interface DestinationRecord {
@@ -116,18 +116,14 @@ export async function* recordsIn({ catalog }: Broker, pk: string, after?: string
     yield toDocument<DestinationRecord>(item).value;
 }
 
-async function remedyFor(broker: Broker, pk: string, name: string): Promise<string> {
+async function withRemedy(broker: Broker, pk: string, name: string, sentence: string) {
   // Cached, because a producer with a wrong name asks again and again.
   const names = await cached(broker, `names/${pk}`, async () => {
     const page = await readPage<DestinationRecord>(broker.catalog, pk, { limit: 2500 });
     return page.records.map((record) => record.name);
   });
-  return (
-    didYouMean(
-      name,
-      names.filter((other) => other !== name),
-    ) || ' Create it first.'
-  );
+  const others = names.filter((other) => other !== name);
+  return suggesting(sentence, name, others, 'Create it first.');
 }
 
 export async function destinationNotFound(
@@ -135,10 +131,10 @@ export async function destinationNotFound(
   bus: BusRecord,
   name: string,
 ): Promise<BrokerError> {
-  const remedy = await remedyFor(broker, destinationsOf(bus), name);
+  const sentence = `The bus ${quoted(bus.name)} has no destination named ${quoted(name)}.`;
   return new BrokerError(
     'DestinationNotFound',
-    `The bus ${quoted(bus.name)} has no destination named ${quoted(name)}.${remedy}`,
+    await withRemedy(broker, destinationsOf(bus), name, sentence),
   );
 }
 
@@ -147,9 +143,9 @@ export async function subscriptionNotFound(
   space: { name: string; uuid: string },
   name: string,
 ): Promise<BrokerError> {
-  const remedy = await remedyFor(broker, subscriptionsOf(space.uuid), name);
+  const sentence = `${quoted(space.name)} has no subscription named ${quoted(name)}.`;
   return new BrokerError(
     'SubscriptionNotFound',
-    `${quoted(space.name)} has no subscription named ${quoted(name)}.${remedy}`,
+    await withRemedy(broker, subscriptionsOf(space.uuid), name, sentence),
   );
 }

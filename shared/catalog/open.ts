@@ -76,12 +76,13 @@ export async function findNamed(broker: Broker, bus: BusRecord, named: Named) {
 export async function explainDeadEnd(broker: Broker, bus: BusRecord, deadEnd: DeadEnd, known = 0) {
   const { missing, name } = deadEnd;
   const [alias] = deadEnd.aliases.slice(known);
-  if (alias && missing === 'destination')
-    return `The target of ${quoted(alias.name)} no longer exists. An administrator can repoint it.`;
-  if (missing === 'destination') return (await destinationNotFound(broker, bus, name)).message;
-  return missing === 'link'
-    ? `The bus ${quoted(bus.name)} has no link to a bus named ${quoted(name)}.`
-    : `Aliases would lead round in a loop, or through more than ${limits.hops} names, at ${quoted(name)}.`;
+  if (!alias && missing === 'destination') return destinationNotFound(broker, bus, name);
+  const reasons = {
+    destination: `The target of ${quoted(alias?.name ?? '')} no longer exists. An administrator can repoint it.`,
+    link: `The bus ${quoted(bus.name)} has no link to a bus named ${quoted(name)}.`,
+    end: `Aliases would lead round in a loop, or through more than ${limits.hops} names, at ${quoted(name)}.`,
+  };
+  return new BrokerError('DestinationNotFound', reasons[missing]);
 }
 
 export async function openNamed(
@@ -91,7 +92,7 @@ export async function openNamed(
 ): Promise<Destination> {
   const found = await follow(broker, bus, named);
   if (!('missing' in found)) return found;
-  throw new BrokerError('DestinationNotFound', await explainDeadEnd(broker, bus, found));
+  throw await explainDeadEnd(broker, bus, found);
 }
 
 export async function findDestination(

@@ -17,7 +17,10 @@ export const bridges = partsOf<BridgeSettings, BridgeView>({
       // Only a target may be an alias: a bridge copies what its source stores.
       const record = (await (field === 'source' ? findOwn : findNamed)(broker, bus, name))?.record;
       if (!record)
-        throw invalid(`${field}: ${(await destinationNotFound(broker, bus, name)).message}`);
+        throw (await destinationNotFound(broker, bus, name)).prefixed(
+          `${field}: `,
+          'InvalidRequest',
+        );
       if (record.type === 'topicSpace') return syntaxOf({ record });
       if (field === 'source' && record.type !== 'queue')
         throw invalid('source: Expected a queue or a topic space itself.');

@@ -9,7 +9,7 @@ import type { DestinationRecord } from '../../catalog/destination-records.ts';
 import { remoteBusOf } from '../../catalog/links.ts';
 import { explainDeadEnd, follow } from '../../catalog/open.ts';
 import { invalid, quoted } from '../../errors.ts';
-import { didYouMean } from '../../validation/nearest.ts';
+import { suggesting } from '../../validation/nearest.ts';
 
 /**
  * What a name leads to, following links within this deployment. On a remote bus nothing can be
@@ -27,10 +27,10 @@ export async function requireTarget(
   for (let home = bus; ; ) {
     if ('missing' in found) {
       // The other names on another bus are not this one's administrator's to see.
-      const isFar = home !== bus && found.missing !== 'end';
-      throw invalid(
-        `${field}: ${isFar ? 'The other bus has no destination of that name.' : await explainDeadEnd(broker, home, found, aliases.length)}`,
-      );
+      if (home !== bus && found.missing !== 'end')
+        throw invalid(`${field}: The other bus has no destination of that name.`);
+      const error = await explainDeadEnd(broker, home, found, aliases.length);
+      throw error.prefixed(`${field}: `, 'InvalidRequest');
     }
     if (found.record.type === 'link' && !found.foreign) throw invalid(`${field}: That is a link.`);
     if (!found.foreign || found.record.settings.address) return found;
@@ -70,7 +70,12 @@ export async function checkAlias(
     if (unknown) {
       const all = target.point.destination[kind].map(({ name }) => name);
       throw invalid(
-        `${list}: The target has no point named ${quoted(unknown)}.${didYouMean(unknown, all) || ' Write NAME@ENGINE.'}`,
+        suggesting(
+          `${list}: The target has no point named ${quoted(unknown)}.`,
+          unknown,
+          all,
+          'Write NAME@ENGINE.',
+        ),
       );
     }
   }

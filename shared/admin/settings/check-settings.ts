@@ -12,7 +12,7 @@ import { findEngine } from '../../catalog/buses.ts';
 import { type DestinationRecord, isAlias } from '../../catalog/destination-records.ts';
 import { invalid, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
-import { didYouMean } from '../../validation/nearest.ts';
+import { suggesting } from '../../validation/nearest.ts';
 import { requireTarget } from './check-alias.ts';
 
 export function checkName(name: string): void {
@@ -54,12 +54,13 @@ export function checkPlacement(
     for (const [index, name] of (settings[field] ?? []).entries()) {
       const engine = findEngine(bus, name);
       if (!engine || (engine.closedUntil ?? 0) > now) {
-        const remedy = didYouMean(
-          name,
-          bus.engines.filter((other) => other !== engine).map((other) => other.name),
-        );
+        const others = bus.engines.filter((other) => other !== engine).map((other) => other.name);
         throw invalid(
-          `${field}: The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.${remedy}`,
+          suggesting(
+            `${field}: The bus ${quoted(bus.name)} has no engine named ${quoted(name)}.`,
+            name,
+            others,
+          ),
         );
       }
       if (settings[field]?.indexOf(name) !== index)

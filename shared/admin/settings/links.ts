@@ -24,7 +24,7 @@ import {
 } from '../../records/edits.ts';
 import { readRetryState } from '../../storage/retry-state.ts';
 import { picked } from '../../validation/fields.ts';
-import { didYouMean } from '../../validation/nearest.ts';
+import { suggesting } from '../../validation/nearest.ts';
 import { deleteRecord } from './remove-destination.ts';
 import { byEdit, reviseDestination } from './save-destination.ts';
 import type { Disposal } from './tombstone.ts';
@@ -54,7 +54,7 @@ async function requireLink(broker: Broker, bus: string, name: string): Promise<D
   const names = (await listLinks(broker, bus)).map((link) => link.name);
   throw new BrokerError(
     'LinkNotFound',
-    `The bus ${quoted(bus)} has no link ${quoted(name)}.${didYouMean(name, names)}`,
+    suggesting(`The bus ${quoted(bus)} has no link ${quoted(name)}.`, name, names),
   );
 }
 

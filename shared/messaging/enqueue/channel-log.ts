@@ -3,7 +3,7 @@ import type { Broker } from '../../broker.ts';
 import type { Part } from '../../catalog/buses.ts';
 import type { Destination, Partition } from '../../catalog/destination.ts';
 import { rulesFor } from '../../catalog/topic-rules.ts';
-import { BrokerError, quoted } from '../../errors.ts';
+import { BrokerError, mentioning } from '../../errors.ts';
 import { MINUTE_MS, SECOND_MS } from '../../limits.ts';
 import { readDocument, replaceDocument } from '../../records/documents.ts';
 import { hex } from '../../records/ids.ts';
@@ -70,7 +70,11 @@ export async function checkRate(broker: Broker, channel: Channel): Promise<void>
   if (caughtUpAtOf(channel, tail?.value) <= broker.clock.now() + SECOND_MS) return;
   throw new BrokerError(
     'FlowControlled',
-    `The channel ${quoted(channel.name)} is at its maxBytesPerSecond. Nothing was stored; send again shortly.`,
+    mentioning(
+      channel.name,
+      (shown) =>
+        `The channel ${shown} is at its maxBytesPerSecond. Nothing was stored; send again shortly.`,
+    ),
   );
 }
 

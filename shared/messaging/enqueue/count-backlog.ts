@@ -1,6 +1,6 @@
 import type { Broker } from '../../broker.ts';
 import type { Point } from '../../catalog/destination.ts';
-import { BrokerError, quoted } from '../../errors.ts';
+import { BrokerError, mentioning } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { sleep } from '../../ports/clock.ts';
 import type { Condition } from '../../ports/store.ts';
@@ -66,7 +66,10 @@ export async function completeCounters(
     if (now > deadline) {
       throw new BrokerError(
         'Unavailable',
-        `${quoted(name)} has new limits, and its backlog is still being counted. Try again.`,
+        mentioning(
+          name,
+          (shown) => `${shown} has new limits, and its backlog is still being counted. Try again.`,
+        ),
       );
     }
     const last: Counting | undefined = counters.counting && JSON.parse(counters.counting);

@@ -1,6 +1,6 @@
 import type { Broker } from '../../broker.ts';
 import type { Destination, Point } from '../../catalog/destination.ts';
-import { BrokerError, quoted } from '../../errors.ts';
+import { BrokerError, type Mention, mentioning } from '../../errors.ts';
 import type { Counters, Load } from '../../storage/counters.ts';
 import { loadOf, type Message } from '../../storage/message.ts';
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
@@ -31,7 +31,7 @@ export class DestinationFull extends BrokerError {
   /** How many of the messages, from the first, there is room for. */
   readonly fitting: number;
 
-  constructor(message: string, fitting: number) {
+  constructor(message: Mention, fitting: number) {
     super('DestinationFull', message);
     this.fitting = fitting;
   }
@@ -46,8 +46,12 @@ export function destinationFull(
 ) {
   const setting = measure === 'messages' ? 'maxMessages' : 'maxBytes';
   return new DestinationFull(
-    `${quoted(destination.name)} holds ${held} ${measure}, and ${arriving} more would pass its ` +
-      `${setting} of ${destination.settings[setting]}. Wait for consumers, or raise the limit.`,
+    mentioning(
+      destination.name,
+      (shown) =>
+        `${shown} holds ${held} ${measure}, and ${arriving} more would pass its ` +
+        `${setting} of ${destination.settings[setting]}. Wait for consumers, or raise the limit.`,
+    ),
     fitting,
   );
 }
@@ -59,9 +63,12 @@ export const roomIn = ({ settings }: Destination, held: Load): Load => ({
 
 export function checkFlow({ name, record, settings }: Destination, bytes: number): void {
   if (settings.flowControlBytes === 0 || bytes < settings.flowControlBytes) return;
-  const detail =
-    `${quoted(name)} holds ${bytes} bytes, and its flowControlBytes is ${settings.flowControlBytes}. ` +
-    'Nothing was stored; send again when consumers have caught up.';
+  const detail = mentioning(
+    name,
+    (shown) =>
+      `${shown} holds ${bytes} bytes, and its flowControlBytes is ${settings.flowControlBytes}. ` +
+      'Nothing was stored; send again when consumers have caught up.',
+  );
   // One requester must not hold up a responder that serves many.
   throw record.settings.temporary
     ? new DestinationFull(detail, 0)

@@ -191,11 +191,7 @@ export async function request(
   }
   const reply = await collect().catch((error) => {
     if (!(error instanceof BrokerError)) throw error;
-    throw new BrokerError(
-      error.code,
-      `The request was sent, but its reply cannot be collected. ${error.message}`,
-      { cause: error.cause },
-    );
+    throw error.prefixed('The request was sent, but its reply cannot be collected. ');
   });
   if (reply) return { ...reply, queue: destination };
   const remedy =
