@@ -1,5 +1,5 @@
 import type { Content } from '../message/content.ts';
-import { publishProperties } from '../schemas/mq.ts';
+import { publishProperties } from '../values/mq-options.ts';
 import type { Properties } from '../values/property-values.ts';
 import { escaped } from './folders.ts';
 import type { HeaderInit, MqHeader } from './headers.ts';

@@ -10,16 +10,17 @@ import {
   pointName,
   text,
 } from '../../validation/fields.ts';
+import { destinationName } from '../values/destination-name.ts';
+import { presentation } from '../values/mq-options.ts';
 import {
   correlationId,
   delayMs,
-  destinationName,
   engine,
   outgoingMessages,
   sendAnswer,
   shownMessage,
 } from './messages.ts';
-import { presentation, targetClient } from './mq.ts';
+import { targetClient } from './mq.ts';
 
 export const DEFAULT_LEASE_MS = 30_000;
 

@@ -21,12 +21,12 @@ import {
   aliasOverrides,
   subscriptionInherits,
 } from '../settings/destination-types.ts';
+import { destinationName, routingPath } from '../values/destination-name.ts';
+import { propertyControls, publishProperties } from '../values/mq-options.ts';
 import { contextProperties } from '../values/properties.ts';
 import { reliabilities } from '../values/reliability.ts';
 import { topicSyntaxes } from '../values/topic-syntax.ts';
 import { traceLevels } from '../values/trace-levels.ts';
-import { destinationName, routingPath } from './messages.ts';
-import { propertyControls, publishProperties } from './mq.ts';
 import { push, transportNames } from './transports.ts';
 
 const flag = (about: string) => described(about, z.boolean());

@@ -11,17 +11,12 @@ import {
   pointName,
   time,
 } from '../../validation/fields.ts';
+import { destinationName } from '../values/destination-name.ts';
 import { discardReasons } from '../values/discard-reasons.ts';
+import { presentationQuery } from '../values/mq-options.ts';
 import { storedProperties } from '../values/properties.ts';
 import { filter, queuePoint } from './delivery.ts';
-import {
-  contentChecks,
-  contentFields,
-  destinationName,
-  messageId,
-  shownMessage,
-} from './messages.ts';
-import { presentationQuery } from './mq.ts';
+import { contentChecks, contentFields, messageId, shownMessage } from './messages.ts';
 
 const point = {
   queuePoint,

@@ -11,16 +11,11 @@ import {
   prepared,
   text,
 } from '../../validation/fields.ts';
+import { destinationName, routingPath } from '../values/destination-name.ts';
 import { contextProperties, properties } from '../values/properties.ts';
 import type { Properties } from '../values/property-values.ts';
 import type { ShownMessage } from './messages.ts';
-import {
-  contentChecks,
-  contentFields,
-  destinationName,
-  outgoingMessage,
-  routingPath,
-} from './messages.ts';
+import { contentChecks, contentFields, outgoingMessage } from './messages.ts';
 
 const when = optional(
   'Only messages that match this JMS selector. The others go on unchanged.',

@@ -16,6 +16,7 @@ import {
   wellFormed,
 } from '../../validation/fields.ts';
 import { parseProperties } from '../../validation/json.ts';
+import { destinationName, routingPath } from '../values/destination-name.ts';
 import { properties } from '../values/properties.ts';
 import { reliabilities } from '../values/reliability.ts';
 import { traceLevels } from '../values/trace-levels.ts';
@@ -24,14 +25,6 @@ import { mqFormat, targetClient } from './mq.ts';
 export const messageId = z
   .string()
   .check(z.regex(/^[0-9a-f]{32}$/, { error: 'Expected a message id: 32 hex digits.' }));
-
-export const destinationName = z.union([name, fields({ bus: name, destination: name })], {
-  error: 'Expected the name of a destination, or {"bus", "destination"}.',
-});
-
-export const routingPath = z
-  .array(destinationName)
-  .check(z.maxLength(limits.hops, { error: `A path has at most ${limits.hops} hops.` }));
 
 export const engine = optional('The engine that the caller counts as attached to.', name);
 

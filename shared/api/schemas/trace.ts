@@ -7,7 +7,8 @@ import {
   optional,
   paging,
 } from '../../validation/fields.ts';
-import { correlationId, destinationName, messageId } from './messages.ts';
+import { destinationName } from '../values/destination-name.ts';
+import { correlationId, messageId } from './messages.ts';
 
 const traceRecord = z.object({
   at: z.iso.datetime(),

@@ -1,16 +1,11 @@
 import * as z from 'zod/mini';
 import { limits } from '../../limits.ts';
 import { batch, described, fields, integer, name, text } from '../../validation/fields.ts';
+import { destinationName } from '../values/destination-name.ts';
 import { storedProperties } from '../values/properties.ts';
 import { reliabilities } from '../values/reliability.ts';
 import { traceLevels } from '../values/trace-levels.ts';
-import {
-  contentChecks,
-  contentFields,
-  destinationName,
-  exceptionDetails,
-  messageId,
-} from './messages.ts';
+import { contentChecks, contentFields, exceptionDetails, messageId } from './messages.ts';
 
 // What one broker's link sends to another.
 

@@ -10,7 +10,7 @@ import {
   text,
   topicText,
 } from '../../validation/fields.ts';
-import { presentation } from './mq.ts';
+import { presentation } from '../values/mq-options.ts';
 
 const transportSettings = {
   type: described('What is at the other end.', choice(['http', 'lambda', 'sqs', 'eventBridge'])),

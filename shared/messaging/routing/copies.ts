@@ -1,5 +1,5 @@
 import { escapesIn } from '../../api/mq/publish-properties.ts';
-import { publishProperties } from '../../api/schemas/mq.ts';
+import { publishProperties } from '../../api/values/mq-options.ts';
 import type { Broker } from '../../broker.ts';
 import { type Destination, sendingPartition } from '../../catalog/destination.ts';
 import { findNamed } from '../../catalog/open.ts';
