@@ -3,17 +3,19 @@ import type { EventBridgeEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/adapters/aws/broker.ts';
 import { reporting } from '../shared/adapters/aws/telemetry.ts';
 import { SECOND_MS } from '../shared/limits.ts';
+import { within } from '../shared/ports/clock.ts';
 import type { OutboxReady } from '../shared/ports/events.ts';
-import { drainOutbox } from '../shared/workers/drains/fan-out.ts';
+import { drain } from '../shared/workers/drains/drain.ts';
+import { fanOut } from '../shared/workers/drains/fan-out.ts';
 
 const broker = awsBroker();
 
 /** What is left after this is in the due-work list, so the sweep goes on with it. */
-const BUDGET_MS = 90 * SECOND_MS;
+const TIME_LIMIT_MS = 90 * SECOND_MS;
 
 const work = middy<EventBridgeEvent<OutboxReady['type'], OutboxReady>>().handler(
   async ({ detail }) => {
-    await drainOutbox(broker, detail.outbox, broker.clock.now() + BUDGET_MS);
+    await drain(broker, [fanOut], detail, within(broker.clock, TIME_LIMIT_MS));
   },
 );
 

@@ -3,10 +3,10 @@ import { setImmediate } from 'node:timers/promises';
 import type { EmbeddedBroker } from '../shared/adapters/embedded/broker.ts';
 import { tolerate } from '../shared/broker.ts';
 import { SECOND_MS } from '../shared/limits.ts';
+import { within } from '../shared/ports/clock.ts';
 import type { WakeUp } from '../shared/ports/events.ts';
-import { drainOutbox } from '../shared/workers/drains/fan-out.ts';
-import { drainByForwarding } from '../shared/workers/drains/forward.ts';
-import { drainByPush } from '../shared/workers/drains/push.ts';
+import { allDrainers } from '../shared/workers/drains/all.ts';
+import { drain } from '../shared/workers/drains/drain.ts';
 import { sweep } from '../shared/workers/sweep/sweep.ts';
 import { Budget, Share } from './budget.ts';
 
@@ -25,7 +25,7 @@ export class Background {
     return this.#stop.signal.aborted;
   }
 
-  readonly #reserve = () => {
+  readonly #reserveMemory = () => {
     const { signal } = this.#stop;
     const share = new Share(this.#pushes, signal);
     return {
@@ -60,17 +60,15 @@ export class Background {
   }
 
   async #work(broker: EmbeddedBroker, event: WakeUp, run: { again: boolean }): Promise<void> {
-    const deadline = broker.clock.now() + SECOND_MS;
-    if (event.type === 'PushReady' || event.type === 'RelayReady') {
-      const drain = event.type === 'PushReady' ? drainByPush : drainByForwarding;
-      await drain(broker, event.queue, () => !this.#isStopping, this.#reserve);
-      return;
-    }
-    if (event.type === 'OutboxReady') {
-      await drainOutbox(broker, event.outbox, deadline);
-      run.again ||= broker.clock.now() >= deadline;
-      return;
-    }
+    if (event.type === 'WorkDue') return this.#sweep(broker, run);
+    // A push or a forwarder waits between its steps, and can be stopped there. Fan-out works in slices.
+    const hasTime =
+      event.type === 'OutboxReady' ? within(broker.clock, SECOND_MS) : () => !this.#isStopping;
+    await drain(broker, allDrainers, event, hasTime, this.#reserveMemory);
+    run.again ||= !hasTime();
+  }
+
+  async #sweep(broker: EmbeddedBroker, run: { again: boolean }): Promise<void> {
     await sweep(broker, SECOND_MS);
     await broker.store.deleteExpired(broker.clock.now());
     // Until the next sweep is due.

@@ -18,7 +18,8 @@ import { HOUR_MS, limits, MINUTE_MS, SECOND_MS } from '../../shared/limits.ts';
 import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
 import { send } from '../../shared/messaging/produce/send.ts';
 import { referenceTo } from '../../shared/storage/due-work.ts';
-import { drainOutbox } from '../../shared/workers/drains/fan-out.ts';
+import { drain } from '../../shared/workers/drains/drain.ts';
+import { fanOut as fanOutDrainer } from '../../shared/workers/drains/fan-out.ts';
 import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { metered } from './meter.ts';
 import { virtualClock } from './virtual-clock.ts';
@@ -148,10 +149,11 @@ async function perMessage(
       { decoder: mqDecoder, key: keyed ? randomUUID() : undefined },
     );
     if (fanOut)
-      await drainOutbox(
+      await drain(
         broker,
-        referenceTo(await openDestination(broker, address)),
-        Number.POSITIVE_INFINITY,
+        [fanOutDrainer],
+        { type: 'OutboxReady', outbox: referenceTo(await openDestination(broker, address)) },
+        () => true,
       );
     for (const source of fanOut ? subscriptions : [address]) {
       for (let left = batch; left > 0; ) {

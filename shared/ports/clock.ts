@@ -13,6 +13,16 @@ export const systemClock: Clock = {
   },
 };
 
+/** Whether work that could go on for long may start another step. */
+export type HasTime = () => boolean;
+
+export const before =
+  (clock: Clock, deadline: number): HasTime =>
+  () =>
+    clock.now() < deadline;
+
+export const within = (clock: Clock, ms: number) => before(clock, clock.now() + ms);
+
 export async function sleep(clock: Clock, ms: number): Promise<void> {
   if (ms > 0) await new Promise<void>((resolve) => clock.after(ms, resolve));
 }

@@ -16,14 +16,14 @@ export async function underLease(
   step: () => Promise<boolean>,
   { isSlow = false } = {},
 ): Promise<boolean> {
-  const holder = randomToken();
-  const mine: Condition = ['holder', 'equals', holder];
+  const token = randomToken();
+  const mine: Condition = ['holder', 'equals', token];
   const lazy = { lazy: true };
   let until = 0;
-  async function hold(): Promise<boolean> {
+  async function takeOrRenew(): Promise<boolean> {
     const now = broker.clock.now();
     if (until - now >= LEASE_MS / 2) return true;
-    const set = { holder, until: now + LEASE_MS, s: randomToken() };
+    const set = { holder: token, until: now + LEASE_MS, s: randomToken() };
     const { ok } = await broker.store.write(
       { update, set, if: [until ? mine : ['until', 'absentOrAtMost', now]] },
       lazy,
@@ -33,11 +33,11 @@ export async function underLease(
   }
   let renewal: Promise<unknown> | undefined;
   const renew = () => {
-    renewal = tolerate(broker, 'renew a lease', hold());
+    renewal = tolerate(broker, 'renew a lease', takeOrRenew());
   };
   const timer = isSlow ? setInterval(renew, LEASE_MS / 5) : undefined;
   try {
-    do if (!(await hold())) return false;
+    do if (!(await takeOrRenew())) return false;
     while (await step());
     return true;
   } finally {

@@ -3,10 +3,10 @@ import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { warn } from '../../shared/log.ts';
 import { nameToPath } from '../../shared/validation/path-names.ts';
-import { drainByForwarding } from '../../shared/workers/drains/forward.ts';
 import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
+import { drainByForwarding } from '../support/drains.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 
 async function withUser(onTestFinished, ...grants) {

@@ -2,11 +2,11 @@ import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
-import { drainOutbox } from '../../shared/workers/drains/fan-out.ts';
-import { drainByPush } from '../../shared/workers/drains/push.ts';
+import { within } from '../../shared/ports/clock.ts';
 import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { numbered } from '../support/api.js';
 import { storedPayloads } from '../support/backlog.js';
+import { drainByPush, drainOutbox } from '../support/drains.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 import { noise, seeded } from '../support/random.js';
 
@@ -76,7 +76,7 @@ test("10,000 publications reach 20 subscriptions once and in each publisher's or
     while (isPublishing || events.length > 0) {
       const [event] = events.splice(Math.floor(random() * events.length), 1);
       if (event)
-        await drainOutbox(mortal(), event.outbox, clock.now() + 90_000).catch((error) =>
+        await drainOutbox(mortal(), event.outbox, within(clock, 90_000)).catch((error) =>
           expect(error.code).toBe('Unavailable'),
         );
       // Sometimes by enough to end the lease of a drain that is still alive.
@@ -113,7 +113,7 @@ test('a subscription gets what is published after its creation was confirmed, by
   const space = await handler({ distributed: true }).topicSpace();
   const fanOut = handler().broker;
   const publisher = handler({
-    events: { publish: ({ outbox }) => drainOutbox(fanOut, outbox, clock.now() + 1000) },
+    events: { publish: ({ outbox }) => drainOutbox(fanOut, outbox, within(clock, 1000)) },
   }).at('events');
   await publisher.send('warms the caches');
   clock.advance(1);
@@ -137,11 +137,11 @@ test('a drain that loses a race leaves the winner its retained payload and its p
   const overtaken = intercepted(base.store, async (name, call) => {
     if (name === 'commit' && commits++ === 0) {
       clock.advance(6000);
-      await drainOutbox(base, outbox, clock.now() + 1000);
+      await drainOutbox(base, outbox, within(clock, 1000));
     }
     return call();
   });
-  await drainOutbox(handler({ store: overtaken }).broker, outbox, clock.now() + 60_000);
+  await drainOutbox(handler({ store: overtaken }).broker, outbox, within(clock, 60_000));
   expect(await queue.drain({ correlationId: 'c' })).toMatchObject([{ body }]);
   expect(await (await space.subscribe('late')).drain()).toMatchObject([{ body }]);
 });

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { metered } from '../../cli/cost/meter.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import { NotReached, TimedOut } from '../../shared/ports/outbound.ts';
-import { drainByForwarding } from '../../shared/workers/drains/forward.ts';
 import { bodies, busApi, numbered } from '../support/api.js';
 import { refusal } from '../support/behaviour.js';
+import { drainByForwarding } from '../support/drains.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 import { seeded } from '../support/random.js';
 
@@ -96,7 +96,7 @@ test('a drain does not stay for an outage, nor for an empty point that has stopp
   await queue.send('poison');
   const store = metered(base.store);
   expect([await drain('orders', { outbound, store }), store.reading().calls < 100]).toEqual([
-    false,
+    'idle',
     true,
   ]);
   failure = new Error('Unreadable.');

@@ -1,8 +1,8 @@
 import { BrokerError, Throttled } from '../../shared/errors.ts';
+import { within } from '../../shared/ports/clock.ts';
 import { NotReached } from '../../shared/ports/outbound.ts';
-import { drainOutbox } from '../../shared/workers/drains/fan-out.ts';
-import { drainByForwarding } from '../../shared/workers/drains/forward.ts';
-import { drainByPush } from '../../shared/workers/drains/push.ts';
+import { allDrainers } from '../../shared/workers/drains/all.ts';
+import { drain } from '../../shared/workers/drains/drain.ts';
 import { sweep } from '../../shared/workers/sweep/sweep.ts';
 import { intercepted, resent } from '../support/in-process.js';
 import { outside } from './outside.js';
@@ -143,11 +143,10 @@ export function fleet({ base, handler }, time, { below, chance }, sabotage) {
 
   function wake(event) {
     invoke(async ({ broker }) => {
-      const deadline = broker.clock.now() + BUDGET_MS;
-      const drain = event.type === 'PushReady' ? drainByPush : drainByForwarding;
-      if (event.type === 'WorkDue') await sweep(broker, BUDGET_MS);
-      else if (event.type === 'OutboxReady') await drainOutbox(broker, event.outbox, deadline);
-      else if (await drain(broker, event.queue, () => broker.clock.now() < deadline))
+      if (event.type === 'WorkDue') return void (await sweep(broker, BUDGET_MS));
+      const result = await drain(broker, allDrainers, event, within(broker.clock, BUDGET_MS));
+      // What is left of an outbox is for the sweep.
+      if (result === 'outOfTime' && event.type !== 'OutboxReady')
         await broker.events.publish(event);
     }).catch(noteCrash);
   }

@@ -9,8 +9,6 @@ import {
 import { findReferenced } from '../../catalog/open.ts';
 import { isForwarded, keepsOrder, pointsInService } from '../../catalog/points.ts';
 import { sleep } from '../../ports/clock.ts';
-import { underLease } from '../../records/drain-lease.ts';
-import { destinationStateKey } from '../../storage/layout.ts';
 import {
   FIRST_RETRY_MS,
   isStoppedOnError,
@@ -21,13 +19,14 @@ import {
   scheduleRetry,
 } from '../../storage/retry-state.ts';
 import { EVERYWHERE, readReady } from '../../storage/walk.ts';
+import type { Drainer, DrainTask } from './drain.ts';
 import { readWaiting } from './forward-batch.ts';
 import { mediate, mediationBatchSize } from './mediate.ts';
 import { LINK_BATCH, transmit } from './transmit.ts';
 
 const NEVER = Number.POSITIVE_INFINITY;
 
-interface Work {
+interface PointWork {
   point: Point;
   state: RetryState;
   /** When it may next be tried. */
@@ -35,15 +34,15 @@ interface Work {
 }
 
 /** The points that have messages. Under strict order, only the first of them. */
-async function workOf(broker: Broker, destination: Destination): Promise<Work[]> {
-  const holds = async (partition: Partition) =>
+async function workOf(broker: Broker, destination: Destination): Promise<PointWork[]> {
+  const hasMessages = async (partition: Partition) =>
     (await readReady(broker, partition, EVERYWHERE, 1)).chunks.length > 0;
   const points = destination.record.settings.paused
     ? []
     : pointsInService(destination, allPoints(destination).filter(isForwarded));
-  const work: Work[] = [];
+  const work: PointWork[] = [];
   for (const point of points) {
-    if (!(await Promise.all(point.partitions.map(holds))).includes(true)) continue;
+    if (!(await Promise.all(point.partitions.map(hasMessages))).includes(true)) continue;
     const state = (await readRetryState(broker, point))?.value ?? {};
     work.push({
       point,
@@ -61,7 +60,7 @@ export async function nextForwardAt(broker: Broker, reference: DestinationRef): 
   return Math.min(...(destination ? await workOf(broker, destination) : []).map(({ at }) => at));
 }
 
-async function forwardNext(broker: Broker, { point, state }: Work): Promise<void> {
+async function forwardNext(broker: Broker, { point, state }: PointWork): Promise<void> {
   const max = Math.min(
     point.role ? mediationBatchSize(point) : LINK_BATCH,
     state.batchLimit ?? NEVER,
@@ -76,33 +75,29 @@ async function forwardNext(broker: Broker, { point, state }: Work): Promise<void
   }
 }
 
-/** Drains a link, or a destination's mediation points. Returns whether time ran out first. */
-export async function drainByForwarding(
-  broker: Broker,
-  reference: DestinationRef,
-  hasTime: () => boolean,
-): Promise<boolean> {
+async function forwardEach({ broker, reference, hasTime }: DrainTask): Promise<boolean> {
   const { clock } = broker;
-  async function round(): Promise<boolean> {
-    const destination = hasTime() && (await findReferenced(broker, reference));
-    const work = destination ? await workOf(broker, destination) : [];
-    const waitMs = Math.min(...work.map(({ at }) => at)) - clock.now();
-    if (waitMs > LINGER_MS) return false;
-    await sleep(clock, Math.min(waitMs, FIRST_RETRY_MS));
-    // Nothing may run on after the handler has answered, so a failure waits for the other points.
-    const outcomes = await Promise.allSettled(
-      work.filter(({ at }) => at <= clock.now()).map((one) => forwardNext(broker, one)),
-    );
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
-    return true;
-  }
-  while (hasTime()) {
-    // This look also comes after a lease is given up, for what arrived while its event was turned away.
-    if ((await nextForwardAt(broker, reference)) > clock.now() + LINGER_MS) return false;
-    if (
-      !(await underLease(broker, destinationStateKey(reference, 'relay'), round, { isSlow: true }))
-    )
-      return false;
-  }
+  const destination = hasTime() && (await findReferenced(broker, reference));
+  const work = destination ? await workOf(broker, destination) : [];
+  const waitMs = Math.min(...work.map(({ at }) => at)) - clock.now();
+  if (waitMs > LINGER_MS) return false;
+  await sleep(clock, Math.min(waitMs, FIRST_RETRY_MS));
+  // Nothing may run on after the handler has answered, so a failure waits for the other points.
+  const outcomes = await Promise.allSettled(
+    work.filter(({ at }) => at <= clock.now()).map((one) => forwardNext(broker, one)),
+  );
+  for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
   return true;
 }
+
+/** Takes messages onward from a link, or from a destination's mediation points. */
+export const forwarding: Drainer<'RelayReady'> = {
+  wokenBy: 'RelayReady',
+  lease: 'relay',
+  isSlow: true,
+  async findWork(task) {
+    const { broker, reference } = task;
+    const isDueSoon = (await nextForwardAt(broker, reference)) <= broker.clock.now() + LINGER_MS;
+    return isDueSoon ? { step: () => forwardEach(task) } : undefined;
+  },
+};

@@ -6,6 +6,7 @@ import { allPoints } from '../../catalog/destination.ts';
 import { findReferenced } from '../../catalog/open.ts';
 import { MINUTE_MS, SECOND_MS } from '../../limits.ts';
 import { replayRetained } from '../../messaging/routing/retained.ts';
+import { before } from '../../ports/clock.ts';
 import { END, keyOf } from '../../ports/store.ts';
 import {
   type Document,
@@ -15,7 +16,8 @@ import {
 } from '../../records/documents.ts';
 import { idPrefixAt } from '../../records/ids.ts';
 import { DUE_SHARDS, dueShard, type Job, jobWrite } from '../../storage/due-work.ts';
-import { drainOutbox } from '../drains/fan-out.ts';
+import { drain } from '../drains/drain.ts';
+import { fanOut } from '../drains/fan-out.ts';
 import { collectPayloads } from './collect.ts';
 import { checkExpiry } from './expiry-check.ts';
 import { watchForwarding } from './forward.ts';
@@ -26,12 +28,13 @@ import { watchPush } from './push.ts';
 import { removePoints, retirePartitions } from './retire.ts';
 import { trimChannel } from './trim.ts';
 
-/** One job runs for this long before the others get their turn. */
+/** One job runs for this long before the others get to run. */
 const SLICE_MS = 5 * SECOND_MS;
 const PAGE = 50;
 
 async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob> {
   const now = broker.clock.now();
+  const hasTime = before(broker.clock, deadline);
   switch (job.type) {
     case 'visit':
       return checkExpiry(broker, job, deadline);
@@ -46,17 +49,17 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob>
     case 'relay':
       return watchForwarding(broker, job);
     case 'tombstone':
-      if (!(await drainTombstone(broker, job.uuid, () => broker.clock.now() < deadline)))
-        return { job, at: now };
+      if (!(await drainTombstone(broker, job.uuid, hasTime))) return { job, at: now };
       if (now < job.until) return { job, at: now + Math.min(MINUTE_MS, broker.graceMs / 10) };
       await broker.catalog.write({ delete: tombstoneKey(job.uuid) }, { lazy: true });
       return undefined;
     case 'presence':
       return checkPresence(broker, job);
-    case 'drain':
-      return (await drainOutbox(broker, job.outbox, deadline))
-        ? undefined
-        : { job, at: now + SECOND_MS };
+    case 'drain': {
+      const event = { type: 'OutboxReady', outbox: job.outbox } as const;
+      const result = await drain(broker, [fanOut], event, hasTime);
+      return result === 'idle' ? undefined : { job, at: now + SECOND_MS };
+    }
     case 'replay':
       return (await replayRetained(broker, job.queue, deadline)) ? undefined : { job, at: now };
     case 'push':
@@ -90,10 +93,10 @@ async function runEntry(broker: Broker, entry: Document<Job>, deadline: number):
   return nextJob !== undefined && nextJob.at <= broker.clock.now();
 }
 
-/** Does the work that has come due, for up to `budgetMs`. A job that fails stays for the next sweep. */
-export async function sweep(broker: Broker, budgetMs: number): Promise<{ failed: number }> {
-  const deadline = broker.clock.now() + budgetMs;
-  const hasTime = () => broker.clock.now() < deadline;
+/** Does the work that has come due, for up to `timeLimitMs`. A job that fails stays for the next sweep. */
+export async function sweep(broker: Broker, timeLimitMs: number): Promise<{ failed: number }> {
+  const deadline = broker.clock.now() + timeLimitMs;
+  const hasTime = before(broker.clock, deadline);
   let failed = 0;
 
   async function sweepShard(shard: number): Promise<boolean> {

@@ -10,11 +10,10 @@ const ENTRY = `
   export { applied, isAllowed } from './shared/adapters/embedded/item-writes.ts';
   export { MemoryGroupTokens } from './shared/adapters/embedded/memory-group-tokens.ts';
   export { keyOf } from './shared/ports/store.ts';
-  export { drainByForwarding } from './shared/workers/drains/forward.ts';
+  export { drain } from './shared/workers/drains/drain.ts';
   export { setUp } from './shared/admin/settings/setup.ts';
   export { sweep } from './shared/workers/sweep/sweep.ts';
-  export { drainOutbox } from './shared/workers/drains/fan-out.ts';
-  export { drainByPush } from './shared/workers/drains/push.ts';
+  export { allDrainers } from './shared/workers/drains/all.ts';
   export { webhooks } from './shared/adapters/webhooks/webhooks.ts';`;
 
 /** The broker of any checkout. It gets its chance and its network from `outside`, which each program sets anew. */

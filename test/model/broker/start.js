@@ -56,18 +56,12 @@ export async function start(code) {
     return Response.json({ batchItemFailures: failed.map(({ id }) => ({ itemIdentifier: id })) });
   }
 
-  async function work({ type, queue, outbox }) {
+  async function work(event) {
     // A push that fails is retried within the step, but one to a target that is down would never end.
     const deadline = clock.now() + (target.mood === 'picky' ? STEP_MS : 600);
     const hasTime = () => clock.now() < deadline;
-    if (type === 'WorkDue') await code.sweep(broker, STEP_MS);
-    else if (type === 'OutboxReady') await code.drainOutbox(broker, outbox, deadline);
-    else
-      await (type === 'PushReady' ? code.drainByPush : code.drainByForwarding)(
-        broker,
-        queue,
-        hasTime,
-      );
+    if (event.type === 'WorkDue') await code.sweep(broker, STEP_MS);
+    else await code.drain(broker, code.allDrainers, event, hasTime);
   }
 
   await code.setUp(broker, ADMIN_KEY);
