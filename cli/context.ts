@@ -1,8 +1,8 @@
 import type { defaultProvider } from '@aws-sdk/credential-provider-node';
 import { type Command, InvalidArgumentError } from 'commander';
-import type { ConnectionOptions } from '../client/connection.ts';
 import type { CredentialOptions } from '../client/credentials.ts';
 import { Busway, type Queue, type Subscription } from '../client/index.ts';
+import type { ConnectionOptions } from '../client/node-connection.ts';
 import { DEFAULT_FOLDER, readLocal } from '../server/data-folder.ts';
 import { jsonLine, write } from './output.ts';
 

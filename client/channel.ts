@@ -1,7 +1,8 @@
 import type { ChannelSettings, ChannelView, ListenAnswer } from '../shared/api/schemas/channels.ts';
 import type { ShownMessage } from '../shared/api/schemas/messages.ts';
-import { isTransient } from './connection.ts';
-import { Resource } from './resource.ts';
+import { messagesPath } from './admin/paths.ts';
+import { Resource } from './admin/resource.ts';
+import { isTransient } from './failures.ts';
 import type { Session } from './session.ts';
 
 export interface ListenOptions {
@@ -30,7 +31,7 @@ export class Channel extends Resource<ChannelView, ChannelSettings> {
     for (let cursor: string | undefined; !stop.aborted; ) {
       const query = { selector, cursor, limit: 1000, waitMs: cursor ? 5000 : 0 };
       const answer = await this.connection
-        .call<ListenAnswer>({ method: 'GET', path: `${this.path}/messages`, query, signal: stop })
+        .call<ListenAnswer>({ method: 'GET', path: messagesPath(this.path), query, signal: stop })
         .catch((error) => {
           if (!(stop.aborted && isTransient(error))) throw error;
         });

@@ -4,7 +4,7 @@ import type { DefinitionsOptions } from '../shared/api/definitions/manage.ts';
 import type { Plan } from '../shared/api/definitions/plan.ts';
 import type { Definitions } from '../shared/api/schemas/definitions.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
-import type { Connection } from './connection.ts';
+import type { Connection } from './admin/connection.ts';
 
 // Only a program that manages definitions pays for loading their schemas.
 const manage = () => import('../shared/api/definitions/manage.ts');

@@ -12,16 +12,18 @@ import type { PointView } from '../shared/api/schemas/points.ts';
 import type { ReplyAnswer } from '../shared/api/schemas/requests.ts';
 import type { TopicSyntax } from '../shared/api/values/topic-syntax.ts';
 import { limits } from '../shared/limits.ts';
-import { nameToPath } from '../shared/validation/path-names.ts';
-import { BuswayError } from './connection.ts';
+import { DestinationAdmin } from './admin/destination.ts';
+import { BuswayError } from './admin/error.ts';
+import type { PagedListing } from './admin/listing.ts';
+import { sourcePath } from './admin/paths.ts';
+import type { Changes } from './admin/resource.ts';
+import type { MediationPoint, QueuePoint } from './admin/topology.ts';
 import { type Message, toMessage } from './message.ts';
 import { type MessageInit, toFields, toOutgoing } from './outgoing.ts';
 import { Producer, type SendOptions } from './producer.ts';
-import { type Changes, pages } from './resource.ts';
 import type { Session } from './session.ts';
 import { Settler } from './settler.ts';
-import { pathOf, Source } from './source.ts';
-import { MediationPoint, QueuePoint } from './topology.ts';
+import { Source } from './source.ts';
 
 export interface RequestOptions extends SendOptions {
   /** How long to wait for the reply. Default 30 s. */
@@ -29,11 +31,13 @@ export interface RequestOptions extends SendOptions {
 }
 
 class Destination<Settings> extends Source<DestinationView, Settings> {
+  protected readonly admin: DestinationAdmin;
   readonly #producer: Producer;
 
   constructor(session: Session, name: string, type?: 'topicSpace') {
     super(session, { destination: name }, { type });
-    const { connection, clientId, engine, balance } = session;
+    const { connection, busPath, clientId, engine, balance } = session;
+    this.admin = new DestinationAdmin(connection, busPath, name);
     // A topic space does not balance, and `noLocal` needs the id.
     const producer = balance && !type ? undefined : clientId;
     this.#producer = new Producer(connection, this.path, { producer, engine });
@@ -73,7 +77,7 @@ class Destination<Settings> extends Source<DestinationView, Settings> {
           body: { message: outgoing, waitMs: left, engine: session.engine, targetClient },
         });
         const origin = { destination: queue };
-        const settler = new Settler(connection, pathOf(session, origin));
+        const settler = new Settler(connection, sourcePath(session.busPath, origin));
         // The reply is in hand. One that is not acknowledged only stays where it was.
         if (receipt) await settler.settle('ack', receipt).catch(() => {});
         return toMessage(reply, session, origin, settler);
@@ -85,24 +89,16 @@ class Destination<Settings> extends Source<DestinationView, Settings> {
     }
   }
 
-  async points(): Promise<PointView[]> {
-    return (
-      await this.connection.call<{ points: PointView[] }>({
-        method: 'GET',
-        path: `${this.path}/points`,
-      })
-    ).points;
+  points(): Promise<PointView[]> {
+    return this.admin.points();
   }
 
   queuePoint(engine: string): QueuePoint {
-    return new QueuePoint(this.connection, `${this.path}/points/${nameToPath(engine)}`);
+    return this.admin.queuePoint(engine);
   }
 
   mediationPoint(engine: string): MediationPoint {
-    return new MediationPoint(
-      this.connection,
-      `${this.path}/mediation-points/${nameToPath(engine)}`,
-    );
+    return this.admin.mediationPoint(engine);
   }
 
   override async drain(patience: Promise<unknown>): Promise<void> {
@@ -146,8 +142,8 @@ export class TopicSpace extends Destination<TopicSpaceSettings> {
     return subscription;
   }
 
-  subscriptions(): AsyncIterable<SubscriptionView> {
-    return pages(this.connection, `${this.path}/subscriptions`, 'subscriptions');
+  subscriptions(): PagedListing<SubscriptionView> {
+    return this.admin.subscriptions();
   }
 
   /** Forgets the publication that a topic has retained. */

@@ -57,10 +57,16 @@ export type { Properties, Property } from '../shared/api/values/property-values.
 export type { Reliability } from '../shared/api/values/reliability.ts';
 export type { Role } from '../shared/api/values/role-names.ts';
 export type { ErrorCode } from '../shared/errors.ts';
-export type { BulkOptions, BulkResult } from './bulk.ts';
+export type { BulkOptions, BulkResult } from './admin/bulk.ts';
+export type { DestinationAdmin } from './admin/destination.ts';
+export { BuswayError } from './admin/error.ts';
+export type { Exceptions } from './admin/exceptions.ts';
+export type { Listing, Page, PagedListing } from './admin/listing.ts';
+export type { Changes, Resource } from './admin/resource.ts';
+export type { Engine, MediationPoint, QueuePoint } from './admin/topology.ts';
+export type { User } from './admin/user.ts';
 export { Busway, type BuswayOptions } from './busway.ts';
 export type { Channel, ListenOptions } from './channel.ts';
-export { BuswayError } from './connection.ts';
 export type { ConsumeOptions } from './consume.ts';
 export type { CredentialOptions } from './credentials.ts';
 export { ApplyError } from './definitions.ts';
@@ -71,14 +77,10 @@ export type {
   TopicSpace,
   TopicSpaceSettings,
 } from './destination.ts';
-export type { Exceptions } from './exceptions.ts';
 export { type MediatedMessage, type MediationContext, mediationHandler } from './mediation.ts';
 export type { Message, NackOptions, ReplyOptions } from './message.ts';
 export type { MessageInit } from './outgoing.ts';
 export type { ProcessOptions } from './process.ts';
 export type { SendOptions } from './producer.ts';
-export type { Changes, Resource } from './resource.ts';
 export type { ReceiveOptions } from './source.ts';
-export type { Engine, MediationPoint, QueuePoint } from './topology.ts';
 export type { Transaction } from './transaction.ts';
-export type { User } from './user.ts';

@@ -1,7 +1,7 @@
 import { inTransitForm } from '../shared/api/message/dump-forms.ts';
 import type { DumpedMessage, LoadAnswer } from '../shared/api/schemas/inspection.ts';
 import { limits } from '../shared/limits.ts';
-import type { Connection } from './connection.ts';
+import type { Connection } from './admin/connection.ts';
 
 export interface LoadResult {
   loaded: number;

@@ -1,7 +1,8 @@
 import type { ReceiveRequest } from '../shared/api/schemas/delivery.ts';
-import { isTransient, pause } from './connection.ts';
-import { type Batch, Held } from './held.ts';
+import { isTransient } from './failures.ts';
+import { type Batch, Held } from './leases.ts';
 import type { Message } from './message.ts';
+import { pause } from './pause.ts';
 
 export interface LoopOptions
   extends Pick<

@@ -1,9 +1,10 @@
 import type { ReceivedMessage } from '../shared/api/schemas/delivery.ts';
 import { bytesOfBody } from '../shared/api/values/body.ts';
 import { type Named, reversePathOf } from '../shared/api/values/routing-paths.ts';
+import type { Origin } from './admin/paths.ts';
 import { type MessageInit, toFields } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
-import { type Origin, type Session, settledListeners } from './session.ts';
+import { type Session, settledListeners } from './session.ts';
 import type { Settler, Verb } from './settler.ts';
 import { transact } from './transaction.ts';
 

@@ -1,6 +1,8 @@
 import type { OutgoingMessage, SendAnswer, SendRequest } from '../shared/api/schemas/messages.ts';
 import { limits } from '../shared/limits.ts';
-import { BuswayError, type Connection } from './connection.ts';
+import type { Connection } from './admin/connection.ts';
+import { BuswayError } from './admin/error.ts';
+import { messagesPath } from './admin/paths.ts';
 
 /** Escaped again for Lambda, a batch of this length stays within its limits whatever it holds. */
 const BATCH_LENGTH = 1024 * 1024;
@@ -103,7 +105,7 @@ export class Producer {
     try {
       const { messages, discarded } = await this.#connection.call<SendAnswer>({
         method: 'POST',
-        path: `${this.#path}/messages`,
+        path: messagesPath(this.#path),
         headers: { 'idempotency-key': batch[0]?.key ?? crypto.randomUUID() },
         body: `{"messages":[${batch.map(({ json }) => json).join()}]${envelope && ','}${envelope}}`,
       });

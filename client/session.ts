@@ -1,4 +1,4 @@
-import type { Connection } from './connection.ts';
+import type { Connection } from './admin/connection.ts';
 import type { Verb } from './settler.ts';
 
 /** What the parts of one client share. */
@@ -10,11 +10,6 @@ export interface Session {
   engine?: string;
   balance: boolean;
   closing: AbortSignal;
-}
-
-export interface Origin {
-  destination: string;
-  subscription?: string;
 }
 
 /** Lets the client's other parts learn that a message no longer needs its lease. */

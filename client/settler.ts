@@ -1,5 +1,6 @@
 import { limits } from '../shared/limits.ts';
-import type { BuswayError, Connection } from './connection.ts';
+import type { Connection } from './admin/connection.ts';
+import type { BuswayError } from './admin/error.ts';
 
 export type Verb = 'ack' | 'nack' | 'release' | 'extend';
 

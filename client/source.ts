@@ -1,39 +1,24 @@
 import { inFileForm } from '../shared/api/message/dump-forms.ts';
 import type { ReceiveAnswer, ReceiveRequest } from '../shared/api/schemas/delivery.ts';
-import type { Diagnosis, DiagnosisQuery } from '../shared/api/schemas/diagnosis.ts';
-import type {
-  BrowsedMessage,
-  BrowseQuery,
-  DumpedMessage,
-  DumpQuery,
-  Stats,
-} from '../shared/api/schemas/inspection.ts';
+import type { DumpedMessage, DumpQuery } from '../shared/api/schemas/inspection.ts';
 import { limits } from '../shared/limits.ts';
 import { nameToPath } from '../shared/validation/path-names.ts';
-import { type BulkOptions, type BulkResult, postInBulk } from './bulk.ts';
+import { listing } from './admin/listing.ts';
+import type { Origin } from './admin/paths.ts';
+import { SourceAdmin } from './admin/source.ts';
 import { type ConsumeOptions, consume } from './consume.ts';
-import { Exceptions } from './exceptions.ts';
-import type { Batch } from './held.ts';
+import type { Batch } from './leases.ts';
 import { type LoadOptions, type LoadResult, loadInBatches } from './load.ts';
 import { Loop, type LoopOptions } from './loop.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
 import { callingLoop, type Handler, type ProcessOptions, processEach } from './process.ts';
-import { pages, Resource } from './resource.ts';
-import { consumerTimeouts, type Origin, type Session, settledListeners } from './session.ts';
+import { consumerTimeouts, type Session, settledListeners } from './session.ts';
 import { Settler, type Verb } from './settler.ts';
 
 export type ReceiveOptions = Omit<ReceiveRequest, 'cursor' | 'ack'>;
 
-export function pathOf({ busPath }: Session, { destination, subscription }: Origin): string {
-  const path = `${busPath}/destinations/${nameToPath(destination)}`;
-  return subscription === undefined ? path : `${path}/subscriptions/${nameToPath(subscription)}`;
-}
-
-/** Whatever holds messages: a queue or a subscription. */
-export class Source<View, Settings> extends Resource<View, Settings> {
-  readonly name: string;
-  /** Its own dead letters. A role here is enough, wherever they are. */
-  readonly exceptions: Exceptions;
+/** Receives from a queue or a subscription. */
+export class Source<View, Settings> extends SourceAdmin<View, Settings> {
   protected readonly session: Session;
   readonly #origin: Origin;
   readonly #settler: Settler;
@@ -43,9 +28,7 @@ export class Source<View, Settings> extends Resource<View, Settings> {
   readonly #uses = new Map<string, number>();
 
   constructor(session: Session, origin: Origin, implied?: object) {
-    super(session.connection, pathOf(session, origin), implied);
-    this.name = origin.subscription ?? origin.destination;
-    this.exceptions = new Exceptions(session.connection, this.path);
+    super(session.connection, session.busPath, origin, implied);
     this.session = session;
     this.#origin = origin;
     this.#settler = new Settler(session.connection, this.path);
@@ -107,17 +90,12 @@ export class Source<View, Settings> extends Resource<View, Settings> {
     });
   }
 
-  /** Yields messages, to any depth, without taking them. `limit` is the size of a page. */
-  browse(options: Omit<BrowseQuery, 'cursor'> = {}) {
-    return pages<BrowsedMessage>(this.connection, `${this.path}/messages`, 'messages', options);
-  }
-
   /** Yields every message whole, without taking it. */
   async *dump(
     options: Omit<DumpQuery, 'cursor' | 'limit'> = {},
   ): AsyncGenerator<DumpedMessage, void> {
     const query = { ...options, limit: limits.batchMessages };
-    for await (const message of pages<DumpedMessage>(
+    for await (const message of listing<DumpedMessage>(
       this.connection,
       `${this.path}/dump`,
       'messages',
@@ -132,25 +110,6 @@ export class Source<View, Settings> extends Resource<View, Settings> {
     options?: LoadOptions,
   ): Promise<LoadResult> {
     return loadInBatches(this.connection, this.path, messages, options);
-  }
-
-  /** Says why messages are not moving. With a selector and an id, it also says which clause fails. */
-  diagnose(query: DiagnosisQuery = {}): Promise<Diagnosis> {
-    return this.connection.call({ method: 'GET', path: `${this.path}/diagnosis`, query });
-  }
-
-  stats(): Promise<Stats> {
-    return this.connection.call({ method: 'GET', path: `${this.path}/stats` });
-  }
-
-  /** Discards the chosen messages, or all. */
-  purge(options: BulkOptions = {}): Promise<BulkResult> {
-    return postInBulk(this.connection, `${this.path}/purge`, options);
-  }
-
-  /** Returns the chosen messages, or all, from this exception destination to their origins. */
-  redrive(options: BulkOptions = {}): Promise<BulkResult> {
-    return postInBulk(this.connection, `${this.path}/redrive`, options);
   }
 
   /** Waits for its loops, sends and settlements. `Busway.close` calls it. */

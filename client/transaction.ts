@@ -1,8 +1,9 @@
 import type { TransactionAnswer } from '../shared/api/schemas/delivery.ts';
 import type { Named } from '../shared/api/values/routing-paths.ts';
+import type { Origin } from './admin/paths.ts';
 import { type MessageInit, toOutgoing } from './outgoing.ts';
 import type { SendOptions } from './producer.ts';
-import { type Origin, type Session, settledListeners } from './session.ts';
+import { type Session, settledListeners } from './session.ts';
 
 export interface Transaction {
   ack?: (Origin & { receipt?: string })[];

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import { Connection } from '../../client/connection.ts';
+import { BuswayAdmin } from '../../client/admin/busway.ts';
+import { NodeConnection } from '../../client/node-connection.ts';
 import { type CommonOptions, connectionOptions, wholeNumber, withBroker } from '../context.ts';
 import { printable } from '../output.ts';
 import { stopRequested } from '../signals.ts';
@@ -11,8 +12,8 @@ export function addConsole(program: Command): void {
     .option('--port <number>', 'the port; 0 picks a free one', wholeNumber, 0);
   withBroker(command, async ({ print }) => {
     const options = command.opts<CommonOptions & { port: number }>();
-    const connection = new Connection(connectionOptions(options));
-    const { user } = await connection.call<{ user: string }>({ method: 'GET', path: '/v1/caller' });
+    const connection = new NodeConnection(connectionOptions(options));
+    const { user } = await new BuswayAdmin(connection).caller();
     const { startProxy } = await import('../console/proxy.ts');
     const stopped = stopRequested();
     const { url, close } = await startProxy(connection, options.port);

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Readable } from 'node:stream';
-import { BuswayError } from '../../client/connection.ts';
+import { BuswayError } from '../../client/admin/error.ts';
 import type { Message } from '../../client/index.ts';
 import { reversePathOf } from '../../shared/api/values/routing-paths.ts';
 import { write, writesToPipe } from '../output.ts';

@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type BuswayError, isTransient } from '../../client/connection.ts';
+import type { BuswayError } from '../../client/admin/error.ts';
+import { isTransient } from '../../client/failures.ts';
 import type { Message } from '../../client/index.ts';
 import { consumerTimeouts } from '../../client/session.ts';
 import { limits } from '../../shared/limits.ts';

@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import { isInDoubt } from '../../client/connection.ts';
+import { isInDoubt } from '../../client/failures.ts';
 import type { MessageInit, Queue } from '../../client/index.ts';
 import type { SendOptions } from '../../client/producer.ts';
 import { limits } from '../../shared/limits.ts';

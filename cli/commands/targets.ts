@@ -1,5 +1,5 @@
+import type { Resource } from '../../client/admin/resource.ts';
 import type { Busway } from '../../client/busway.ts';
-import type { Resource } from '../../client/resource.ts';
 import { parseJson, parseProperties } from '../../shared/validation/json.ts';
 import { splitPair } from '../context.ts';
 import { shown } from '../output.ts';

@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from 'preact/hooks';
-import { getPage, type Page, type Place, type Query } from './call.ts';
+import type { Page, PagedListing } from '../../client/admin/listing.ts';
 
 export interface Loading<Value> {
   value?: Value;
@@ -11,6 +11,9 @@ interface Timing {
   everyMs?: number;
   isPaused?: boolean;
 }
+
+/** The client throws at once on a name that no URL can hold, which must show like any failure. */
+const attempt = async <Value>(act: () => Promise<Value>) => act();
 
 /** Loads again when `key` changes. Calls cost money on AWS, so a hidden tab makes none. */
 export function useLoad<Value>(
@@ -31,7 +34,7 @@ export function useLoad<Value>(
     async function run(): Promise<void> {
       if (document.hidden)
         return document.addEventListener('visibilitychange', start, { once: true, signal });
-      const outcome = await latest.current().then(
+      const outcome = await attempt(latest.current).then(
         (value) => ({ value, error: undefined }),
         (error: Error) => ({ error }),
       );
@@ -55,7 +58,7 @@ export function useAction() {
   const [state, setState] = useState<{ isBusy?: boolean; error?: Error }>({});
   function run(action: () => Promise<unknown>): void {
     setState({ isBusy: true });
-    action().then(
+    attempt(action).then(
       () => setState({}),
       (error: Error) => setState({ error }),
     );
@@ -64,14 +67,14 @@ export function useAction() {
 }
 
 /** A long list, which grows by `size` on request. */
-export function usePages<Item>(place: Place, query: Query, size: number) {
-  const first = useLoad([place, query], () => getPage<Item>(place, query, size));
+export function usePages<Item>(key: unknown, list: () => PagedListing<Item>, size: number) {
+  const first = useLoad(key, () => list().page(size));
   const [grown, setGrown] = useState<{ from?: Page<Item>; page?: Page<Item> }>({});
   const action = useAction();
   const value = grown.from === first.value ? grown.page : first.value;
   const more = () =>
     action.run(async () => {
-      const next = await getPage<Item>(place, { ...query, cursor: value?.cursor }, size);
+      const next = await list().page(size, value?.cursor);
       const items = [...(value?.items ?? []), ...next.items];
       setGrown({ from: first.value, page: { items, cursor: next.cursor } });
     });

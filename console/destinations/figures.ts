@@ -1,6 +1,7 @@
 import type { Stats } from '../../shared/api/schemas/inspection.ts';
-import { get, type Place } from '../api/call.ts';
+import { sourceOf } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { duration, number } from '../ui/words.ts';
 
 export type Sample = Stats & { at: number };
@@ -9,15 +10,15 @@ export type Sample = Stats & { at: number };
 const seen = new Map<string, Sample[]>();
 const SAMPLES_KEPT = 300;
 
-export function useFigures(place: Place, everyMs: number, isPaused = false) {
+export function useFigures(path: PagePath, everyMs: number, isPaused = false) {
   async function sample() {
-    const now = { ...(await get<Stats>([...place, 'stats'])), at: Date.now() };
-    const key = JSON.stringify(place);
+    const now = { ...(await sourceOf(path).stats()), at: Date.now() };
+    const key = JSON.stringify(path);
     const samples = [...(seen.get(key) ?? []), now].slice(-SAMPLES_KEPT);
     seen.set(key, samples);
     return { now, samples };
   }
-  return useLoad(place, sample, { everyMs, isPaused });
+  return useLoad(path, sample, { everyMs, isPaused });
 }
 
 export const depthText = ({ depth, estimated }: Stats) =>

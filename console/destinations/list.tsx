@@ -1,8 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { SubscriptionView } from '../../shared/api/schemas/destinations.ts';
-import { getAll, type Place } from '../api/call.ts';
+import { itemsOf } from '../api/client.ts';
+import { type Destination, isAlias } from '../api/destinations.ts';
 import { useLoad, useOnScreen } from '../api/hooks.ts';
-import { type Destination, isAlias } from '../api/places.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { href } from '../ui/route.ts';
 import { Badge, Empty, Loaded } from '../ui/states.tsx';
 import { number, words } from '../ui/words.ts';
@@ -31,15 +32,15 @@ function kindText(source: Source): string {
   return isAlias(source) && source.target ? `Alias of ${source.target}` : words(source.type);
 }
 
-function Row({ source, list }: { source: Source; list: Place }) {
-  const place = [...list, source.name];
+function Row({ source, list }: { source: Source; list: PagePath }) {
+  const path = [...list, source.name];
   const { ref, isOnScreen } = useOnScreen<HTMLTableRowElement>();
-  const { value, error } = useFigures(place, EVERY_MS, !isOnScreen || !holdsMessages(source));
+  const { value, error } = useFigures(path, EVERY_MS, !isOnScreen || !holdsMessages(source));
   const figures = error ? undefined : value;
   return (
     <tr ref={ref}>
       <td>
-        <a href={href(place)}>{source.name}</a> <Gates of={source} />
+        <a href={href(path)}>{source.name}</a> <Gates of={source} />
         {source.description && <small>{source.description}</small>}
       </td>
       <td class="muted">{kindText(source)}</td>
@@ -53,7 +54,7 @@ function Row({ source, list }: { source: Source; list: Place }) {
   );
 }
 
-function Searchable({ all, list }: { all: Source[]; list: Place }) {
+function Searchable({ all, list }: { all: Source[]; list: PagePath }) {
   const [{ search, page }, setView] = useState({ search: '', page: 0 });
   const noun = list.at(-1);
   if (all.length === 0)
@@ -131,10 +132,10 @@ function Searchable({ all, list }: { all: Source[]; list: Place }) {
 }
 
 /** The destinations of a bus, or the subscriptions of a topic space. */
-export function SourceList({ list }: { list: Place }) {
+export function SourceList({ list }: { list: PagePath }) {
   const isBrokers = ({ name }: Source) => Number(name.startsWith('_'));
   const loading = useLoad(list, async () =>
-    (await getAll<Source>(list)).sort((a, b) => isBrokers(a) - isBrokers(b)),
+    (await itemsOf<Source>(list)).sort((a, b) => isBrokers(a) - isBrokers(b)),
   );
   return <Loaded from={loading}>{(all) => <Searchable all={all} list={list} />}</Loaded>;
 }

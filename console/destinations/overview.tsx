@@ -1,8 +1,9 @@
 import type { Diagnosis } from '../../shared/api/schemas/diagnosis.ts';
 import { fromOrigin } from '../../shared/api/values/selector-text.ts';
-import { get, type Place } from '../api/call.ts';
+import { sourceOf } from '../api/client.ts';
+import { nameText } from '../api/destinations.ts';
 import { useLoad } from '../api/hooks.ts';
-import { destinationAt, nameText } from '../api/places.ts';
+import { destinationAt, type PagePath } from '../api/page-paths.ts';
 import { Findings } from '../ui/findings.tsx';
 import { href } from '../ui/route.ts';
 import { Loaded } from '../ui/states.tsx';
@@ -12,9 +13,9 @@ import { Chart } from './charts.tsx';
 import { ageText, depthText, useFigures } from './figures.ts';
 import { type Source, typeOf } from './list.tsx';
 
-function Figures({ place }: { place: Place }) {
+function Figures({ path }: { path: PagePath }) {
   return (
-    <Loaded from={useFigures(place, 3000)}>
+    <Loaded from={useFigures(path, 3000)}>
       {({ now, samples }) => (
         <>
           <div class="tiles">
@@ -80,24 +81,24 @@ function Consumers({ of }: { of: Diagnosis['consumers'] }) {
   );
 }
 
-function Failures({ place, source }: { place: Place; source: Source }) {
+function Failures({ path, source }: { path: PagePath; source: Source }) {
   const target = 'exceptionDestination' in source && source.exceptionDestination;
   if (!target || target === source.name) return null;
   if (typeof target !== 'string')
     return <p class="muted">Messages that fail go to {nameText(target)}.</p>;
-  const selector = fromOrigin({ destination: place[3] as string, subscription: place[5] });
+  const selector = fromOrigin({ destination: path[3] as string, subscription: path[5] });
   return (
     <p class="muted">
       Messages that fail go to {target}.{' '}
-      <a href={href([...destinationAt(place, target), 'messages'], { selector })}>
+      <a href={href([...destinationAt(path, target), 'messages'], { selector })}>
         Find failed messages
       </a>
     </p>
   );
 }
 
-export function Overview({ place, source }: { place: Place; source: Source }) {
-  const diagnosis = useLoad(place, () => get<Diagnosis>([...place, 'diagnosis']), {
+export function Overview({ path, source }: { path: PagePath; source: Source }) {
+  const diagnosis = useLoad(path, () => sourceOf(path).diagnose(), {
     everyMs: 10_000,
   });
   const isLocal = !('targetBus' in source && source.targetBus);
@@ -113,8 +114,8 @@ export function Overview({ place, source }: { place: Place; source: Source }) {
           )
         }
       </Loaded>
-      {hasFigures && <Figures place={place} />}
-      <Failures place={place} source={source} />
+      {hasFigures && <Figures path={path} />}
+      <Failures path={path} source={source} />
       {hasFigures && diagnosis.value && (
         <>
           <h2>Consumers</h2>

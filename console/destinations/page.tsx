@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
-import { get, type Place, type Query } from '../api/call.ts';
+import { sourceOf } from '../api/client.ts';
+import { isBrokersOwn } from '../api/destinations.ts';
 import { useLoad } from '../api/hooks.ts';
-import { isBrokersOwn } from '../api/places.ts';
+import type { PagePath, Query } from '../api/page-paths.ts';
 import { Browse } from '../messages/browse.tsx';
 import { QueueExceptions } from '../messages/exceptions.tsx';
 import { Send } from '../messages/send.tsx';
@@ -23,14 +24,14 @@ const TABS = {
 };
 
 interface Props {
-  place: Place;
+  path: PagePath;
   tab?: string;
   query: Query;
 }
 
 /** A destination, or a subscription. */
-export function SourcePage({ place, tab = 'overview', query }: Props) {
-  const loading = useLoad(place, () => get<Source>(place));
+export function SourcePage({ path, tab = 'overview', query }: Props) {
+  const loading = useLoad<Source>(path, () => sourceOf(path).show());
   const [sent, setSent] = useState<string>();
   const { value } = loading;
   const type = value && typeOf(value);
@@ -39,27 +40,27 @@ export function SourcePage({ place, tab = 'overview', query }: Props) {
   function content(source: Source) {
     switch (tab) {
       case 'messages':
-        return <Browse key={sent} place={place} query={query} />;
+        return <Browse key={sent} path={path} query={query} />;
       case 'exceptions':
-        return <QueueExceptions place={place} />;
+        return <QueueExceptions path={path} />;
       case 'subscriptions':
-        return <SourceList list={[...place, tab]} />;
+        return <SourceList list={[...path, tab]} />;
       case 'points':
-        return <Points place={place} />;
+        return <Points path={path} />;
       case 'topology':
-        return <Topology place={place} />;
+        return <Topology path={path} />;
       case 'settings':
-        return <EditSettings place={place} onSaved={loading.reload} />;
+        return <EditSettings path={path} onSaved={loading.reload} />;
       default:
-        return <Overview key={sent} place={place} source={source} />;
+        return <Overview key={sent} path={path} source={source} />;
     }
   }
 
   return (
     <>
       <Heading
-        title={place.at(-1) as string}
-        place={place}
+        title={path.at(-1) as string}
+        path={path}
         badges={
           value && (
             <>
@@ -69,18 +70,18 @@ export function SourcePage({ place, tab = 'overview', query }: Props) {
           )
         }
       >
-        {type === 'topicSpace' && <Create list={[...place, 'subscriptions']} />}
+        {type === 'topicSpace' && <Create list={[...path, 'subscriptions']} />}
         {type && type !== 'subscription' && type !== 'link' && (
-          <Send place={place} hasTopic={type !== 'queue'} onSent={setSent} />
+          <Send path={path} hasTopic={type !== 'queue'} onSent={setSent} />
         )}
-        {value && !isBrokersOwn(value) && <Delete place={place} />}
+        {value && !isBrokersOwn(value) && <Delete path={path} />}
       </Heading>
       {value?.description && <p class="muted">{value.description}</p>}
       <Loaded from={loading}>
         {(source) => (
           <>
             <nav class="tabs" aria-label="Views">
-              <Links place={place} names={TABS[typeOf(source)]} current={tab} />
+              <Links path={path} names={TABS[typeOf(source)]} current={tab} />
             </nav>
             {content(source)}
           </>

@@ -1,16 +1,16 @@
 import type { PointView } from '../../shared/api/schemas/points.ts';
-import { call, getAll, type Place } from '../api/call.ts';
+import { destinationOf } from '../api/client.ts';
 import { useAction, useLoad } from '../api/hooks.ts';
-import { busOf } from '../api/places.ts';
+import { busOf, type PagePath } from '../api/page-paths.ts';
 import { href } from '../ui/route.ts';
 import { Badge, Failure, Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { number, words } from '../ui/words.ts';
 import { useFigures } from './figures.ts';
 
-export function Points({ place }: { place: Place }) {
-  const points = useLoad(place, () => getAll<PointView>([...place, 'points']), { everyMs: 10_000 });
-  const stats = useFigures(place, 10_000).value?.now;
+export function Points({ path }: { path: PagePath }) {
+  const points = useLoad(path, () => destinationOf(path).points(), { everyMs: 10_000 });
+  const stats = useFigures(path, 10_000).value?.now;
   const { run, error } = useAction();
 
   function depth({ name, type }: PointView) {
@@ -19,25 +19,26 @@ export function Points({ place }: { place: Place }) {
     );
     if (!point || type === 'publication') return undefined;
     return (
-      <a href={href([...place, 'messages'], { [`${type}Point`]: name })}>{number(point.depth)}</a>
+      <a href={href([...path, 'messages'], { [`${type}Point`]: name })}>{number(point.depth)}</a>
     );
   }
 
   function actions({ engine, type, sendAllowed, state }: PointView) {
-    const point = [...place, type === 'mediation' ? 'mediation-points' : 'points', engine];
+    const destination = destinationOf(path);
+    const point =
+      type === 'mediation' ? destination.mediationPoint(engine) : destination.queuePoint(engine);
     const verb = state.startsWith('stopped') ? 'start' : 'stop';
-    const gate = () =>
-      call('PATCH', point, { body: { sendAllowed: !sendAllowed } }).then(points.reload);
-    const turn = () => call('POST', [...point, verb]).then(points.reload);
+    const openOrClose = () => point.modify({ sendAllowed: !sendAllowed }).then(points.reload);
+    const startOrStop = () => destination.mediationPoint(engine)[verb]().then(points.reload);
     return (
       <div class="row">
         {type !== 'publication' && (
-          <button type="button" onClick={() => run(gate)}>
+          <button type="button" onClick={() => run(openOrClose)}>
             {sendAllowed ? 'Close' : 'Open'}
           </button>
         )}
         {type === 'mediation' && (
-          <button type="button" onClick={() => run(turn)}>
+          <button type="button" onClick={() => run(startOrStop)}>
             {words(verb)}
           </button>
         )}
@@ -56,7 +57,7 @@ export function Points({ place }: { place: Place }) {
               Point: ({ name }) => name,
               Type: ({ type }) => `${words(type)} point`,
               Engine: ({ engine }) => (
-                <a href={href([...busOf(place), 'engines', engine])}>{engine}</a>
+                <a href={href([...busOf(path), 'engines', engine])}>{engine}</a>
               ),
               State: ({ state, reason }) => (
                 <>

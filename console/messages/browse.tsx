@@ -1,7 +1,8 @@
 import { useState } from 'preact/hooks';
 import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
-import type { Place, Query } from '../api/call.ts';
+import { sourceOf } from '../api/client.ts';
 import { usePages } from '../api/hooks.ts';
+import type { PagePath, Query } from '../api/page-paths.ts';
 import { Dialog } from '../ui/dialog.tsx';
 import { onSubmitted } from '../ui/page.tsx';
 import { go, href } from '../ui/route.ts';
@@ -12,16 +13,17 @@ import { Bulk } from './bulk.tsx';
 import { Inspect } from './inspect.tsx';
 import { Mismatch } from './mismatch.tsx';
 
-export function Browse({ place, query }: { place: Place; query: Query }) {
-  const { selector, correlationId, queuePoint, mediationPoint } = query as Record<
-    string,
-    string | undefined
-  >;
+export function Browse({ path, query }: { path: PagePath; query: Query }) {
+  const { selector, correlationId, queuePoint, mediationPoint } = query;
   const point = { queuePoint, mediationPoint };
   const which = { selector: selector?.trim() || undefined, correlationId, ...point };
-  const list = [...place, 'messages'];
+  const list = [...path, 'messages'];
   // Whatever the queue's property control hides from consumers, an operator sees.
-  const pages = usePages<BrowsedMessage>(list, { ...which, propertyMode: 'inHandle' }, 50);
+  const pages = usePages(
+    [path, which],
+    () => sourceOf(path).browse({ ...which, propertyMode: 'inHandle' }),
+    50,
+  );
   const [inspected, setInspected] = useState<BrowsedMessage>();
   const [outcome, setOutcome] = useState('');
   const isFiltered = Boolean(which.selector || correlationId);
@@ -61,13 +63,13 @@ export function Browse({ place, query }: { place: Place; query: Query }) {
           <Bulk
             verb="redrive"
             label={isFiltered ? 'Redrive matches' : 'Redrive all'}
-            {...{ place, which, onDone }}
+            {...{ path, which, onDone }}
           />
         )}
         <Bulk
           verb="purge"
           label={isFiltered ? 'Purge matches' : 'Purge all'}
-          {...{ place, which, onDone }}
+          {...{ path, which, onDone }}
         />
       </div>
       {(queuePoint || mediationPoint) && (
@@ -115,10 +117,10 @@ export function Browse({ place, query }: { place: Place; query: Query }) {
         }
       </Loaded>
       <More of={pages} />
-      {selector && pages.value && <Mismatch key={selector} place={place} selector={selector} />}
+      {selector && pages.value && <Mismatch key={selector} path={path} selector={selector} />}
       {inspected && (
         <Dialog title="Message" isWide close={() => setInspected(undefined)}>
-          <Inspect message={inspected} {...{ place, point, onDone }} />
+          <Inspect message={inspected} {...{ path, point, onDone }} />
         </Dialog>
       )}
     </>

@@ -1,8 +1,9 @@
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import { inBulk } from '../../shared/api/schemas/bulk.ts';
+import type { BulkOptions } from '../../client/admin/bulk.ts';
 import type { BulkRequest } from '../../shared/api/schemas/inspection.ts';
-import { call, type Place } from '../api/call.ts';
+import { sourceOf } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { Confirm, DialogButton } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/states.tsx';
 import { counted, number, words } from '../ui/words.ts';
@@ -10,38 +11,39 @@ import { counted, number, words } from '../ui/words.ts';
 interface Props {
   verb: 'purge' | 'redrive';
   label?: string;
-  place: Place;
+  path: PagePath;
   /** Acts on its dead letters, wherever they are, and not on what it holds. */
   isOwn?: boolean;
   which: BulkRequest;
   onDone(outcome: string): void;
 }
 
-async function carryOut(
-  route: Place,
-  request: BulkRequest,
-  signal: AbortSignal,
-  onProgress?: (count: number) => void,
-) {
-  const { count, skipped } = await inBulk(
-    (cursor) => call('POST', route, { body: { ...request, cursor } }),
-    { signal, onProgress: (total) => onProgress?.(total.count) },
-  );
+async function carryOut({ verb, path, isOwn, which }: Props, options: BulkOptions) {
+  const source = sourceOf(path);
+  const { count, skipped } = await (isOwn ? source.exceptions : source)[verb]({
+    ...which,
+    ...options,
+  });
   return {
     count,
     left: skipped.map((some) => `${number(some.count)} left in place: ${some.reason}`),
   };
 }
 
-function Confirmation({ verb, place, isOwn, which, onDone, close }: Props & { close(): void }) {
-  const route = isOwn ? [...place, 'exceptions', verb] : [...place, verb];
+function Confirmation(props: Props & { close(): void }) {
+  const { verb, path, isOwn, which, onDone, close } = props;
   // Closing the dialog stops the work, after the request that is under way.
   const closed = useMemo(() => new AbortController(), []);
   useEffect(() => () => closed.abort(), []);
-  const dryRun = useLoad(route, () => carryOut(route, { ...which, dryRun: true }, closed.signal));
+  const dryRun = useLoad([path, isOwn, verb], () =>
+    carryOut(props, { dryRun: true, signal: closed.signal }),
+  );
   const [progress, setProgress] = useState<number>();
   async function act(): Promise<void> {
-    const { count, left } = await carryOut(route, which, closed.signal, setProgress);
+    const { count, left } = await carryOut(props, {
+      signal: closed.signal,
+      onProgress: (total) => setProgress(total.count),
+    });
     onDone(
       [`${verb === 'purge' ? 'Purged' : 'Redrove'} ${counted(count, 'message')}.`, ...left].join(
         ' ',
@@ -61,7 +63,7 @@ function Confirmation({ verb, place, isOwn, which, onDone, close }: Props & { cl
         {({ count, left }) => (
           <>
             <p>
-              <strong>{counted(count, 'message')}</strong> {isOwn ? 'from' : 'on'} {place.at(-1)}{' '}
+              <strong>{counted(count, 'message')}</strong> {isOwn ? 'from' : 'on'} {path.at(-1)}{' '}
               will be {verb === 'purge' ? 'discarded for good.' : 'returned to where they failed.'}
               {!which.ids && ' So will any like them that arrive meanwhile.'}
             </p>

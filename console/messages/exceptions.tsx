@@ -1,9 +1,10 @@
 import { useState } from 'preact/hooks';
 import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
 import { exceptionTestFor } from '../../shared/api/values/names.ts';
-import { getAll, type Place } from '../api/call.ts';
+import { clientOf, sourceOf } from '../api/client.ts';
+import { isAlias } from '../api/destinations.ts';
 import { useLoad, useOnScreen, usePages } from '../api/hooks.ts';
-import { type Destination, destinationAt, isAlias } from '../api/places.ts';
+import { destinationAt, type PagePath } from '../api/page-paths.ts';
 import { SourceLink } from '../ui/page.tsx';
 import { href } from '../ui/route.ts';
 import { Done, Empty, Loaded, More } from '../ui/states.tsx';
@@ -13,19 +14,19 @@ import { Bulk } from './bulk.tsx';
 import { type Group, groupsOf } from './groups.ts';
 
 /** The dead letters that a queue holds or, with `isOwn`, those that it has given rise to. */
-function ExceptionGroups({ place, isOwn }: { place: Place; isOwn?: boolean }) {
-  const pages = usePages<BrowsedMessage>([...place, isOwn ? 'exceptions' : 'messages'], {}, 1000);
+function ExceptionGroups({ path, isOwn }: { path: PagePath; isOwn?: boolean }) {
+  const pages = usePages<BrowsedMessage>(
+    [path, isOwn],
+    () => (isOwn ? sourceOf(path).exceptions : sourceOf(path)).browse(),
+    1000,
+  );
   const [outcome, setOutcome] = useState('');
   function onDone(text: string): void {
     setOutcome(text);
     pages.reload();
   }
   const origin = ({ latest }: Group) =>
-    latest.bus ? (
-      `${latest.destination} on ${latest.bus}`
-    ) : (
-      <SourceLink place={place} to={latest} />
-    );
+    latest.bus ? `${latest.destination} on ${latest.bus}` : <SourceLink path={path} to={latest} />;
   return (
     <>
       <Done>{outcome}</Done>
@@ -54,7 +55,7 @@ function ExceptionGroups({ place, isOwn }: { place: Place; isOwn?: boolean }) {
                   return isOwn ? (
                     figure
                   ) : (
-                    <a href={href([...place, 'messages'], { selector })}>{figure}</a>
+                    <a href={href([...path, 'messages'], { selector })}>{figure}</a>
                   );
                 },
                 Latest: ({ latest }) => <time>{time(latest.at)}</time>,
@@ -62,14 +63,14 @@ function ExceptionGroups({ place, isOwn }: { place: Place; isOwn?: boolean }) {
                   <div class="row" key={selector}>
                     <Bulk
                       verb="redrive"
-                      place={place}
+                      path={path}
                       isOwn={isOwn}
                       which={{ selector }}
                       onDone={onDone}
                     />
                     <Bulk
                       verb="purge"
-                      place={place}
+                      path={path}
                       isOwn={isOwn}
                       which={{ selector }}
                       onDone={onDone}
@@ -86,42 +87,41 @@ function ExceptionGroups({ place, isOwn }: { place: Place; isOwn?: boolean }) {
   );
 }
 
-export const QueueExceptions = ({ place }: { place: Place }) => (
+export const QueueExceptions = ({ path }: { path: PagePath }) => (
   <>
     <section class="stack" aria-label="From this queue">
       <h2>From this queue</h2>
-      <ExceptionGroups place={place} isOwn />
+      <ExceptionGroups path={path} isOwn />
     </section>
     <section class="stack" aria-label="Held for other queues">
       <h2>Held for other queues</h2>
-      <ExceptionGroups place={place} />
+      <ExceptionGroups path={path} />
     </section>
   </>
 );
 
 /** Reads nothing until it is scrolled to, since every queue may have its own. */
-function ExceptionDestination({ place }: { place: Place }) {
+function ExceptionDestination({ path }: { path: PagePath }) {
   const { ref, isOnScreen } = useOnScreen<HTMLElement>();
   const [wasSeen, setSeen] = useState(false);
   if (isOnScreen && !wasSeen) setSeen(true);
   return (
-    <section ref={ref} class="stack deferred" aria-label={place.at(-1)}>
+    <section ref={ref} class="stack deferred" aria-label={path.at(-1)}>
       <h2>
-        <a href={href(place)}>{place.at(-1)}</a>
+        <a href={href(path)}>{path.at(-1)}</a>
       </h2>
-      {wasSeen && <ExceptionGroups place={place} />}
+      {wasSeen && <ExceptionGroups path={path} />}
     </section>
   );
 }
 
-export function BusExceptions({ bus }: { bus: Place }) {
+export function BusExceptions({ bus }: { bus: PagePath }) {
   const loading = useLoad(bus, async () => {
-    const all = await getAll<Destination>([...bus, 'destinations']);
+    const client = clientOf(bus);
+    const all = await client.destinations().all();
     const spaces = all.filter(({ type }) => type === 'topicSpace');
     const subscriptions = await Promise.all(
-      spaces.map(({ name }) =>
-        getAll<{ exceptionDestination: unknown }>([...destinationAt(bus, name), 'subscriptions']),
-      ),
+      spaces.map(({ name }) => client.destination(name).subscriptions().all()),
     );
     const isException = exceptionTestFor([
       ...all.flatMap((one) => (isAlias(one) ? [] : one)),
@@ -135,9 +135,7 @@ export function BusExceptions({ bus }: { bus: Place }) {
         all.length === 0 ? (
           <Empty title="No exception destinations">You have a role on none of them.</Empty>
         ) : (
-          all.map(({ name }) => (
-            <ExceptionDestination key={name} place={destinationAt(bus, name)} />
-          ))
+          all.map(({ name }) => <ExceptionDestination key={name} path={destinationAt(bus, name)} />)
         )
       }
     </Loaded>

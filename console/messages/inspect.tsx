@@ -1,8 +1,8 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
 import type { BrowsedMessage } from '../../shared/api/schemas/inspection.ts';
-import type { Place } from '../api/call.ts';
-import { busOf } from '../api/places.ts';
+import type { PagePath } from '../api/page-paths.ts';
+import { busOf } from '../api/page-paths.ts';
 import { partsOf } from '../settings/properties-input.tsx';
 import { href } from '../ui/route.ts';
 import { Facts, Table } from '../ui/table.tsx';
@@ -34,15 +34,15 @@ const factsOf = (values: object) =>
   ]);
 
 interface Props {
-  place: Place;
+  path: PagePath;
   message: BrowsedMessage;
   point: { queuePoint?: string; mediationPoint?: string };
   onDone(outcome: string): void;
 }
 
-export function Inspect({ place, message, point, onDone }: Props) {
+export function Inspect({ path, message, point, onDone }: Props) {
   const { body, bodyBase64, properties, exception, ...headers } = message;
-  const bulk = { place, which: { ...point, ids: [message.id] }, onDone };
+  const bulk = { path, which: { ...point, ids: [message.id] }, onDone };
   return (
     <div class="stack">
       <h3>Body{bodyBase64 !== undefined && ', in base64'}</h3>
@@ -69,7 +69,7 @@ export function Inspect({ place, message, point, onDone }: Props) {
       <h3>Headers</h3>
       <Facts of={factsOf(headers)} />
       <footer>
-        <a href={href([...busOf(place), 'trace'], { id: message.id })}>Follow its trace</a>
+        <a href={href([...busOf(path), 'trace'], { id: message.id })}>Follow its trace</a>
         {exception && <Bulk verb="redrive" {...bulk} />}
         <Bulk verb="purge" {...bulk} />
       </footer>

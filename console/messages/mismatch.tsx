@@ -1,18 +1,19 @@
 import { useState } from 'preact/hooks';
-import type { Diagnosis, Finding } from '../../shared/api/schemas/diagnosis.ts';
-import { get, type Place } from '../api/call.ts';
+import type { Finding } from '../../shared/api/schemas/diagnosis.ts';
+import { sourceOf } from '../api/client.ts';
 import { useAction } from '../api/hooks.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { Findings } from '../ui/findings.tsx';
 import { onSubmitted } from '../ui/page.tsx';
 import { Failure } from '../ui/states.tsx';
 
 /** Says which clause of a selector a message fails. */
-export function Mismatch({ place, selector }: { place: Place; selector: string }) {
+export function Mismatch({ path, selector }: { path: PagePath; selector: string }) {
   const [findings, setFindings] = useState<Finding[]>([]);
   const { run, error } = useAction();
   async function explain(id?: string): Promise<void> {
     setFindings([]);
-    const all = await get<Diagnosis>([...place, 'diagnosis'], { selector, id });
+    const all = await sourceOf(path).diagnose({ selector, id });
     setFindings(
       all.findings.filter(({ code }) => code.startsWith('selector') || code === 'notFound'),
     );

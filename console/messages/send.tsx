@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
-import type { SendAnswer } from '../../shared/api/schemas/messages.ts';
-import { call, type Place } from '../api/call.ts';
+import { destinationOf } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { Field } from '../settings/field.tsx';
 import { bodyFields, helpOf, type Schema, type Values } from '../settings/schema.ts';
 import { SchemaInput } from '../settings/schema-input.tsx';
@@ -9,22 +9,21 @@ import { Confirm, DialogButton } from '../ui/dialog.tsx';
 import { Loaded } from '../ui/states.tsx';
 
 interface Props {
-  place: Place;
+  path: PagePath;
   hasTopic: boolean;
   onSent(id?: string): void;
 }
 
 const USUAL = ['topic', 'properties', 'correlationId', 'priority', 'trace'];
 
-function SendForm({ place, hasTopic, onSent, close }: Props & { close(): void }) {
-  const route = [...place, 'messages'];
+function SendForm({ path, hasTopic, onSent, close }: Props & { close(): void }) {
   const loading = useLoad(
-    route,
-    async () => (await bodyFields('post', route)).messages?.items?.properties ?? {},
+    path,
+    async () => (await bodyFields('send')).messages?.items?.properties ?? {},
   );
   const [message, setMessage] = useState<Values>({ body: '', trace: 'on' });
   async function send(): Promise<void> {
-    const { messages } = await call<SendAnswer>('POST', route, { body: { messages: [message] } });
+    const { messages } = await destinationOf(path).sendOnce(message);
     onSent(messages[0]?.id);
   }
   const field = ([name, schema]: [string, Schema]) => (

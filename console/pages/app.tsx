@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'preact/hooks';
-import { get, type Place } from '../api/call.ts';
+import { busway } from '../api/client.ts';
 import {
   credential,
   forgetCredential,
@@ -8,6 +8,7 @@ import {
   takeToken,
 } from '../api/credential.ts';
 import { useLoad } from '../api/hooks.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { Links } from '../ui/page.tsx';
 import { useRoute } from '../ui/route.ts';
 import { Failure } from '../ui/states.tsx';
@@ -30,8 +31,8 @@ const OF_A_BUS = [
 ];
 const OF_THE_DEPLOYMENT = ['buses', 'users', 'audit', 'settings'];
 
-function Sidebar({ place, user, signOut }: { place: Place; user: string; signOut(): void }) {
-  const bus = place[0] === 'buses' ? place[1] : undefined;
+function Sidebar({ path, user, signOut }: { path: PagePath; user: string; signOut(): void }) {
+  const bus = path[0] === 'buses' ? path[1] : undefined;
   return (
     <aside>
       <button type="button" class="skip" onClick={() => document.querySelector('main')?.focus()}>
@@ -43,15 +44,15 @@ function Sidebar({ place, user, signOut }: { place: Place; user: string; signOut
           <h2>
             Bus <strong>{bus}</strong>
           </h2>
-          <Links place={['buses', bus]} names={OF_A_BUS} current={place[2] ?? 'destinations'} />
+          <Links path={['buses', bus]} names={OF_A_BUS} current={path[2] ?? 'destinations'} />
         </nav>
       )}
       <nav aria-label="Deployment">
         <h2>Deployment</h2>
         <Links
-          place={[]}
+          path={[]}
           names={OF_THE_DEPLOYMENT}
-          current={bus ? undefined : (place[0] ?? 'buses')}
+          current={bus ? undefined : (path[0] ?? 'buses')}
         />
       </nav>
       <footer>
@@ -68,10 +69,10 @@ function Sidebar({ place, user, signOut }: { place: Place; user: string; signOut
 
 export function App() {
   takeToken();
-  const { place, query } = useRoute();
+  const { path, query } = useRoute();
   const [{ refusal }, setSession] = useState<{ refusal?: Error }>({});
   const key = credential();
-  const caller = useLoad(key, () => get<{ user: string }>(['caller']), { isPaused: !key });
+  const caller = useLoad(key, () => busway.caller(), { isPaused: !key });
 
   function signIn(given: string): void {
     keepCredential(given);
@@ -95,8 +96,8 @@ export function App() {
     );
   return (
     <div class="shell">
-      <Sidebar place={place} user={caller.value.user} signOut={() => signOut()} />
-      <Content place={place} query={query} />
+      <Sidebar path={path} user={caller.value.user} signOut={() => signOut()} />
+      <Content path={path} query={query} />
     </div>
   );
 }

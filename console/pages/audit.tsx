@@ -1,9 +1,9 @@
 import { useState } from 'preact/hooks';
 import type { AuditRecord } from '../../shared/api/schemas/audit.ts';
 import { DAY_MS, HOUR_MS } from '../../shared/limits.ts';
-import { call, get, getAll, type Place, type Query } from '../api/call.ts';
+import { busway, clientOf, settingsOf } from '../api/client.ts';
 import { useAction, useLoad, usePages } from '../api/hooks.ts';
-import { type Destination, destinationAt } from '../api/places.ts';
+import { destinationAt, type PagePath, type Query } from '../api/page-paths.ts';
 import type { Values } from '../settings/schema.ts';
 import { Heading, onSubmitted } from '../ui/page.tsx';
 import { Badge, Empty, Failure, Loaded, More } from '../ui/states.tsx';
@@ -20,14 +20,14 @@ const PERIODS = {
 const since = (ms: number) => (ms ? new Date(Date.now() - ms).toISOString() : undefined);
 
 /** The deployment's switch or, on a bus, its own and those of its topic spaces. */
-async function switchesOf(bus: Place) {
-  const place = bus.length > 0 ? bus : ['deployment'];
-  const { audit } = await get<Values>(place);
-  const destinations = bus.length > 0 ? await getAll<Destination>([...bus, 'destinations']) : [];
+async function switchesOf(bus: PagePath) {
+  const isBus = bus.length > 0;
+  const { audit } = await (isBus ? clientOf(bus).bus() : busway.deployment()).show();
+  const destinations = isBus ? await clientOf(bus).destinations().all() : [];
   return [
     {
-      label: bus.length > 0 ? 'Audit this bus' : 'Audit this deployment',
-      place,
+      label: isBus ? 'Audit this bus' : 'Audit this deployment',
+      path: bus,
       setting: 'audit',
       isOn: audit,
     },
@@ -35,7 +35,7 @@ async function switchesOf(bus: Place) {
       one.type === 'topicSpace'
         ? {
             label: `Audit topic checks on ${one.name}`,
-            place: destinationAt(bus, one.name),
+            path: destinationAt(bus, one.name),
             setting: 'auditAllowed',
             isOn: one.auditAllowed,
           }
@@ -44,25 +44,25 @@ async function switchesOf(bus: Place) {
   ];
 }
 
-function Switches({ bus, onTurned }: { bus: Place; onTurned(): void }) {
+function Switches({ bus, onChanged }: { bus: PagePath; onChanged(): void }) {
   const loading = useLoad(bus, () => switchesOf(bus));
   const { run, error } = useAction();
-  async function turn(place: Place, body: Values): Promise<void> {
-    await call('PATCH', place, { body });
+  async function change(path: PagePath, body: Values): Promise<void> {
+    await settingsOf(path).modify(body);
     loading.reload();
-    onTurned();
+    onChanged();
   }
   return (
     <Loaded from={loading}>
       {(switches) => (
         <>
           <div class="card switches">
-            {switches.map(({ label, place, setting, isOn }) => (
+            {switches.map(({ label, path, setting, isOn }) => (
               <label key={label} class="option">
                 <input
                   type="checkbox"
                   checked={Boolean(isOn)}
-                  onChange={() => run(() => turn(place, { [setting]: !isOn }))}
+                  onChange={() => run(() => change(path, { [setting]: !isOn }))}
                 />
                 {label}
               </label>
@@ -108,17 +108,22 @@ function Change({ before, after, criteria, count, detail, code, repeats }: Audit
   );
 }
 
-export function Audit({ place }: { place: Place }) {
+export function Audit({ path }: { path: PagePath }) {
   const [query, setQuery] = useState<Query>(() => ({ since: since(DAY_MS) }));
-  const pages = usePages<AuditRecord>(place, query, 200);
+  const bus = path.slice(0, -1);
+  const pages = usePages(
+    [path, query],
+    () => clientOf(bus).audit({ ...query, all: bus.length === 0 }),
+    200,
+  );
   function search({ period, ...filters }: Query): void {
     setQuery({ ...filters, since: since(Number(period)) });
     pages.reload();
   }
   return (
     <>
-      <Heading title="Audit" place={place} />
-      <Switches bus={place.slice(0, -1)} onTurned={pages.reload} />
+      <Heading title="Audit" path={path} />
+      <Switches bus={bus} onChanged={pages.reload} />
       <form class="toolbar" onSubmit={onSubmitted(search)}>
         <select name="period" aria-label="Period">
           {Object.entries(PERIODS).map(([label, ms]) => (

@@ -1,4 +1,4 @@
-import type { Place, Query } from '../api/call.ts';
+import type { PagePath, Query } from '../api/page-paths.ts';
 import { SourceList } from '../destinations/list.tsx';
 import { SourcePage } from '../destinations/page.tsx';
 import { BusExceptions } from '../messages/exceptions.tsx';
@@ -11,40 +11,40 @@ import { isPart, PartList, PartPage } from './parts.tsx';
 import { Trace } from './trace.tsx';
 
 interface Props {
-  place: Place;
+  path: PagePath;
   query: Query;
 }
 
-function pageOf({ place, query }: Props) {
-  const isOnBus = place[0] === 'buses' && place.length > 1;
-  const bus = isOnBus ? place.slice(0, 2) : [];
-  const [section = isOnBus ? 'destinations' : 'buses', name] = place.slice(bus.length);
+function pageOf({ path, query }: Props) {
+  const isOnBus = path[0] === 'buses' && path.length > 1;
+  const bus = isOnBus ? path.slice(0, 2) : [];
+  const [section = isOnBus ? 'destinations' : 'buses', name] = path.slice(bus.length);
   const here = [...bus, section];
-  if (isPart(section))
-    return name ? <PartPage place={[...here, name]} /> : <PartList list={here} />;
-  if (section === 'audit') return <Audit place={here} />;
+  if (isPart(section, isOnBus))
+    return name ? <PartPage path={[...here, name]} /> : <PartList list={here} />;
+  if (section === 'audit') return <Audit path={here} />;
   if (section === 'settings') {
     return (
       <>
-        <Heading title={isOnBus ? 'Bus settings' : 'Deployment settings'} place={here}>
-          {isOnBus && <Delete place={bus} />}
+        <Heading title={isOnBus ? 'Bus settings' : 'Deployment settings'} path={here}>
+          {isOnBus && <Delete path={bus} />}
         </Heading>
-        <EditSettings place={isOnBus ? bus : ['deployment']} />
+        <EditSettings path={bus} />
       </>
     );
   }
-  if (isOnBus && section === 'trace') return <Trace place={here} query={query} />;
+  if (isOnBus && section === 'trace') return <Trace path={here} query={query} />;
   if (isOnBus && section === 'exceptions')
     return (
       <>
-        <Heading title="Exceptions" place={here} />
+        <Heading title="Exceptions" path={here} />
         <BusExceptions bus={bus} />
       </>
     );
   if (isOnBus && section === 'destinations')
     return (
       <>
-        <Heading title="Destinations" place={here}>
+        <Heading title="Destinations" path={here}>
           <Create list={here} />
         </Heading>
         <SourceList list={here} />
@@ -58,17 +58,17 @@ function pageOf({ place, query }: Props) {
 }
 
 /** The key gives each page its own state, which a destination keeps across its tabs. */
-export function Content({ place, query }: Props) {
-  if (place[2] !== 'destinations' || place.length < 4)
+export function Content({ path, query }: Props) {
+  if (path[2] !== 'destinations' || path.length < 4)
     return (
-      <main key={href(place)} tabIndex={-1}>
-        {pageOf({ place, query })}
+      <main key={href(path)} tabIndex={-1}>
+        {pageOf({ path, query })}
       </main>
     );
-  const source = place.slice(0, place[4] === 'subscriptions' && place[5] ? 6 : 4);
+  const source = path.slice(0, path[4] === 'subscriptions' && path[5] ? 6 : 4);
   return (
     <main key={href(source)} tabIndex={-1}>
-      <SourcePage place={source} tab={place[source.length]} query={query} />
+      <SourcePage path={source} tab={path[source.length]} query={query} />
     </main>
   );
 }

@@ -1,6 +1,6 @@
-import { call, getAll, type Place } from '../api/call.ts';
+import { clientOf, itemsOf } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
-import { destinationAt } from '../api/places.ts';
+import { destinationAt, type PagePath } from '../api/page-paths.ts';
 import { Create, Delete, EditSettings } from '../settings/manage.tsx';
 import type { Values } from '../settings/schema.ts';
 import { Confirm, DialogButton } from '../ui/dialog.tsx';
@@ -56,9 +56,10 @@ const PARTS: Record<string, [purpose: string, ...fields: string[]]> = {
   ],
 };
 
-export const isPart = (kind = '') => Object.hasOwn(PARTS, kind);
+export const isPart = (kind: string, isOnBus: boolean) =>
+  Object.hasOwn(PARTS, kind) && isOnBus !== ['buses', 'users'].includes(kind);
 
-function cell(list: Place, field: string, row: Values) {
+function cell(list: PagePath, field: string, row: Values) {
   const value = row[field];
   if (field === 'state')
     return (
@@ -74,8 +75,8 @@ function cell(list: Place, field: string, row: Values) {
 }
 
 /** Starts or stops an engine, or pauses or resumes a link. */
-function Turn({ place, state, reload }: { place: Place; state: unknown; reload(): void }) {
-  const isEngine = place.at(-2) === 'engines';
+function StateButton({ path, state, reload }: { path: PagePath; state: unknown; reload(): void }) {
+  const isEngine = path.at(-2) === 'engines';
   const isOff = state === 'stopped' || state === 'paused';
   const [verb, effect] = isEngine
     ? isOff
@@ -87,12 +88,13 @@ function Turn({ place, state, reload }: { place: Place; state: unknown; reload()
     : isOff
       ? ['Resume', 'The messages that wait on it are transmitted.']
       : ['Pause', 'Messages wait here until it is resumed.'];
+  const name = path.at(-1) as string;
   const act = () =>
     isEngine
-      ? call('POST', [...place, verb.toLowerCase()])
-      : call('PATCH', place, { body: { paused: !isOff } });
+      ? clientOf(path).engine(name)[isOff ? 'start' : 'stop']()
+      : clientOf(path).link(name).modify({ paused: !isOff });
   return (
-    <DialogButton label={verb} title={`${verb} ${place.at(-1)}?`}>
+    <DialogButton label={verb} title={`${verb} ${name}?`}>
       {(close) => (
         <Confirm
           verb={verb}
@@ -107,26 +109,28 @@ function Turn({ place, state, reload }: { place: Place; state: unknown; reload()
   );
 }
 
-export function PartList({ list }: { list: Place }) {
+export function PartList({ list }: { list: PagePath }) {
   const kind = list.at(-1) as string;
   const [purpose, ...fields] = PARTS[kind] ?? [];
   const hasState = fields.includes('state');
-  const loading = useLoad(list, () => getAll<Values>(list), {
+  const loading = useLoad(list, () => itemsOf<Values>(list), {
     everyMs: hasState ? 10_000 : undefined,
   });
-  const placeOf = (row: Values) => [...list, String(row.name ?? row.pattern)];
+  const pathOf = (row: Values) => [...list, String(row.name ?? row.pattern)];
   const columns: Columns<Values> = {
-    Name: (row) => <a href={href(placeOf(row))}>{placeOf(row).at(-1)}</a>,
+    Name: (row) => <a href={href(pathOf(row))}>{pathOf(row).at(-1)}</a>,
     ...Object.fromEntries(
       fields.map((field) => [words(field), (row: Values) => cell(list, field, row)]),
     ),
     ...(hasState && {
-      Actions: (row) => <Turn place={placeOf(row)} state={row.state} reload={loading.reload} />,
+      Actions: (row) => (
+        <StateButton path={pathOf(row)} state={row.state} reload={loading.reload} />
+      ),
     }),
   };
   return (
     <>
-      <Heading title={words(kind)} place={list}>
+      <Heading title={words(kind)} path={list}>
         <Create list={list} />
       </Heading>
       <Loaded from={loading}>
@@ -142,11 +146,11 @@ export function PartList({ list }: { list: Place }) {
   );
 }
 
-export const PartPage = ({ place }: { place: Place }) => (
+export const PartPage = ({ path }: { path: PagePath }) => (
   <>
-    <Heading title={place.at(-1) as string} place={place}>
-      <Delete place={place} />
+    <Heading title={path.at(-1) as string} path={path}>
+      <Delete path={path} />
     </Heading>
-    <EditSettings place={place} />
+    <EditSettings path={path} />
   </>
 );

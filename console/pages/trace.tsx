@@ -1,16 +1,19 @@
 import { useState } from 'preact/hooks';
-import type { TraceRecord } from '../../shared/api/schemas/trace.ts';
-import type { Place, Query } from '../api/call.ts';
+import type { BuswayAdmin } from '../../client/admin/busway.ts';
+import { clientOf } from '../api/client.ts';
+import { nameText } from '../api/destinations.ts';
 import { usePages } from '../api/hooks.ts';
-import { nameText } from '../api/places.ts';
+import type { PagePath, Query } from '../api/page-paths.ts';
 import { Heading, onSubmitted, SourceLink } from '../ui/page.tsx';
 import { go } from '../ui/route.ts';
 import { Badge, Empty, Loaded, More } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { time } from '../ui/words.ts';
 
-function Steps({ place, query }: { place: Place; query: Query }) {
-  const pages = usePages<TraceRecord>(place, query, 200);
+type TraceQuery = Parameters<BuswayAdmin['trace']>[0];
+
+function Steps({ path, query }: { path: PagePath; query: TraceQuery }) {
+  const pages = usePages([path, query], () => clientOf(path).trace(query), 200);
   return (
     <>
       <Loaded from={pages}>
@@ -27,7 +30,7 @@ function Steps({ place, query }: { place: Place; query: Query }) {
                 Event: ({ event }) => <Badge of={event} />,
                 Where: ({ destination, subscription, topic, to }) => (
                   <>
-                    <SourceLink place={place} to={{ destination, subscription }} />
+                    <SourceLink path={path} to={{ destination, subscription }} />
                     {to && ` → ${nameText(to)}`}
                     <small>{topic}</small>
                   </>
@@ -50,15 +53,15 @@ function Steps({ place, query }: { place: Place; query: Query }) {
   );
 }
 
-export function Trace({ place, query: { id, correlationId } }: { place: Place; query: Query }) {
+export function Trace({ path, query: { id, correlationId } }: { path: PagePath; query: Query }) {
   const [round, setRound] = useState(0);
   function follow({ by = 'id', value }: Query): void {
-    go(place, { [by]: value });
+    go(path, { [by]: value });
     setRound(round + 1);
   }
   return (
     <>
-      <Heading title="Trace" place={place} />
+      <Heading title="Trace" path={path} />
       <form class="toolbar" onSubmit={onSubmitted(follow)}>
         <select name="by" aria-label="Find by">
           <option value="correlationId">Correlation id</option>
@@ -76,7 +79,7 @@ export function Trace({ place, query: { id, correlationId } }: { place: Place; q
         <button type="submit">Follow</button>
       </form>
       {id || correlationId ? (
-        <Steps key={round} place={place} query={{ id, correlationId }} />
+        <Steps key={round} path={path} query={{ id, correlationId } as TraceQuery} />
       ) : (
         <Empty title="Where has a message been?">
           Give its id or its correlation id, to see each step and who took it.

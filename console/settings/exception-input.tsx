@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { SYSTEM_EXCEPTIONS } from '../../shared/api/values/names.ts';
-import type { DestinationName } from '../api/places.ts';
+import type { DestinationName } from '../api/destinations.ts';
 import { DestinationInput, type InputProps, NumberInput } from './inputs.tsx';
 
 const MODES = ['None', 'System', 'Specify'] as const;

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { DestinationName } from '../api/places.ts';
+import type { DestinationName } from '../api/destinations.ts';
 
 export interface InputProps<Value = unknown> {
   value: Value | undefined;

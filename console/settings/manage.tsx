@@ -1,17 +1,24 @@
 import { useState } from 'preact/hooks';
-import { call, get, type Place } from '../api/call.ts';
+import { memberOf, settingsOf } from '../api/client.ts';
 import { useLoad } from '../api/hooks.ts';
+import type { PagePath } from '../api/page-paths.ts';
 import { Confirm, DialogButton } from '../ui/dialog.tsx';
 import { go } from '../ui/route.ts';
 import { Done, Loaded } from '../ui/states.tsx';
+import { words } from '../ui/words.ts';
 import { SettingsForm } from './form.tsx';
 import { bodyFields, type Values } from './schema.ts';
 
 const nounOf = (kind = '') => ({ buses: 'bus', policies: 'policy' })[kind] ?? kind.slice(0, -1);
 
-export function EditSettings({ place, onSaved }: { place: Place; onSaved?: () => void }) {
-  const loading = useLoad(place, () =>
-    Promise.all([bodyFields('patch', place), get<Values>(place)]),
+/** The settings of one of a kind or, with no kind, of the deployment. */
+function settingFields(kind?: string) {
+  return bodyFields(`modify${kind ? words(nounOf(kind)) : 'Deployment'}`);
+}
+
+export function EditSettings({ path, onSaved }: { path: PagePath; onSaved?: () => void }) {
+  const loading = useLoad(path, () =>
+    Promise.all([settingFields(path.at(-2)), settingsOf(path).show() as Promise<Values>]),
   );
   // A new round starts the form afresh.
   const [last, setLast] = useState<{ round: number; view?: Values; isSaved?: boolean }>({
@@ -19,7 +26,8 @@ export function EditSettings({ place, onSaved }: { place: Place; onSaved?: () =>
   });
   async function save(body: Values): Promise<void> {
     setLast({ ...last, isSaved: false });
-    setLast({ round: last.round + 1, view: await call('PATCH', place, { body }), isSaved: true });
+    const view = (await settingsOf(path).modify(body)) as Values;
+    setLast({ round: last.round + 1, view, isSaved: true });
     onSaved?.();
   }
   const discard = () => setLast({ round: last.round + 1, view: last.view });
@@ -29,7 +37,7 @@ export function EditSettings({ place, onSaved }: { place: Place; onSaved?: () =>
         <>
           <SettingsForm
             key={last.round}
-            kind={place.at(-2) ?? ''}
+            kind={path.at(-2) ?? ''}
             view={last.view ?? view}
             {...{ fields, save, discard }}
           />
@@ -42,20 +50,16 @@ export function EditSettings({ place, onSaved }: { place: Place; onSaved?: () =>
   );
 }
 
-function Creation({ list, close }: { list: Place; close(): void }) {
-  const loading = useLoad(list, () => bodyFields('patch', [...list, 'new']));
-  const [made, setMade] = useState<{ place: Place; secret: string }>();
+function Creation({ list, close }: { list: PagePath; close(): void }) {
+  const loading = useLoad(list, () => settingFields(list.at(-1)));
+  const [made, setMade] = useState<{ path: PagePath; secret: string }>();
   async function save({ name, pattern, ...body }: Values): Promise<void> {
     if (!(name ?? pattern))
       throw new Error(`${list.at(-1) === 'policies' ? 'pattern' : 'name'}: Give one.`);
-    const place = [...list, String(name ?? pattern)];
-    // Without this header, a name that is taken would have its settings replaced.
-    const { secret } = await call<{ secret?: string }>('PUT', place, {
-      body,
-      headers: { 'if-none-match': '*' },
-    });
-    if (secret && !body.secret) setMade({ place, secret });
-    else go(place);
+    const path = [...list, String(name ?? pattern)];
+    const { secret }: { secret?: string } = await memberOf(path).create(body);
+    if (secret && !body.secret) setMade({ path, secret });
+    else go(path);
   }
   if (made) {
     return (
@@ -63,7 +67,7 @@ function Creation({ list, close }: { list: Place; close(): void }) {
         <p>This secret signs its requests. Copy it now: it is not shown again.</p>
         <pre>{made.secret}</pre>
         <footer>
-          <button type="button" class="solid" onClick={() => go(made.place)}>
+          <button type="button" class="solid" onClick={() => go(made.path)}>
             Continue
           </button>
         </footer>
@@ -79,23 +83,25 @@ function Creation({ list, close }: { list: Place; close(): void }) {
   );
 }
 
-export const Create = ({ list }: { list: Place }) => (
+export const Create = ({ list }: { list: PagePath }) => (
   <DialogButton title={`New ${nounOf(list.at(-1))}`} tone="solid" isWide>
     {(close) => <Creation list={list} close={close} />}
   </DialogButton>
 );
 
-function Deletion({ place, close }: { place: Place; close(): void }) {
+function Deletion({ path, close }: { path: PagePath; close(): void }) {
   const [messages, setMessages] = useState('');
-  const kind = place.at(-2) ?? '';
+  const kind = path.at(-2) ?? '';
   async function remove(): Promise<void> {
-    await call('DELETE', place, { query: { messages } });
-    go(place.slice(0, -1));
+    await memberOf(path).delete({
+      messages: (messages || undefined) as 'move' | 'discard' | undefined,
+    });
+    go(path.slice(0, -1));
   }
   return (
     <Confirm verb="Delete" act={remove} close={close}>
       <p>
-        <strong>{place.at(-1)}</strong> and its settings will be gone for good.
+        <strong>{path.at(-1)}</strong> and its settings will be gone for good.
       </p>
       {/^(buses|destinations|subscriptions|engines|links)$/.test(kind) && (
         <label class="option">
@@ -113,8 +119,8 @@ function Deletion({ place, close }: { place: Place; close(): void }) {
   );
 }
 
-export const Delete = ({ place }: { place: Place }) => (
-  <DialogButton label="Delete" title={`Delete this ${nounOf(place.at(-2))}?`} tone="danger">
-    {(close) => <Deletion place={place} close={close} />}
+export const Delete = ({ path }: { path: PagePath }) => (
+  <DialogButton label="Delete" title={`Delete this ${nounOf(path.at(-2))}?`} tone="danger">
+    {(close) => <Deletion path={path} close={close} />}
   </DialogButton>
 );

@@ -44,29 +44,29 @@ export function PropertiesInput({ value = {}, set, label, id }: InputProps<Prope
       {rows.map((row, index) => {
         const edit = (part: keyof Row) => (given: unknown) =>
           put(rows.with(index, { ...row, original: undefined, [part]: given }));
-        const place = `property ${index + 1}`;
+        const path = `property ${index + 1}`;
         return (
           <div class="row" key={index}>
             <TextInput
-              label={`Name of ${place}`}
+              label={`Name of ${path}`}
               placeholder="Name"
               value={row.name}
               set={edit('name')}
             />
             <Choice
-              label={`Type of ${place}`}
+              label={`Type of ${path}`}
               isRequired
               options={['number', ...propertyTypes]}
               value={row.type}
               set={edit('type')}
             />
             <TextInput
-              label={`Value of ${place}`}
+              label={`Value of ${path}`}
               placeholder="Value"
               value={row.text}
               set={edit('text')}
             />
-            <Remove label={place} remove={() => put(rows.toSpliced(index, 1))} />
+            <Remove label={path} remove={() => put(rows.toSpliced(index, 1))} />
           </div>
         );
       })}

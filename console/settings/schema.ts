@@ -1,4 +1,4 @@
-import { get, type Place } from '../api/call.ts';
+import { busway } from '../api/client.ts';
 
 /** As much of JSON Schema as the broker's settings use. */
 export interface Schema {
@@ -18,6 +18,7 @@ export interface Schema {
 export type Values = Record<string, unknown>;
 
 interface Operation {
+  operationId: string;
   requestBody?: { content: Record<string, { schema: Schema }> };
 }
 
@@ -37,13 +38,13 @@ function resolved(schema: Schema, named: Record<string, Schema>): Schema {
 
 let openApi: OpenApi | undefined;
 
-/** The fields of a route's body. A place has a name wherever the route has a parameter. */
-export async function bodyFields(method: 'patch' | 'post', place: Place) {
-  openApi ??= await get<OpenApi>(['openapi.json']);
-  const wanted = `/v1/${place.map((part, index) => (index % 2 ? '{}' : part)).join('/')}`;
-  const [, route] =
-    Object.entries(openApi.paths).find(([path]) => path.replace(/\{\w+\}/g, '{}') === wanted) ?? [];
-  const body = route?.[method]?.requestBody?.content['application/json']?.schema;
+/** The fields of an operation's body. */
+export async function bodyFields(operationId: string) {
+  openApi ??= await busway.openApi<OpenApi>();
+  const operation = Object.values(openApi.paths)
+    .flatMap((methods) => Object.values(methods))
+    .find((one) => one.operationId === operationId);
+  const body = operation?.requestBody?.content['application/json']?.schema;
   const fields = body && resolved(body, openApi.components.schemas).properties;
   if (!fields) throw new Error('The broker has no such settings.');
   return fields;

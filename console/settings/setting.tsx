@@ -1,5 +1,5 @@
 import { SYSTEM_EXCEPTIONS } from '../../shared/api/values/names.ts';
-import type { DestinationName } from '../api/places.ts';
+import type { DestinationName } from '../api/destinations.ts';
 import { shown } from '../ui/words.ts';
 import type { Draft } from './draft.ts';
 import { ExceptionInput, RetryInput } from './exception-input.tsx';

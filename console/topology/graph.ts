@@ -9,14 +9,14 @@ import {
   isAlias,
   isBrokersOwn,
   nameText,
-} from '../api/places.ts';
+} from '../api/destinations.ts';
 
 export interface Node {
   id: string;
   kind: string;
   name: string;
   /** Its page, within the bus. */
-  place?: string[];
+  path?: string[];
 }
 
 /** Messages go this way. */
@@ -32,16 +32,16 @@ export interface Configured {
   bridges: BridgeView[];
   mediations: MediationView[];
   grants: GrantView[];
-  consumers: { name: string; place: string[] }[];
+  consumers: { name: string; path: string[] }[];
 }
 
-export const idOf = (place: readonly string[]) => JSON.stringify(place);
+export const idOf = (path: readonly string[]) => JSON.stringify(path);
 
-const node = (kind: string, name: string, place?: string[]): Node => ({
-  id: idOf(place ?? [kind, name]),
+const node = (kind: string, name: string, path?: string[]): Node => ({
+  id: idOf(path ?? [kind, name]),
   kind,
   name,
-  place,
+  path,
 });
 const part = (kind: string, name: string) => node(kind, name, [`${kind}s`, name]);
 const subscriptionNode = (space: string, name: string) =>
@@ -62,11 +62,11 @@ export function graphOf(configured: Configured) {
   const named = (name: DestinationName): Node =>
     typeof name === 'string'
       ? (nodes.get(idOf(['destinations', name])) ?? node('missing', name))
-      : { ...node('overALink', nameText(name)), place: ['links', name.bus] };
+      : { ...node('overALink', nameText(name)), path: ['links', name.bus] };
 
-  function joinPath(from: Node, path: DestinationName[] = [], how: string): void {
-    for (const [index, step] of path.entries())
-      join(from, named(step), path.length > 1 ? `${how}, step ${index + 1}` : how);
+  function joinPath(from: Node, steps: DestinationName[] = [], how: string): void {
+    for (const [index, step] of steps.entries())
+      join(from, named(step), steps.length > 1 ? `${how}, step ${index + 1}` : how);
   }
 
   function joinDelivery(
@@ -115,14 +115,14 @@ export function graphOf(configured: Configured) {
   }
   for (const { name, source, target } of bridges)
     join(named(source), named(target), `bridge ${name}`);
-  for (const { name, place } of consumers) {
-    const source = nodes.get(idOf(place));
+  for (const { name, path } of consumers) {
+    const source = nodes.get(idOf(path));
     if (source) join(source, node('consumer', name), 'attached');
   }
 
   /** A grant may cover every destination, so applications are found only for what is looked at. */
-  function applications({ place = [] }: Node, role: 'sender' | 'receiver'): Node[] {
-    const [kind, name = '', , subscription] = place;
+  function applications({ path = [] }: Node, role: 'sender' | 'receiver'): Node[] {
+    const [kind, name = '', , subscription] = path;
     if (kind !== 'destinations' || (subscription && role === 'sender')) return [];
     const own = destinations.find((one) => one.name === name);
     const { owner } =

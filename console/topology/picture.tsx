@@ -1,16 +1,16 @@
 import { useState } from 'preact/hooks';
-import type { Place } from '../api/call.ts';
 import { useLoad } from '../api/hooks.ts';
-import { busOf } from '../api/places.ts';
+import type { PagePath } from '../api/page-paths.ts';
+import { busOf } from '../api/page-paths.ts';
 import { href } from '../ui/route.ts';
 import { Loaded } from '../ui/states.tsx';
 import { number, words } from '../ui/words.ts';
 import { type Graph, idOf, type Node } from './graph.ts';
-import { survey } from './survey.ts';
+import { loadTopology } from './load.ts';
 
 interface Props {
   graph: Graph;
-  bus: Place;
+  bus: PagePath;
   side: 'from' | 'to';
   node: Node;
   /** The way from the centre, so that a loop is drawn once. */
@@ -30,7 +30,7 @@ function Branch({ how, ...props }: Props & { how: string }) {
           <small>
             {words(node.kind)} · {how}
           </small>
-          {node.place ? <a href={href([...bus, ...node.place])}>{node.name}</a> : node.name}
+          {node.path ? <a href={href([...bus, ...node.path])}>{node.name}</a> : node.name}
         </div>
         {hasMore && (
           <button
@@ -73,12 +73,12 @@ function Branches(props: Props) {
   );
 }
 
-export function Topology({ place }: { place: Place }) {
+export function Topology({ path }: { path: PagePath }) {
   return (
-    <Loaded from={useLoad(place, () => survey(place))}>
+    <Loaded from={useLoad(path, () => loadTopology(path))}>
       {({ graph, hidden }) => {
-        const node = graph.nodes.get(idOf(place.slice(2)));
-        const shared = node && { graph, node, bus: busOf(place), trail: [] };
+        const node = graph.nodes.get(idOf(path.slice(2)));
+        const shared = node && { graph, node, bus: busOf(path), trail: [] };
         return (
           <>
             {hidden.length > 0 && (

@@ -1,27 +1,27 @@
 import type { ComponentChildren } from 'preact';
 import { useEffect } from 'preact/hooks';
-import type { Place } from '../api/call.ts';
-import { destinationAt } from '../api/places.ts';
+import type { PagePath } from '../api/page-paths.ts';
+import { destinationAt } from '../api/page-paths.ts';
 import { href } from './route.ts';
 import { words } from './words.ts';
 
 interface HeadingProps {
   title: string;
   /** What the page shows. The links above the title lead to what that is in. */
-  place: Place;
+  path: PagePath;
   badges?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-export function Heading({ title, place, badges, children }: HeadingProps) {
+export function Heading({ title, path, badges, children }: HeadingProps) {
   useEffect(() => {
     document.title = `${title} · Busway`;
   }, [title]);
   return (
     <header class="heading">
       <nav aria-label="Breadcrumbs">
-        {place.slice(0, -1).map((name, index) => (
-          <a key={index} href={href(place.slice(0, index + 1))}>
+        {path.slice(0, -1).map((name, index) => (
+          <a key={index} href={href(path.slice(0, index + 1))}>
             {index % 2 ? name : words(name)}
           </a>
         ))}
@@ -34,17 +34,17 @@ export function Heading({ title, place, badges, children }: HeadingProps) {
 }
 
 interface LinksProps {
-  place: Place;
+  path: PagePath;
   names: string[];
   current?: string;
 }
 
-export const Links = ({ place, names, current }: LinksProps) => (
+export const Links = ({ path, names, current }: LinksProps) => (
   <>
     {names.map((name) => (
       <a
         key={name}
-        href={href([...place, name])}
+        href={href([...path, name])}
         aria-current={name === current ? 'page' : undefined}
       >
         {words(name)}
@@ -53,15 +53,15 @@ export const Links = ({ place, names, current }: LinksProps) => (
   </>
 );
 
-/** To a destination on the bus that `place` is on, or to one of its subscriptions. */
+/** To a destination on the bus that `path` is on, or to one of its subscriptions. */
 export const SourceLink = ({
-  place,
+  path,
   to: { destination, subscription },
 }: {
-  place: Place;
+  path: PagePath;
   to: { destination: string; subscription?: string };
 }) => (
-  <a href={href(destinationAt(place, destination, subscription))}>
+  <a href={href(destinationAt(path, destination, subscription))}>
     {destination}
     {subscription && ` › ${subscription}`}
   </a>

@@ -1,13 +1,14 @@
 import { useEffect, useState } from 'preact/hooks';
-import { type Place, type Query, searchOf } from '../api/call.ts';
+import type { PagePath, Query } from '../api/page-paths.ts';
+import { searchOf } from '../api/page-paths.ts';
 
-// The page's place is in the fragment, so the server has only one page to serve.
+// The page's path is in the fragment, so the server has only one page to serve.
 
-export const href = (place: Place, query?: Query) =>
-  `#/${place.map(encodeURIComponent).join('/')}${searchOf(query)}`;
+export const href = (path: PagePath, query?: Query) =>
+  `#/${path.map(encodeURIComponent).join('/')}${searchOf(query)}`;
 
-export function go(place: Place, query?: Query): void {
-  location.hash = href(place, query);
+export function go(path: PagePath, query?: Query): void {
+  location.hash = href(path, query);
 }
 
 function decoded(segment: string): string {
@@ -19,9 +20,9 @@ function decoded(segment: string): string {
 }
 
 function currentRoute() {
-  const [path = '', search] = location.hash.slice(1).split('?');
+  const [names = '', search] = location.hash.slice(1).split('?');
   const query: Record<string, string | undefined> = Object.fromEntries(new URLSearchParams(search));
-  return { place: path.split('/').filter(Boolean).map(decoded), query };
+  return { path: names.split('/').filter(Boolean).map(decoded), query };
 }
 
 export function useRoute() {

@@ -1,5 +1,5 @@
 import type { ComponentChildren } from 'preact';
-import type { Page } from '../api/call.ts';
+import type { Page } from '../../client/admin/listing.ts';
 import type { Loading } from '../api/hooks.ts';
 import { words } from './words.ts';
 

@@ -1,6 +1,11 @@
-import type { ErrorCode, ErrorDetails } from '../shared/errors.ts';
+import type { ErrorCode } from '../shared/errors.ts';
+import type { Call, Connection } from './admin/connection.ts';
+import type { Problem } from './admin/error.ts';
+import { BuswayError } from './admin/error.ts';
 import { type CredentialOptions, type Signer, signerFor } from './credentials.ts';
 import { exchange, type HttpAnswer } from './exchange.ts';
+import { isInDoubt, isTransient } from './failures.ts';
+import { pause } from './pause.ts';
 
 export interface ConnectionOptions extends CredentialOptions {
   /** Default: `BUSWAY_URL`, or else the local server at its usual port. */
@@ -9,81 +14,7 @@ export interface ConnectionOptions extends CredentialOptions {
   retryMs?: number;
 }
 
-/** What the broker refused, or `Unreachable` if no answer came. */
-export class BuswayError extends Error {
-  override readonly name = 'BuswayError';
-  readonly code: ErrorCode | 'Unreachable';
-  /** Zero if there was no answer. */
-  readonly status: number;
-  /** With `LeaseLost`: the receipts that were no longer held. */
-  readonly lost: string[];
-  /** With `InvalidSelector`: where the fault is, from 1. */
-  readonly position?: number;
-  /** With a malformed MQRFH or MQRFH2: where the fault is, in bytes from 0. */
-  readonly offset?: number;
-  /** Whether an earlier attempt at the same call may have taken effect. */
-  isRepeat = false;
-
-  constructor(problem: Problem, options?: ErrorOptions) {
-    super(problem.detail, options);
-    this.code = problem.code;
-    this.status = problem.status;
-    this.lost = problem.lost ?? [];
-    this.position = problem.position;
-    this.offset = problem.offset;
-  }
-}
-
-interface Problem extends ErrorDetails {
-  code: BuswayError['code'];
-  status: number;
-  detail: string;
-}
-
-export interface Call {
-  method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
-  path: string;
-  query?: Record<string, string | number | boolean | undefined>;
-  /** A string is JSON already. */
-  body?: object | string | Uint8Array;
-  headers?: Record<string, string | undefined>;
-  /** Ends the waiting between attempts. An attempt under way is left to finish. */
-  signal?: AbortSignal;
-}
-
 const DEFAULT_URL = 'http://127.0.0.1:7070';
-
-export const isTransient = (error: unknown): error is BuswayError =>
-  error instanceof BuswayError &&
-  [0, 429, 502, 503, 504].includes(error.status) &&
-  error.code !== 'ReplyTimedOut';
-
-/** Whether a connection failed before anything was sent. A name with several addresses fails once for each. */
-function isUnsent(cause: unknown): boolean {
-  if (cause instanceof AggregateError) return cause.errors.every(isUnsent);
-  return ['connect', 'getaddrinfo'].includes((cause as NodeJS.ErrnoException)?.syscall ?? '');
-}
-
-/** Whether a failed call may have taken effect all the same. */
-export const isInDoubt = (error: unknown): boolean =>
-  error instanceof BuswayError &&
-  (error.isRepeat ||
-    (error.status === 0
-      ? !isUnsent(error.cause)
-      : error.status >= 500 && error.code !== 'EngineStopped'));
-
-/** Resolves early if the signal aborts. */
-export function pause(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = () => {
-      clearTimeout(timer);
-      signal?.removeEventListener('abort', end);
-      resolve();
-    };
-    const timer = setTimeout(end, signal?.aborted ? 0 : ms);
-    signal?.addEventListener('abort', end);
-  });
-}
 
 const GATEWAY_CODES: Record<number, ErrorCode> = {
   401: 'Unauthenticated',
@@ -100,7 +31,8 @@ function problemIn({ status, headers, text }: HttpAnswer, url: URL): Problem {
   return { code, status: status === 500 ? 503 : status, detail };
 }
 
-export class Connection {
+/** Signs each request, sends it with `node:http`, and repeats it through an outage. */
+export class NodeConnection implements Connection {
   readonly #url: string;
   readonly #sign: Signer;
   readonly #retryMs: number;

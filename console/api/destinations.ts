@@ -1,6 +1,5 @@
 import type { AliasView, DestinationView } from '../../shared/api/schemas/destinations.ts';
 import { SYSTEM_EXCEPTIONS } from '../../shared/api/values/names.ts';
-import type { Place } from './call.ts';
 
 export type Destination = DestinationView | AliasView;
 export type DestinationName = string | { bus: string; destination: string };
@@ -11,16 +10,6 @@ export const isAlias = (destination: Destination): destination is AliasView =>
 /** A link's queue, or an engine's exception destination. */
 export const isBrokersOwn = (source: { type?: string; name: string }) =>
   source.type === 'link' || source.name.startsWith(SYSTEM_EXCEPTIONS);
-
-export const busOf = (place: Place) => place.slice(0, 2);
-
-/** A destination on the bus that `place` is on. */
-export const destinationAt = (place: Place, name: string, subscription?: string): Place => [
-  ...busOf(place),
-  'destinations',
-  name,
-  ...(subscription ? ['subscriptions', subscription] : []),
-];
 
 export const nameText = (name: DestinationName) =>
   typeof name === 'string' ? name : `${name.destination} on ${name.bus}`;

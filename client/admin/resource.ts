@@ -1,5 +1,4 @@
-import { listed } from '../shared/api/values/cursors.ts';
-import type { Call, Connection } from './connection.ts';
+import type { Connection } from './connection.ts';
 
 /** Null clears a setting. */
 export type Changes<Settings> = { [Name in keyof Settings]?: Settings[Name] | null };
@@ -56,14 +55,3 @@ export class Resource<View, Settings> {
     return { ...this.#implied, ...settings };
   }
 }
-
-/** Follows the cursor of a list to its end. */
-export const pages = <Item>(
-  connection: Connection,
-  path: string,
-  field: string,
-  query: Call['query'] = { limit: 1000 },
-) =>
-  listed<Item>(field, (cursor) =>
-    connection.call({ method: 'GET', path, query: { ...query, cursor } }),
-  );

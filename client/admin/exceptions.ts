@@ -3,11 +3,11 @@ import type {
   ExceptionsCount,
   ExceptionsCountQuery,
   ExceptionsQuery,
-} from '../shared/api/schemas/inspection.ts';
-import { answersTo } from '../shared/api/values/cursors.ts';
+} from '../../shared/api/schemas/inspection.ts';
+import { answersTo } from '../../shared/api/values/cursors.ts';
 import { type BulkOptions, type BulkResult, postInBulk } from './bulk.ts';
 import type { Connection } from './connection.ts';
-import { pages } from './resource.ts';
+import { listing } from './listing.ts';
 
 type Options = Omit<BulkOptions, 'queuePoint' | 'mediationPoint'>;
 
@@ -23,7 +23,7 @@ export class Exceptions {
 
   /** Yields them without taking them. `limit` is the size of a page. */
   browse(options: Omit<ExceptionsQuery, 'cursor'> = {}) {
-    return pages<DeadLetter>(this.#connection, this.#path, 'messages', options);
+    return listing<DeadLetter>(this.#connection, this.#path, 'messages', options);
   }
 
   async count(options: Omit<ExceptionsCountQuery, 'cursor'> = {}): Promise<number> {
@@ -37,10 +37,10 @@ export class Exceptions {
   }
 
   purge(options: Options = {}): Promise<BulkResult> {
-    return postInBulk(this.#connection, `${this.#path}/purge`, options);
+    return postInBulk(this.#connection, this.#path, 'purge', options);
   }
 
   redrive(options: Options = {}): Promise<BulkResult> {
-    return postInBulk(this.#connection, `${this.#path}/redrive`, options);
+    return postInBulk(this.#connection, this.#path, 'redrive', options);
   }
 }

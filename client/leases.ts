@@ -1,5 +1,5 @@
 import type { ReceiveAnswer } from '../shared/api/schemas/delivery.ts';
-import { BuswayError } from './connection.ts';
+import { BuswayError } from './admin/error.ts';
 import type { Message } from './message.ts';
 import { settledListeners } from './session.ts';
 

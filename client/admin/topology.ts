@@ -1,5 +1,5 @@
-import type { EngineSettings, EngineView } from '../shared/api/schemas/buses.ts';
-import type { PointView } from '../shared/api/schemas/points.ts';
+import type { EngineSettings, EngineView } from '../../shared/api/schemas/buses.ts';
+import type { PointView } from '../../shared/api/schemas/points.ts';
 import type { Connection } from './connection.ts';
 import { Resource } from './resource.ts';
 
