@@ -1,6 +1,10 @@
-import { hasSetting } from '../../shared/api/settings/destination-types.ts';
+import { type Descriptors, sections } from '../../shared/api/settings/descriptor.ts';
+import { destinationDescriptors, hasSetting } from '../../shared/api/settings/destination-types.ts';
+import { linkTerms } from '../../shared/api/settings/link.ts';
+import { policyTerms } from '../../shared/api/settings/policy.ts';
+import { subscriptionTerms } from '../../shared/api/settings/subscription.ts';
 
-// Which settings a form shows, and where. The schemas say all the rest.
+// Which settings a form shows, and where. The descriptors and the schemas say all the rest.
 
 /** The broker takes these back in an edit, but does not let them change. */
 const REPORTED: Record<string, string[]> = {
@@ -18,27 +22,21 @@ export const appliesTo = (type: unknown, name: string) =>
   (!/^(sources|overrides|effective)$/.test(name) &&
     hasSetting(type === 'link' ? 'queue' : String(type), name));
 
-const SECTIONS: Record<string, RegExp> = {
-  'Sending and receiving':
-    /^(send|receive)Allowed$|xclusive|^consumerTimeout|Order$|^orderScope|^propertyControl|^index|^temporary/,
-  'Quality of service': /^defaultPriority|eliability$|^overrideOf/,
-  'Failed deliveries': /^maxFailed|^exceptionDestination|^blockedRetry|edelivery/,
-  'Limits and expiry': /^max(Messages|Bytes)$|^overflow|^flowControl|^expiration|^onExpiry/,
-  'Points and mediation': /^engines$|^mediation|Points$|^contextProperties/,
-  'Routing and transports': /RoutingPath$|^reply|^(push|import|export|channel|topicPolicies)$/,
-  'Access, audit and trace': /^(secure|trace)$|^(inherit|delegate|audit|topicAccess|topicRole)/,
+const descriptors: Descriptors = {
+  ...linkTerms,
+  ...policyTerms,
+  ...subscriptionTerms,
+  ...destinationDescriptors,
 };
 
 const FIRST = ['name', 'pattern', 'uuid', 'type', 'description', 'target', 'targetBus', 'topic'];
 const rank = (name: string) => (FIRST.includes(name) ? FIRST.indexOf(name) : FIRST.length);
 
-/** A short form has one section. A setting that no section claims is among the general ones. */
+/** A short form has one section. A field with no descriptor is among the general ones. */
 export function sectionsOf(names: string[]): [title: string, names: string[]][] {
-  const titleOf = (name: string) =>
-    (names.length > 10 && Object.keys(SECTIONS).find((title) => SECTIONS[title]?.test(name))) ||
-    'General';
+  const titleOf = (name: string) => (names.length > 10 && descriptors[name]?.section) || 'General';
   const sorted = names.toSorted((a, b) => rank(a) - rank(b));
-  return ['General', ...Object.keys(SECTIONS)]
+  return sections
     .map((title): [string, string[]] => [title, sorted.filter((name) => titleOf(name) === title)])
     .filter(([, some]) => some.length > 0);
 }

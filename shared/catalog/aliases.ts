@@ -1,4 +1,4 @@
-import { aliasOverrides } from '../api/settings/destination-types.ts';
+import { aliasOverrides, queueSettingsWhere } from '../api/settings/queue.ts';
 import { levelOf } from '../api/values/reliability.ts';
 import type { Named } from '../api/values/routing-paths.ts';
 import type { BusRecord } from './buses.ts';
@@ -14,7 +14,7 @@ export const targetOf = ({ name, settings }: DestinationRecord, bus: BusRecord):
 export const within = (points: Point[], names: string[] | undefined) =>
   names ? points.filter(({ name }) => names.includes(name)) : points;
 
-const GATES = ['sendAllowed', 'receiveAllowed'] as const;
+const GATES = queueSettingsWhere((one) => one.isGate);
 
 /** A queue as callers of the first alias see it. The first setting along the chain wins, but so does any closed gate. */
 export function seenThrough(aliases: DestinationRecord[], destination: Destination): Destination {

@@ -1,4 +1,8 @@
 import type { QueueSettings, TopicPolicy } from '../api/schemas/destinations.ts';
+import { namesOf, on } from '../api/settings/descriptor.ts';
+import { bestOffer, type Offer } from '../api/settings/precedence.ts';
+import { descriptorOf, queueDescriptors } from '../api/settings/queue.ts';
+import { topicWildcards } from '../api/settings/topic-space.ts';
 import {
   ONE_LEVEL,
   parseTopicPattern,
@@ -17,21 +21,21 @@ export interface TopicRules {
   exports: string[];
 }
 
-const SMALLEST_WINS = ['maxMessages', 'maxBytes', 'flowControlBytes', 'expirationMs'] as const;
+const SET_BY_TOPIC = namesOf(on(queueDescriptors, 'topicPolicy'));
 
 export const syntaxOf = ({ record }: Pick<Destination, 'record'>): TopicSyntax =>
-  record.settings.topicSyntax ?? 'sib';
+  record.settings.topicSyntax ?? topicWildcards.topicSyntax.default;
 
 function merge({ settings: own }: DestinationRecord, policies: TopicPolicy[]): TopicRules {
   const settings: TopicRules['settings'] = {};
-  for (const name of SMALLEST_WINS) {
-    const values = policies.flatMap((policy) => policy[name] || []);
-    if (values.length > 0) settings[name] = Math.min(...values);
+  for (const name of SET_BY_TOPIC) {
+    const { precedence, default: byDefault } = descriptorOf(name);
+    const offers = policies.flatMap((policy): Offer<unknown>[] =>
+      policy[name] === undefined ? [] : [[policy[name], policy.topic]],
+    );
+    const best = bestOffer(precedence, offers, byDefault);
+    if (best) Object.assign(settings, { [name]: best[0] });
   }
-  const overflow = (['rejectIncoming', 'discardOld'] as const).find((value) =>
-    policies.some((p) => p.overflowPolicy === value),
-  );
-  if (overflow) settings.overflowPolicy = overflow;
   const channel = policies.find((policy) => policy.channel)?.channel ?? own.channel;
   return {
     settings,

@@ -1,6 +1,7 @@
 import { exportsOf } from '../../api/schemas/destination-settings.ts';
-import { type QueueSettings, queueSettings } from '../../api/schemas/destinations.ts';
+import type { QueueSettings } from '../../api/schemas/destinations.ts';
 import { destinationTypes, hasSetting } from '../../api/settings/destination-types.ts';
+import { queueDescriptors } from '../../api/settings/queue.ts';
 import { isWildcard } from '../../api/values/name-patterns.ts';
 import { isSystemName, REPLY_QUEUES } from '../../api/values/names.ts';
 import { levelOf, reliabilities } from '../../api/values/reliability.ts';
@@ -36,10 +37,11 @@ export function checkType(
   type: DestinationRecord['type'],
   settings: DestinationRecord['settings'],
 ): void {
-  const { noun, has } = destinationTypes[type] ?? {};
+  const { noun, holdsMessages } = destinationTypes[type] ?? {};
   // What a view shows as off may be sent back.
   const isWrong = ([name, value]: [string, unknown]) =>
-    !hasSetting(type, name) && (has || !(name in queueSettings) || (value && String(value) !== ''));
+    !hasSetting(type, name) &&
+    (!holdsMessages || !(name in queueDescriptors) || (value && String(value) !== ''));
   const [wrong] = Object.entries(settings).find(isWrong) ?? [];
   if (wrong) throw invalid(`${wrong}: ${noun} does not have this setting.`);
 }

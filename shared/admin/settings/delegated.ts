@@ -1,60 +1,27 @@
-import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
+import { type Descriptor, namesOf, on, where } from '../../api/settings/descriptor.ts';
+import { destinationDescriptors } from '../../api/settings/destination-types.ts';
+import { queueDescriptors, queueSettingsWhere } from '../../api/settings/queue.ts';
+import { subscriptionTerms } from '../../api/settings/subscription.ts';
 
-// The settings that take less than the bus's administrator. One belongs here only if it cannot widen
-// who reads or sends, and cannot lead outside the bus. Those that name another destination also take
-// the role sender there.
+// The settings that take another role than the bus's administrator, by each descriptor's `changedBy`.
 
-type Names = (keyof DestinationSettings)[];
-
-/** With these a subscriber could hold up the publishers, so they take the topic space's administrator. */
-export const LIMITS: Names = ['maxMessages', 'maxBytes', 'overflowPolicy', 'flowControlBytes'];
-
-const OF_ANY_QUEUE: Names = [
-  ...LIMITS,
-  'description',
-  'engines',
-  'maxFailedDeliveries',
-  'exceptionDestination',
-  'blockedRetryTimeoutMs',
-  'persistRedeliveryCount',
-  'redeliveryDelayMs',
-  'redeliveryBackoff',
-  'receiveAllowed',
-  'receiveExclusive',
-  'exclusivePolicy',
-  'consumerTimeoutMs',
-  'expirationMs',
-  'onExpiry',
-  'propertyControl',
-  'maintainStrictMessageOrder',
-  'orderScope',
-];
+const isDelegated = ({ changedBy }: Descriptor) =>
+  changedBy === 'owner' || changedBy === 'destinationAdmin';
 
 /** What a destination's administrator, or a temporary queue's creator, may change. */
-export const OF_A_DESTINATION: Names = [
-  ...OF_ANY_QUEUE,
-  'defaultPriority',
-  'reliability',
-  'maxReliability',
-  'overrideOfQOSByProducerAllowed',
-  'sendAllowed',
-  'defaultForwardRoutingPath',
-  'replyDestination',
-  'replyDestinationBus',
-  'indexCorrelationId',
-  'topicSyntax',
-  'temporary',
-];
+export const OF_A_DESTINATION = namesOf(where(destinationDescriptors, isDelegated));
 
 /** What a subscription's owner, or its administrator, may change. */
-export const OF_A_SUBSCRIPTION: Names = [
-  ...OF_ANY_QUEUE,
-  'topic',
-  'selector',
-  'consumer',
-  'noLocal',
-  'durable',
-  'shared',
-  'publishProperties',
-  'deliverTo',
+export const OF_A_SUBSCRIPTION = [
+  ...namesOf(where({ ...on(queueDescriptors, 'subscription'), ...subscriptionTerms }, isDelegated)),
+  // It follows `shared`.
+  'receiveExclusive',
 ];
+
+/** On a subscription, these also take the topic space's administrator. */
+export const OF_THE_TOPIC_SPACE = queueSettingsWhere((one) => one.changedBy === 'destinationAdmin');
+
+/** These take the audit administrator, and no other role. */
+export const OF_THE_AUDIT = namesOf(
+  where(destinationDescriptors, (one) => one.changedBy === 'auditAdmin'),
+);

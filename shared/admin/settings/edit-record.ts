@@ -1,5 +1,6 @@
 import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
-import { fixedDefaults, settleScopes } from '../../api/schemas/destination-settings.ts';
+import { settleScopes } from '../../api/schemas/destination-settings.ts';
+import { fixedDefaults } from '../../api/settings/destination-types.ts';
 import { identityIn } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import type { DestinationRecord, OrderPeriod } from '../../catalog/destination-records.ts';
@@ -31,7 +32,7 @@ const OWNERSHIP = ['owner', 'isAdministered', 'via'] as const;
 
 function keepFixed(settings: DestinationSettings, { type, settings: before }: DestinationRecord) {
   const byDefault = fixedDefaults(type, before.temporary);
-  for (const name of Object.keys(byDefault) as (keyof typeof byDefault)[]) {
+  for (const name of Object.keys(byDefault) as (keyof DestinationSettings)[]) {
     checkUnchanged(
       { [name]: settings[name]?.toString() },
       { [name]: String(before[name] ?? byDefault[name]) },

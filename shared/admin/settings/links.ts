@@ -1,7 +1,9 @@
 import { forbidden } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
-import { type LinkSettings, type LinkView, linkInherits } from '../../api/schemas/links.ts';
+import type { LinkSettings, LinkView } from '../../api/schemas/links.ts';
+import { linkTerms } from '../../api/settings/link.ts';
+import { linkInherits } from '../../api/settings/queue.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { linkQueueName } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
@@ -32,7 +34,7 @@ import type { Disposal } from './tombstone.ts';
 const addressOfLink = (bus: string, name: string) => ({ bus, destination: linkQueueName(name) });
 
 async function versionedLink(broker: Broker, link: Destination): Promise<Versioned<LinkView>> {
-  const { address, paused = false } = link.record.settings;
+  const { address, paused = linkTerms.paused.default } = link.record.settings;
   const { setback } = (await readRetryState(broker, link.point))?.value ?? {};
   const view: LinkView = {
     name: foreignBusOf(link),

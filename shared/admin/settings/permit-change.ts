@@ -8,7 +8,9 @@ import { type Rights, rightsOf } from '../../access/rights.ts';
 import { isOwner, may } from '../../access/roles.ts';
 import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 import { settleScopes } from '../../api/schemas/destination-settings.ts';
-import { accessDefaults } from '../../api/settings/destination-types.ts';
+import { aliasTerms } from '../../api/settings/alias.ts';
+import { valuesOf } from '../../api/settings/descriptor.ts';
+import { topicAccess } from '../../api/settings/topic-space.ts';
 import { type Caller, userOf } from '../../api/values/callers.ts';
 import { soleTopicOf } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
@@ -24,13 +26,20 @@ import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { differences } from '../../collections.ts';
 import { applyEdit, type Edit } from '../../records/edits.ts';
 import { picked } from '../../validation/fields.ts';
-import { LIMITS, OF_A_DESTINATION, OF_A_SUBSCRIPTION } from './delegated.ts';
+import {
+  OF_A_DESTINATION,
+  OF_A_SUBSCRIPTION,
+  OF_THE_AUDIT,
+  OF_THE_TOPIC_SPACE,
+} from './delegated.ts';
 
 // Who may change which setting. Some would otherwise be a way around a role.
 
+const accessDefaults = valuesOf({ ...topicAccess, ...aliasTerms }, 'default');
+
 /** Whether a setting takes less than the bus's administrator. The audit's has a rule of its own. */
 const isDelegated = (name: string, list: string[]) =>
-  name === 'auditAllowed' || list.includes(name);
+  OF_THE_AUDIT.includes(name) || list.includes(name);
 
 export function mayCreateTemporary(rights: Rights, name: string): boolean {
   return rights.onName('creator', name, { defaults: name.startsWith('_Q.') });
@@ -86,7 +95,7 @@ export async function permittedEdit(
     const name = changed.find((one) => names.includes(one));
     if (name) throw forbidden(rights, `${need} to change ${name}`);
   };
-  if (!rights.onBus('auditAdmin')) refuseAny(['auditAllowed'], 'the role auditAdmin on the bus');
+  if (!rights.onBus('auditAdmin')) refuseAny(OF_THE_AUDIT, 'the role auditAdmin on the bus');
   // Stored, an inherited value would no longer follow what it is inherited from.
   const permitted = () => {
     const free = Object.entries(edit.settings).filter(([name]) => !locked.has(name));
@@ -100,14 +109,14 @@ export async function permittedEdit(
   };
   if (rights.onBus('admin')) return permitted();
 
-  // Who may come this far with a subscription has been settled at the door.
+  // Who may come this far with a subscription was settled when the request was authorized.
   if (!space && !read) {
     const isCreator = type === 'queue' && settings.temporary && mayCreateTemporary(rights, key.sk);
     if (!isCreator && !rights.onName('admin', key.sk))
       throw lacksRole(rights, 'admin', { destination: key.sk });
   } else if (!space && !may(rights, 'admin', before)) {
     refuseAny(
-      changed.filter((name) => name !== 'auditAllowed'),
+      changed.filter((name) => !OF_THE_AUDIT.includes(name)),
       'the role admin',
     );
   }
@@ -120,7 +129,7 @@ export async function permittedEdit(
   if (space && !may(rights, 'admin', space)) {
     // What it gets is filtered by its owner's rights, which are not this caller's.
     const terms = read && !isOwner(rights, record) ? ['topic', 'selector'] : [];
-    refuseAny([...LIMITS, ...terms], 'the role admin for the topic space');
+    refuseAny([...OF_THE_TOPIC_SPACE, ...terms], 'the role admin for the topic space');
   }
   const { exceptionDestination, deliverTo, replyDestination, replyDestinationBus } =
     after.record.settings;

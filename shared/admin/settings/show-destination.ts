@@ -1,7 +1,13 @@
 import { rightsOf } from '../../access/rights.ts';
 import { may, mayUse } from '../../access/roles.ts';
 import type { AliasView, DestinationView } from '../../api/schemas/destinations.ts';
-import { aliasOverrides, topicAccessDefaults } from '../../api/settings/destination-types.ts';
+import { aliasTerms } from '../../api/settings/alias.ts';
+import { connections } from '../../api/settings/connections.ts';
+import { namesOf, valuesOf } from '../../api/settings/descriptor.ts';
+import { lastly } from '../../api/settings/field-order.ts';
+import { placement } from '../../api/settings/placement.ts';
+import { aliasOverrides } from '../../api/settings/queue.ts';
+import { topicAccess } from '../../api/settings/topic-space.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import { requireBus } from '../../catalog/buses.ts';
@@ -17,6 +23,11 @@ import { readPage } from '../../records/pages.ts';
 import type { Paging } from '../../validation/fields.ts';
 import { picked } from '../../validation/fields.ts';
 
+const SHOWN_IF_SET = namesOf({
+  ...lastly(connections, ['channel', 'topicPolicies']),
+  ...placement,
+});
+
 function queueView(destination: Destination): DestinationView {
   const { name, uuid, bus, record, settings, sources, overrides } = destination;
   const { type, settings: own } = record;
@@ -29,12 +40,8 @@ function queueView(destination: Destination): DestinationView {
     engines: engines ?? [destination.point.engine.name],
     topicSyntax: isSpace ? syntaxOf(destination) : undefined,
     ...settings,
-    ...(isSpace && {
-      ...topicAccessDefaults,
-      ...picked(own, ['topicAccessCheckRequired', 'auditAllowed', 'topicRoleCuts']),
-    }),
-    ...picked(own, ['push', 'import', 'export', 'channel', 'topicPolicies']),
-    ...picked(own, ['mediation', 'mediationEngines', 'contextProperties', 'temporary']),
+    ...(isSpace && { ...valuesOf(topicAccess, 'default'), ...picked(own, namesOf(topicAccess)) }),
+    ...picked(own, SHOWN_IF_SET),
     sources,
     overrides,
   };
@@ -47,7 +54,9 @@ function aliasView({ name, type, uuid, settings }: DestinationRecord): AliasView
     useAllQueuePoints: queuePoints.length === 0,
     mediationPoints,
     useAllMediationPoints: mediationPoints.length === 0,
-    delegateAuthorizationCheckToTarget: settings.delegateAuthorizationCheckToTarget ?? true,
+    delegateAuthorizationCheckToTarget:
+      settings.delegateAuthorizationCheckToTarget ??
+      aliasTerms.delegateAuthorizationCheckToTarget.default,
   };
   return {
     name,

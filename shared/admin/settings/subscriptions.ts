@@ -1,7 +1,10 @@
 import { rightsOf } from '../../access/rights.ts';
 import { mayUse } from '../../access/roles.ts';
 import type { SubscriptionView } from '../../api/schemas/destinations.ts';
-import { subscriptionInherits } from '../../api/settings/destination-types.ts';
+import { namesOf, valuesOf } from '../../api/settings/descriptor.ts';
+import { lastly } from '../../api/settings/field-order.ts';
+import { subscriptionInherits } from '../../api/settings/queue.ts';
+import { subscriptionTerms } from '../../api/settings/subscription.ts';
 import { type Caller, userOf } from '../../api/values/callers.ts';
 import { parseTopicPattern } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
@@ -17,36 +20,29 @@ import { etagOf, type Versioned } from '../../records/edits.ts';
 import { readPage } from '../../records/pages.ts';
 import { type Paging, picked } from '../../validation/fields.ts';
 
+const TERMS = namesOf(
+  lastly(subscriptionTerms, [
+    'noLocal',
+    'publishProperties',
+    'consumer',
+    'deliverTo',
+    'push',
+    'engines',
+  ]),
+);
+
 export function versionedSubscription(destination: Destination): Versioned<SubscriptionView> {
   const { uuid, record, settings, sources, overrides } = destination;
-  const {
-    topic,
-    selector,
-    durable = true,
-    shared = false,
-    noLocal = false,
-    publishProperties = 'MSGPROP',
-    consumer,
-    deliverTo,
-  } = record.settings;
-
   const terms = {
-    topic,
-    selector,
-    durable,
-    shared,
-    noLocal,
-    publishProperties,
-    consumer,
-    deliverTo,
-    push: record.settings.push,
+    ...valuesOf(subscriptionTerms, 'default'),
+    ...record.settings,
     engines: [destination.point.engine.name],
   };
   const view = {
     name: record.name,
     uuid,
     owner: userOf(record.owner ?? ''),
-    ...terms,
+    ...picked(terms, TERMS),
     ...picked(settings, subscriptionInherits),
     sources: picked(sources, subscriptionInherits),
     overrides,

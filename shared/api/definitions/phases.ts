@@ -1,4 +1,6 @@
 import { grouped } from '../../collections.ts';
+import { destinationDescriptors } from '../settings/destination-types.ts';
+import { queueSettingsWhere } from '../settings/queue.ts';
 import { endsCopies, narrows, widened } from './filters.ts';
 import type { Item } from './items.ts';
 import { idOf, isExporter } from './items.ts';
@@ -36,19 +38,12 @@ export const phases = {
 export type Phase = keyof typeof phases;
 
 /** These discard messages, and pass from a policy to a destination, and on to a subscription. */
-const LIMITS = ['maxMessages', 'maxBytes', 'overflowPolicy', 'expirationMs', 'onExpiry'];
+const LIMITS: string[] = queueSettingsWhere((one) => one.canDiscard);
 
-/** The settings of access, each with the value that keeps nobody out, if it has one. */
-const OPEN: Record<string, boolean | null> = {
-  secure: false,
-  inheritDefaultRoles: true,
-  topicAccessCheckRequired: false,
-  topicRoleCuts: null,
-  delegateAuthorizationCheckToTarget: null,
-};
-
-const restricts = ({ setting, from, to }: Difference) =>
-  setting in OPEN && to !== OPEN[setting] && (to !== undefined || from === OPEN[setting]);
+function restricts({ setting, from, to }: Difference): boolean {
+  const { access } = destinationDescriptors[setting] ?? {};
+  return access !== undefined && to !== access.open && (to !== undefined || from === access.open);
+}
 
 /** A value is set from the inside out and cleared from the outside in, so none shows through that both files hide. */
 function phaseOfLimit({ kind }: Item, { from, to }: Difference): Phase {

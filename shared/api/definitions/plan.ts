@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { BrokerError, invalid, quoted } from '../../errors.ts';
 import type { Definitions } from '../schemas/definitions.ts';
-import { fixedDefaults } from '../schemas/destination-settings.ts';
+import { fixedDefaults } from '../settings/destination-types.ts';
 import type { Item, Name, Settings } from './items.ts';
 import {
   idOf,

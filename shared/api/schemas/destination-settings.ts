@@ -1,5 +1,4 @@
 import { invalid, quoted } from '../../errors.ts';
-import { DEFAULT_ENGINE } from '../values/names.ts';
 import type { TopicSyntax } from '../values/topic-syntax.ts';
 import type {
   AliasTerms,
@@ -50,12 +49,3 @@ export function settleScopes(
 export const exportsOf = (settings: DestinationSettings) => [
   ...new Set([settings, ...(settings.topicPolicies ?? [])].flatMap((one) => one.export ?? [])),
 ];
-
-/** These shape what is stored, so they keep the value that they had at creation. */
-export const fixedDefaults = (type: string, temporary = false) => ({
-  indexCorrelationId: temporary,
-  topicSyntax: 'sib',
-  durable: true,
-  temporary: false,
-  ...(type === 'subscription' && { engines: [DEFAULT_ENGINE] }),
-});

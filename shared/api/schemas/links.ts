@@ -1,52 +1,17 @@
 import * as z from 'zod/mini';
-import {
-  choice,
-  described,
-  editable,
-  name,
-  optional,
-  picked,
-  text,
-} from '../../validation/fields.ts';
+import { described, editable, optional, picked } from '../../validation/fields.ts';
+import { schemasOf } from '../settings/descriptor.ts';
+import { fieldTypes } from '../settings/field-types.ts';
+import { linkTerms as linkDescriptors, linkVariants } from '../settings/link.ts';
+import { linkInherits } from '../settings/queue.ts';
 import { queueSettings } from './destinations.ts';
 
-const linkTerms = {
-  address: described(
-    'The URL of a remote Busway. Left out, the bus is in this deployment.',
-    text(2048),
-  ),
-  apiKey: described(
-    'A key of the remote Busway. Never shown.',
-    z.string().check(z.regex(/^[!-~]{1,1024}$/, { error: 'Expected an API key.' })),
-  ),
-  remoteBus: described("What the bus is called where it is. Default: the link's name.", name),
-  knownAs: described(
-    "What that bus calls this one: the name of its link back. Default: this bus's name.",
-    name,
-  ),
-  paused: described('Whether messages are kept here for now.', z.boolean()),
-};
-
-/** What a link has of a queue's settings, for the messages that wait on it. */
-export const linkInherits = [
-  'description',
-  'sendAllowed',
-  'maxMessages',
-  'maxBytes',
-  'flowControlBytes',
-  'expirationMs',
-  'onExpiry',
-  'exceptionDestination',
-  'propertyControl',
-] as const;
+const linkTerms = schemasOf(linkDescriptors, fieldTypes);
 
 const linkSettings = {
   ...linkTerms,
   ...picked(queueSettings, linkInherits),
-  propertyControl: described(
-    'Which properties cross.',
-    choice(['NONE', 'ALL', 'COMPAT', 'MQ_COMPAT']),
-  ),
+  ...schemasOf(linkVariants, fieldTypes),
 };
 
 export const linkView = z.object({

@@ -1,16 +1,5 @@
 import * as z from 'zod/mini';
-import {
-  choice,
-  described,
-  editable,
-  fields,
-  integer,
-  name,
-  optional,
-  text,
-  topicText,
-} from '../../validation/fields.ts';
-import { presentation } from '../values/mq-options.ts';
+import { choice, described, editable, optional, text, topicText } from '../../validation/fields.ts';
 
 const transportSettings = {
   type: described('What is at the other end.', choice(['http', 'lambda', 'sqs', 'eventBridge'])),
@@ -31,18 +20,6 @@ const transportSettings = {
 
 export const transportView = z.object({ name: z.string(), ...transportSettings });
 export const transportEdit = editable(transportSettings, transportView);
-
-export const push = described(
-  'Has the broker deliver the messages to a transport.',
-  fields({
-    transport: name,
-    batchSize: optional('The most messages in one call. Default 1.', integer(1, 100)),
-    concurrency: optional('The most calls at once. Default 1.', integer(1, 32)),
-    ...presentation,
-  }),
-);
-
-export const transportNames = z.array(name).check(z.maxLength(8));
 
 export const importAnswer = z.object({
   imported: described('How many events the request held.', z.int()),
