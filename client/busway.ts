@@ -87,10 +87,10 @@ export class Busway extends BuswayAdmin implements AsyncDisposable {
   async close({ drainMs = 60_000 } = {}): Promise<void> {
     this.#closing.abort();
     const done = new AbortController();
-    const patience = pause(drainMs, done.signal);
+    const drainTimeout = pause(drainMs, done.signal);
     const drainAll = () =>
       Promise.all(
-        [...this.#queues.values(), ...this.#spaces.values()].map((one) => one.drain(patience)),
+        [...this.#queues.values(), ...this.#spaces.values()].map((one) => one.drain(drainTimeout)),
       );
     await drainAll();
     // A loop's last act may have been a send to another queue.

@@ -17,9 +17,9 @@ export async function* consume(
   loop: Loop,
   { max, drainMs = 30_000 }: Pick<ConsumeOptions, 'max' | 'drainMs'>,
 ): AsyncGenerator<Message, void> {
-  const { held, signal } = loop;
+  const { leases, signal } = loop;
   let fetched: Message[] = [];
-  let inHand: Message | undefined;
+  let current: Message | undefined;
   let settlesOutside = false;
   let timer: NodeJS.Timeout | undefined;
   let ending: Promise<void> | undefined;
@@ -27,10 +27,10 @@ export async function* consume(
   async function end(): Promise<void> {
     // JavaScript tells an iterator that its loop has ended, but not whether by a throw or a break. A loop
     // that settles outside its body may still be working on the message, so there it is left to lapse.
-    if (inHand && held.has(inHand) && !settlesOutside)
-      await inHand.nack({ reason: ABANDONED }).catch(() => {});
+    if (current && leases.has(current) && !settlesOutside)
+      await current.nack({ reason: ABANDONED }).catch(() => {});
     await loop.release(fetched);
-    // After a break or a throw nobody may be working on what is held, so only a shutdown waits.
+    // After a break or a throw nobody may be working on what is leased, so only a shutdown waits.
     await loop.end(signal.aborted ? drainMs : 0);
   }
   function endOnce(): Promise<void> {
@@ -38,7 +38,7 @@ export async function* consume(
     return ending;
   }
   function onStop(): void {
-    if (inHand && held.isSettled(inHand)) timer = setTimeout(endOnce, SETTLED_BODY_MS);
+    if (current && leases.isSettled(current)) timer = setTimeout(endOnce, SETTLED_BODY_MS);
   }
 
   signal.addEventListener('abort', onStop);
@@ -49,11 +49,11 @@ export async function* consume(
         continue;
       }
       const message = fetched.shift() as Message;
-      if (!held.has(message)) continue;
-      inHand = message;
+      if (!leases.has(message)) continue;
+      current = message;
       yield message;
-      inHand = undefined;
-      settlesOutside ||= held.has(message);
+      current = undefined;
+      settlesOutside ||= leases.has(message);
     }
   } finally {
     signal.removeEventListener('abort', onStop);

@@ -101,8 +101,8 @@ class Destination<Settings> extends Source<DestinationView, Settings> {
     return this.admin.mediationPoint(engine);
   }
 
-  override async drain(patience: Promise<unknown>): Promise<void> {
-    await super.drain(patience);
+  override async drain(drainTimeout: Promise<unknown>): Promise<void> {
+    await super.drain(drainTimeout);
     await this.#producer.flush();
   }
 }
@@ -155,8 +155,8 @@ export class TopicSpace extends Destination<TopicSpaceSettings> {
     });
   }
 
-  override async drain(patience: Promise<unknown>): Promise<void> {
-    await Promise.all([...this.#subscriptions.values()].map((one) => one.drain(patience)));
-    await super.drain(patience);
+  override async drain(drainTimeout: Promise<unknown>): Promise<void> {
+    await Promise.all([...this.#subscriptions.values()].map((one) => one.drain(drainTimeout)));
+    await super.drain(drainTimeout);
   }
 }

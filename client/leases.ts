@@ -1,12 +1,15 @@
 import type { ReceiveAnswer } from '../shared/api/schemas/delivery.ts';
+import { HOUR_MS } from '../shared/limits.ts';
 import { BuswayError } from './admin/error.ts';
 import type { Message } from './message.ts';
-import { settledListeners } from './session.ts';
+import { onSettled } from './session.ts';
 
-export type Batch = Omit<ReceiveAnswer, 'messages'> & { messages: Message[] };
+export const DEFAULT_LEASE_MS = 30_000;
 
-/** The messages that one loop holds, with their leases kept alive. */
-export class Held {
+export type Received = Omit<ReceiveAnswer, 'messages'> & { messages: Message[] };
+
+/** Renews the leases of received messages, until each is settled or lost. */
+export class Leases {
   readonly #since = new Map<Message, number>();
   readonly #settled = new WeakSet<Message>();
   readonly #leaseMs: number;
@@ -15,7 +18,7 @@ export class Held {
   #intervalMs = 0;
   #isRenewing = false;
 
-  constructor(leaseMs: number, maxHoldMs: number) {
+  constructor(leaseMs = DEFAULT_LEASE_MS, maxHoldMs = HOUR_MS) {
     this.#leaseMs = leaseMs;
     this.#maxHoldMs = maxHoldMs;
   }
@@ -33,12 +36,12 @@ export class Held {
     return this.#settled.has(message);
   }
 
-  /** On an exclusive queue a renewal is also the sign of life, so it must beat that timeout too. */
-  add({ messages, ordered, consumerTimeoutMs = this.#leaseMs }: Batch): void {
+  /** On an exclusive queue a renewal also keeps the consumer active, so it must come within that timeout too. */
+  add({ messages, ordered, consumerTimeoutMs = this.#leaseMs }: Received): void {
     const now = Date.now();
     for (const message of messages) {
       this.#since.set(message, now);
-      settledListeners.set(message, (verb) => {
+      onSettled(message, (verb) => {
         this.#settled.add(message);
         this.#since.delete(message);
         // Under strict order, the broker takes back all that were fetched behind this one.

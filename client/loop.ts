@@ -1,6 +1,6 @@
 import type { ReceiveRequest } from '../shared/api/schemas/delivery.ts';
 import { isTransient } from './failures.ts';
-import { type Batch, Held } from './leases.ts';
+import { DEFAULT_LEASE_MS, Leases, type Received } from './leases.ts';
 import type { Message } from './message.ts';
 import { pause } from './pause.ts';
 
@@ -18,8 +18,8 @@ export interface LoopOptions
 }
 
 /** One consumer's calls to one queue or subscription. */
-interface Feed {
-  receive(request: ReceiveRequest): Promise<Batch>;
+interface ConsumerCalls {
+  receive(request: ReceiveRequest): Promise<Received>;
   /** Resolves when every settlement so far has its answer. */
   flush(): Promise<void>;
   /** Gives up the loop's need of the consumer, and tells whether nothing else has one. */
@@ -37,22 +37,22 @@ const ignore = () => {};
 
 /** What `process` and `consume` share: the polls, the leases, and an orderly end. */
 export class Loop {
-  readonly held: Held;
+  readonly leases: Leases;
   readonly signal: AbortSignal;
   readonly ended: Promise<void>;
   /** Resolves once its handler is closing the client. */
   readonly closing: Promise<void>;
   onClosing = ignore;
-  readonly #feed: Feed;
+  readonly #calls: ConsumerCalls;
   readonly #request: ReceiveRequest;
   #cursor: string | undefined;
   #isExclusive = false;
   #isPolling = false;
   #onEnd = ignore;
 
-  constructor(feed: Feed, options: LoopOptions & { signal: AbortSignal }) {
-    const { signal, leaseMs = 30_000, maxHoldMs = 3_600_000, ...request } = options;
-    this.held = new Held(leaseMs, maxHoldMs);
+  constructor(calls: ConsumerCalls, options: LoopOptions & { signal: AbortSignal }) {
+    const { signal, leaseMs = DEFAULT_LEASE_MS, maxHoldMs, ...request } = options;
+    this.leases = new Leases(leaseMs, maxHoldMs);
     this.signal = signal;
     this.ended = new Promise((resolve) => {
       this.#onEnd = resolve;
@@ -60,25 +60,30 @@ export class Loop {
     this.closing = new Promise((resolve) => {
       this.onClosing = resolve;
     });
-    this.#feed = feed;
+    this.#calls = calls;
     this.#request = { ...request, leaseMs, waitMs: WAIT_MS };
-    signal.addEventListener('abort', this.hurry);
+    signal.addEventListener('abort', this.interruptPoll);
   }
 
   /** Once the loop is to end, detaching ends its poll at once, where the broker is one process. */
-  readonly hurry = (): void => {
-    if (this.signal.aborted && this.#isPolling && this.held.size === 0) void this.#leave(true);
+  readonly interruptPoll = (): void => {
+    if (this.signal.aborted && this.#isPolling && this.leases.size === 0) void this.#leave(true);
   };
 
   /** Empty during an outage. */
-  async poll(max: number | undefined, busy?: true): Promise<Batch> {
+  async poll(max: number | undefined, busy?: true): Promise<Received> {
     this.#isPolling = true;
     try {
-      const batch = await this.#feed.receive({ ...this.#request, max, busy, cursor: this.#cursor });
-      this.#cursor = batch.cursor;
-      this.#isExclusive = batch.consumerTimeoutMs !== undefined;
-      this.held.add(batch);
-      return batch;
+      const received = await this.#calls.receive({
+        ...this.#request,
+        max,
+        busy,
+        cursor: this.#cursor,
+      });
+      this.#cursor = received.cursor;
+      this.#isExclusive = received.consumerTimeoutMs !== undefined;
+      this.leases.add(received);
+      return received;
     } catch (error) {
       if (!isTransient(error)) throw error;
       await pause(1000, this.signal);
@@ -88,25 +93,25 @@ export class Loop {
     }
   }
 
-  /** Gives back, uncounted, those that are still held. Any that cannot be given back will lapse. */
+  /** Gives back, uncounted, those that are still leased. Any that cannot be given back will lapse. */
   async release(messages: Message[]): Promise<void> {
     await Promise.allSettled(
-      messages.filter((one) => this.held.has(one)).map((one) => one.release()),
+      messages.filter((one) => this.leases.has(one)).map((one) => one.release()),
     );
   }
 
-  /** Waits up to `drainMs` for what is held to be settled, and leaves the rest to lapse. */
+  /** Waits up to `drainMs` for what is leased to be settled, and leaves the rest to lapse. */
   async end(drainMs = 0): Promise<void> {
-    this.signal.removeEventListener('abort', this.hurry);
+    this.signal.removeEventListener('abort', this.interruptPoll);
     const deadline = Date.now() + drainMs;
-    while (this.held.size > 0 && Date.now() < deadline) await pause(10);
-    this.held.stop();
-    await this.#leave(this.#isExclusive && this.held.size === 0);
+    while (this.leases.size > 0 && Date.now() < deadline) await pause(10);
+    this.leases.stop();
+    await this.#leave(this.#isExclusive && this.leases.size === 0);
     this.#onEnd();
   }
 
   async #leave(detaches: boolean): Promise<void> {
-    await this.#feed.flush();
-    if (this.#feed.leave() && detaches) await this.#feed.detach().catch(ignore);
+    await this.#calls.flush();
+    if (this.#calls.leave() && detaches) await this.#calls.detach().catch(ignore);
   }
 }

@@ -31,10 +31,10 @@ export async function processEach(
   handler: Handler,
   { concurrency, onError = report }: Pick<ProcessOptions, 'onError'> & { concurrency: number },
 ): Promise<void> {
-  const { held, signal } = loop;
+  const { leases, signal } = loop;
   const running = new Set<Promise<void>>();
   const fatal: unknown[] = [];
-  const goesOn = () => !signal.aborted && fatal.length === 0;
+  const isRunning = () => !signal.aborted && fatal.length === 0;
   let onFinish = () => {};
 
   /** Returns whether all went well. */
@@ -42,7 +42,7 @@ export async function processEach(
     const errors: unknown[] = [];
     const note = (error: unknown) => errors.push(error);
     await callingLoop.run(loop, async () => handler(message)).catch(note);
-    if (!held.isSettled(message)) {
+    if (!leases.isSettled(message)) {
       const hasFailed = errors.length > 0;
       const settling = hasFailed
         ? message.nack({ reason: reasonOf(errors[0]) })
@@ -58,7 +58,7 @@ export async function processEach(
     let begun = 0;
     try {
       for (const message of messages) {
-        if (!goesOn() || !held.has(message)) break;
+        if (!isRunning() || !leases.has(message)) break;
         begun++;
         if (!(await handle(message))) break;
       }
@@ -71,14 +71,14 @@ export async function processEach(
   function start(messages: Message[]): void {
     const run = inOrder(messages).then(() => {
       running.delete(run);
-      loop.hurry();
+      loop.interruptPoll();
       onFinish();
     });
     running.add(run);
   }
 
   try {
-    while (goesOn()) {
+    while (isRunning()) {
       const free = Math.min(concurrency - running.size, limits.batchMessages);
       if (free === 0) {
         await new Promise<void>((resolve) => {
@@ -89,7 +89,7 @@ export async function processEach(
       const busy = running.size > 0 || undefined;
       const { messages, ordered, isolated } = await loop.poll(free, busy);
       if (isolated) {
-        // If the process dies, this message is blamed. So it is held only while nothing else is.
+        // If the process dies, this message is blamed. So it is leased only while nothing else is.
         if (busy) await Promise.all([loop.release(messages), ...running]);
         else await inOrder(messages);
       } else if (!ordered) for (const message of messages) start([message]);

@@ -15,7 +15,7 @@ export interface SendOptions {
 }
 
 /** What one call sends. It is never split. */
-interface Sending {
+interface PendingSend {
   messages: OutgoingMessage[];
   json: string;
   key?: string;
@@ -24,7 +24,7 @@ interface Sending {
   reject(error: unknown): void;
 }
 
-/** Text that escaping would swell past the limit travels as base64. */
+/** Text that escaping would take past the limit travels as base64. */
 function encode(message: OutgoingMessage): string {
   const json = JSON.stringify(message);
   if (json.length < BATCH_LENGTH || !message.body?.isWellFormed()) return json;
@@ -45,8 +45,8 @@ export class Producer {
   readonly #connection: Connection;
   readonly #path: string;
   readonly #sender: Pick<SendRequest, 'engine' | 'producer'>;
-  #waiting: Sending[] = [];
-  #draining: Promise<void> | undefined;
+  #waiting: PendingSend[] = [];
+  #posting: Promise<void> | undefined;
   #after: string | undefined;
 
   constructor(
@@ -73,30 +73,30 @@ export class Producer {
         resolve,
         reject,
       });
-      this.#draining ??= this.#drain();
+      this.#posting ??= this.#postAll();
     });
   }
 
   /** Resolves when every send so far has its answer. */
   async flush(): Promise<void> {
-    await this.#draining;
+    await this.#posting;
   }
 
-  async #drain(): Promise<void> {
-    // Lets the other sends of this turn join in.
+  async #postAll(): Promise<void> {
+    // Lets the other sends of this tick join in.
     await undefined;
     while (this.#waiting.length > 0) {
-      const sendings = this.#waiting.splice(0);
-      for (let start = 0; start < sendings.length; ) {
-        const batch = nextBatch(sendings, start);
+      const sends = this.#waiting.splice(0);
+      for (let start = 0; start < sends.length; ) {
+        const batch = nextBatch(sends, start);
         start += batch.length;
         await this.#post(batch);
       }
     }
-    this.#draining = undefined;
+    this.#posting = undefined;
   }
 
-  async #post(batch: Sending[]): Promise<void> {
+  async #post(batch: PendingSend[]): Promise<void> {
     const envelope = JSON.stringify({
       ...this.#sender,
       after: this.#after,
@@ -127,7 +127,7 @@ export class Producer {
         for (const { reject } of batch) reject(error);
         return;
       }
-      // A batch is all or nothing, but these callers did not ask to share a fate.
+      // A batch is all or nothing, but these callers did not ask to fail together.
       const half = Math.ceil(batch.length / 2);
       await this.#post(batch.slice(0, half));
       await this.#post(batch.slice(half));
@@ -135,22 +135,22 @@ export class Producer {
   }
 }
 
-/** As many sendings as one atomic request is sure to hold. One with a key of its own goes alone. */
-function nextBatch(sendings: Sending[], start: number): Sending[] {
+/** As many sends as one atomic request is sure to hold. One with a key of its own goes alone. */
+function nextBatch(sends: PendingSend[], start: number): PendingSend[] {
   const lanes = new Set<string>();
   let count = 0;
   let length = 0;
   let end = start;
-  for (; end < sendings.length; end++) {
-    const { messages, json, key, targetClient } = sendings[end] as Sending;
-    if (targetClient !== sendings[start]?.targetClient) break;
+  for (; end < sends.length; end++) {
+    const { messages, json, key, targetClient } = sends[end] as PendingSend;
+    if (targetClient !== sends[start]?.targetClient) break;
     count += messages.length;
     length += json.length;
     for (const { priority, delayMs, groupId } of messages)
       lanes.add(`${priority}/${delayMs}/${groupId}`);
     const fits =
       count <= limits.batchMessages && length <= BATCH_LENGTH && lanes.size <= limits.batchLanes;
-    if (end > start && (!fits || key !== undefined || sendings[start]?.key !== undefined)) break;
+    if (end > start && (!fits || key !== undefined || sends[start]?.key !== undefined)) break;
   }
-  return sendings.slice(start, end);
+  return sends.slice(start, end);
 }

@@ -12,8 +12,15 @@ export interface Session {
   closing: AbortSignal;
 }
 
-/** Lets the client's other parts learn that a message no longer needs its lease. */
-export const settledListeners = new WeakMap<object, (verb: Verb) => void>();
+type SettledListener = (verb: Verb) => void;
 
-/** For a message of an exclusive or temporary queue: how long its consumer may stay silent. */
-export const consumerTimeouts = new WeakMap<object, number>();
+/** Lets the client's other parts learn that a message no longer needs its lease. */
+export const settledListeners = new WeakMap<object, SettledListener>();
+
+export function onSettled(message: object, listener: SettledListener): void {
+  const earlier = settledListeners.get(message);
+  settledListeners.set(message, (verb) => {
+    earlier?.(verb);
+    listener(verb);
+  });
+}

@@ -4,7 +4,7 @@ import type { BuswayError } from './admin/error.ts';
 
 export type Verb = 'ack' | 'nack' | 'release' | 'extend';
 
-interface Settling {
+interface PendingSettlement {
   verb: Verb;
   /** The other fields of the request, as JSON. */
   options: string;
@@ -23,8 +23,8 @@ const fitted = (field: string, value: unknown) =>
 export class Settler {
   readonly #connection: Connection;
   readonly #path: string;
-  readonly #waiting: Settling[] = [];
-  #draining: Promise<void> | undefined;
+  readonly #waiting: PendingSettlement[] = [];
+  #posting: Promise<void> | undefined;
 
   constructor(connection: Connection, path: string) {
     this.#connection = connection;
@@ -40,28 +40,28 @@ export class Settler {
         resolve,
         reject,
       });
-      this.#draining ??= this.#drain();
+      this.#posting ??= this.#postAll();
     });
   }
 
   async flush(): Promise<void> {
-    await this.#draining;
+    await this.#posting;
   }
 
-  async #drain(): Promise<void> {
+  async #postAll(): Promise<void> {
     // A loop over a batch that is already here gets through all of it first.
     await new Promise(setImmediate);
     for (let first = this.#waiting[0]; first; first = this.#waiting[0]) {
       const { verb, options } = first;
-      const isUnlike = (other: Settling, index: number) =>
+      const isUnlike = (other: PendingSettlement, index: number) =>
         index === limits.batchMessages || other.verb !== verb || other.options !== options;
       const end = this.#waiting.findIndex(isUnlike);
       await this.#post(first, this.#waiting.splice(0, end < 0 ? this.#waiting.length : end));
     }
-    this.#draining = undefined;
+    this.#posting = undefined;
   }
 
-  async #post(like: Settling, batch: Settling[]): Promise<void> {
+  async #post(like: PendingSettlement, batch: PendingSettlement[]): Promise<void> {
     const { verb, options } = like;
     const body = { ...JSON.parse(options), receipts: batch.map(({ receipt }) => receipt) };
     const error = await this.#connection

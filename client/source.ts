@@ -7,12 +7,12 @@ import { listing } from './admin/listing.ts';
 import type { Origin } from './admin/paths.ts';
 import { SourceAdmin } from './admin/source.ts';
 import { type ConsumeOptions, consume } from './consume.ts';
-import type { Batch } from './leases.ts';
+import type { Received } from './leases.ts';
 import { type LoadOptions, type LoadResult, loadInBatches } from './load.ts';
 import { Loop, type LoopOptions } from './loop.ts';
 import { type Message, type NackOptions, toMessage } from './message.ts';
 import { callingLoop, type Handler, type ProcessOptions, processEach } from './process.ts';
-import { consumerTimeouts, type Session, settledListeners } from './session.ts';
+import { onSettled, type Session } from './session.ts';
 import { Settler, type Verb } from './settler.ts';
 
 export type ReceiveOptions = Omit<ReceiveRequest, 'cursor' | 'ack'>;
@@ -35,30 +35,33 @@ export class Source<View, Settings> extends SourceAdmin<View, Settings> {
   }
 
   /** Leases up to `max` messages. A search goes on through any backlog, even past `waitMs`. */
-  async receive({ waitMs = 0, ...options }: ReceiveOptions = {}): Promise<Message[]> {
+  async receive(options?: ReceiveOptions): Promise<Message[]> {
+    return (await this.receiveAnswer(options)).messages;
+  }
+
+  /** `receive`, with the rest of the broker's answer, which renewing the leases needs. */
+  async receiveAnswer({ waitMs = 0, ...options }: ReceiveOptions = {}): Promise<Received> {
     const deadline = Date.now() + waitMs;
     let cursor: string | undefined;
     for (let leftMs = waitMs; ; leftMs = Math.max(0, deadline - Date.now())) {
-      const batch = await this.#receive({
+      const received = await this.#receive({
         ...options,
         cursor,
         waitMs: Math.min(leftMs, limits.waitMs),
       });
-      cursor = batch.cursor;
-      const { consumerTimeoutMs } = batch;
-      for (const message of batch.messages) {
-        if (consumerTimeoutMs === undefined || !message.receipt) continue;
-        settledListeners.set(message, this.#use(options.consumer));
-        consumerTimeouts.set(message, consumerTimeoutMs);
+      cursor = received.cursor;
+      for (const message of received.messages) {
+        if (received.consumerTimeoutMs !== undefined && message.receipt)
+          onSettled(message, this.#use(options.consumer));
       }
       const isOver = Date.now() >= deadline || this.session.closing.aborted;
-      if (batch.messages.length > 0 || (isOver && !cursor)) return batch.messages;
+      if (received.messages.length > 0 || (isOver && !cursor)) return received;
     }
   }
 
   /**
    * Calls the handler for each message, until the signal aborts or the client closes. A return
-   * acknowledges the message, and a throw nacks it. It rides out an outage.
+   * acknowledges the message, and a throw nacks it. It keeps trying through an outage.
    */
   async process(handler: Handler, options: ProcessOptions = {}): Promise<void> {
     const { concurrency = 1, onError, ...rest } = options;
@@ -67,7 +70,7 @@ export class Source<View, Settings> extends SourceAdmin<View, Settings> {
     await processEach(this.#loop(rest), handler, { concurrency, onError });
   }
 
-  /** Yields messages until the signal aborts or the client closes. It rides out an outage. */
+  /** Yields messages until the signal aborts or the client closes. It keeps trying through an outage. */
   async *consume({ max, drainMs, ...rest }: ConsumeOptions = {}): AsyncGenerator<Message, void> {
     yield* consume(this.#loop(rest), { max, drainMs });
   }
@@ -113,12 +116,12 @@ export class Source<View, Settings> extends SourceAdmin<View, Settings> {
   }
 
   /** Waits for its loops, sends and settlements. `Busway.close` calls it. */
-  async drain(patience: Promise<unknown>): Promise<void> {
+  async drain(drainTimeout: Promise<unknown>): Promise<void> {
     // A handler that closes the client cannot wait for a loop whose handler does so. That detaches at its end.
     const calling = callingLoop.getStore();
     calling?.onClosing();
     const over = ({ ended, closing }: Loop) => (calling ? Promise.race([ended, closing]) : ended);
-    await Promise.race([Promise.all([...this.#loops].map(over)), patience]);
+    await Promise.race([Promise.all([...this.#loops].map(over)), drainTimeout]);
     const isOwn = calling && this.#loops.size > 0;
     await this.#settler.flush();
     // Failing this, the broker lets go after the consumer's timeout.
@@ -157,7 +160,7 @@ export class Source<View, Settings> extends SourceAdmin<View, Settings> {
   async #receive(
     { consumer = this.session.clientId, ...request }: ReceiveRequest,
     signal?: AbortSignal,
-  ): Promise<Batch> {
+  ): Promise<Received> {
     const call = {
       method: 'POST',
       path: `${this.path}/receive`,

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { BuswayError } from '../../client/admin/error.ts';
 import { isTransient } from '../../client/failures.ts';
 import type { Message } from '../../client/index.ts';
-import { consumerTimeouts } from '../../client/session.ts';
+import { Leases, type Received } from '../../client/leases.ts';
 import { limits } from '../../shared/limits.ts';
 import { type Context, sourceCommand, wholeNumber, withBroker } from '../context.ts';
 import { bodyText, complain, jsonLine, printable, write, writesToPipe } from '../output.ts';
@@ -83,7 +83,7 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     consumer,
     ...presentationIn(options),
   };
-  const queue = context.source(name);
+  const source = context.source(name);
   const reason = (typeof nack === 'string' && nack) || undefined;
 
   const stop = new AbortController();
@@ -119,12 +119,11 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
     return false;
   }
 
-  async function handle(messages: Message[]): Promise<boolean> {
+  async function handle(received: Received): Promise<boolean> {
+    const { messages } = received;
     // A slow reader or command, or a long run of replies, must not cost the lease.
-    const holdMs = leaseMs ?? 30_000;
-    const renew = () => void Promise.allSettled(messages.map((message) => message.extend(holdMs)));
-    const timeouts = messages.map((message) => consumerTimeouts.get(message) ?? holdMs);
-    const renewal = setInterval(renew, Math.min(holdMs, ...timeouts) / 3);
+    const leases = new Leases(leaseMs, Number.POSITIVE_INFINITY);
+    leases.add(received);
     try {
       if (exec === undefined)
         await write(Buffer.concat(messages.map((message) => render(message, context, options))));
@@ -133,20 +132,21 @@ async function receive(context: Context, name: string, options: ReceiveOptions):
       if (!isTransient(error)) await release(messages);
       throw error;
     } finally {
-      clearInterval(renewal);
+      leases.stop();
     }
   }
 
   let deadline = follow ? Number.POSITIVE_INFINITY : Date.now() + (waitMs ?? 0);
   while (left > 0 && !stop.signal.aborted) {
     const slice = Math.max(0, Math.min(POLL_MS, deadline - Date.now()));
-    const messages = await queue.receive({
+    const received = await source.receiveAnswer({
       ...request,
       // A reader may stop at any line, and what is in the pipe by then has been acknowledged.
       max: Math.min(left, follow || exec ? 1 : limits.batchMessages),
       waitMs: slice,
     });
-    const hasNacked = await handle(messages);
+    const { messages } = received;
+    const hasNacked = await handle(received);
     left -= messages.length;
     if (messages.length === 0 && Date.now() >= deadline) break;
     // A nacked message comes straight back, and must not be failed twice by one command.

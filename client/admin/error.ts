@@ -6,7 +6,7 @@ export class BuswayError extends Error {
   readonly code: ErrorCode | 'Unreachable';
   /** Zero if there was no answer. */
   readonly status: number;
-  /** With `LeaseLost`: the receipts that were no longer held. */
+  /** With `LeaseLost`: the receipts whose leases had ended. */
   readonly lost: string[];
   /** With `InvalidSelector`: where the fault is, from 1. */
   readonly position?: number;
