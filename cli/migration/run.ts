@@ -40,7 +40,7 @@ function unread(onLook: () => void): BusDefinition {
 }
 
 /** Carries a script out in memory. Only a run shows which buses it needs, so it runs until all of those have been read. */
-async function rehearse(call: Administration, sources: Source[], options: MigrationOptions) {
+async function runInMemory(call: Administration, sources: Source[], options: MigrationOptions) {
   const unknown = new Set(await busNames(call));
   // The administrator of one bus cannot see the users, and the broker refuses any change to them.
   let stored = await userItems(call).catch((error): Item[] => {
@@ -92,7 +92,7 @@ export async function runScript(
   options: MigrationOptions,
 ): Promise<void> {
   const call = busway.definitions().administration;
-  const { session, stored, before, printed } = await rehearse(
+  const { session, stored, before, printed } = await runInMemory(
     call,
     sourcesOf(files, options.command),
     options,

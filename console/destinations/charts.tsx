@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import UPlot from 'uplot';
-import type { Sample } from './figures.ts';
+import type { Sample } from './stats.ts';
 
 export function Sparkline({ samples }: { samples: Sample[] }) {
   const recent = samples.slice(-30).map(({ depth }) => depth);
@@ -83,12 +83,12 @@ const dataOf = ({ samples, series }: Props): UPlot.AlignedData => [
 
 export function Chart(props: Props) {
   const { title, samples } = props;
-  const holder = useRef<HTMLDivElement>(null);
+  const container = useRef<HTMLDivElement>(null);
   const [plot, setPlot] = useState<UPlot>();
   const [isDark, setDark] = useState(dark.matches);
   // A canvas takes no colours from the style sheet, so it is made anew when they change.
   useEffect(() => {
-    const element = holder.current as HTMLElement;
+    const element = container.current as HTMLElement;
     const made = new UPlot(optionsOf(props, element.clientWidth), dataOf(props), element);
     const observer = new ResizeObserver(() =>
       made.setSize({ width: element.clientWidth, height: HEIGHT }),
@@ -107,7 +107,7 @@ export function Chart(props: Props) {
   return (
     <figure class="card chart">
       <figcaption>{title}</figcaption>
-      <div ref={holder} />
+      <div ref={container} />
     </figure>
   );
 }

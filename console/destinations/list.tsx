@@ -8,7 +8,7 @@ import { href } from '../ui/route.ts';
 import { Badge, Empty, Loaded } from '../ui/states.tsx';
 import { number, words } from '../ui/words.ts';
 import { Sparkline } from './charts.tsx';
-import { ageText, depthText, useFigures } from './figures.ts';
+import { ageText, depthText, useStats } from './stats.ts';
 
 export type Source = Destination | SubscriptionView;
 
@@ -20,7 +20,7 @@ export const typeOf = (source: Source) => ('type' in source ? source.type : 'sub
 /** An alias and a topic space keep no messages of their own. */
 const holdsMessages = (source: Source) => /^(queue|link|subscription)$/.test(typeOf(source));
 
-export const Gates = ({ of }: { of: Source }) => (
+export const ClosedBadges = ({ of }: { of: Source }) => (
   <>
     {'sendAllowed' in of && of.sendAllowed === false && <Badge of="sendClosed" />}
     {of.receiveAllowed === false && <Badge of="receiveClosed" />}
@@ -35,20 +35,20 @@ function kindText(source: Source): string {
 function Row({ source, list }: { source: Source; list: PagePath }) {
   const path = [...list, source.name];
   const { ref, isOnScreen } = useOnScreen<HTMLTableRowElement>();
-  const { value, error } = useFigures(path, EVERY_MS, !isOnScreen || !holdsMessages(source));
-  const figures = error ? undefined : value;
+  const { value, error } = useStats(path, EVERY_MS, !isOnScreen || !holdsMessages(source));
+  const stats = error ? undefined : value;
   return (
     <tr ref={ref}>
       <td>
-        <a href={href(path)}>{source.name}</a> <Gates of={source} />
+        <a href={href(path)}>{source.name}</a> <ClosedBadges of={source} />
         {source.description && <small>{source.description}</small>}
       </td>
       <td class="muted">{kindText(source)}</td>
-      <td class="figure">{figures && depthText(figures.now)}</td>
-      <td class="figure">{figures && number(figures.now.inFlight)}</td>
-      <td class="figure">{figures && ageText(figures.now)}</td>
+      <td class="figure">{stats && depthText(stats.now)}</td>
+      <td class="figure">{stats && number(stats.now.inFlight)}</td>
+      <td class="figure">{stats && ageText(stats.now)}</td>
       <td class="muted" title={error?.message}>
-        {error ? 'No figures' : figures && <Sparkline samples={figures.samples} />}
+        {error ? 'No figures' : stats && <Sparkline samples={stats.samples} />}
       </td>
     </tr>
   );

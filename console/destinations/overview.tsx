@@ -10,12 +10,12 @@ import { Loaded } from '../ui/states.tsx';
 import { Facts, Table } from '../ui/table.tsx';
 import { bytes, duration, number, time, words } from '../ui/words.ts';
 import { Chart } from './charts.tsx';
-import { ageText, depthText, useFigures } from './figures.ts';
 import { type Source, typeOf } from './list.tsx';
+import { ageText, depthText, useStats } from './stats.ts';
 
-function Figures({ path }: { path: PagePath }) {
+function StatsPanel({ path }: { path: PagePath }) {
   return (
-    <Loaded from={useFigures(path, 3000)}>
+    <Loaded from={useStats(path, 3000)}>
       {({ now, samples }) => (
         <>
           <div class="tiles">
@@ -102,7 +102,7 @@ export function Overview({ path, source }: { path: PagePath; source: Source }) {
     everyMs: 10_000,
   });
   const isLocal = !('targetBus' in source && source.targetBus);
-  const hasFigures = isLocal && typeOf(source) !== 'topicSpace';
+  const hasStats = isLocal && typeOf(source) !== 'topicSpace';
   return (
     <>
       <Loaded from={diagnosis}>
@@ -114,9 +114,9 @@ export function Overview({ path, source }: { path: PagePath; source: Source }) {
           )
         }
       </Loaded>
-      {hasFigures && <Figures path={path} />}
+      {hasStats && <StatsPanel path={path} />}
       <Failures path={path} source={source} />
-      {hasFigures && diagnosis.value && (
+      {hasStats && diagnosis.value && (
         <>
           <h2>Consumers</h2>
           <Consumers of={diagnosis.value.consumers} />

@@ -10,7 +10,7 @@ import { Create, Delete, EditSettings } from '../settings/manage.tsx';
 import { Topology } from '../topology/picture.tsx';
 import { Heading, Links } from '../ui/page.tsx';
 import { Badge, Done, Loaded } from '../ui/states.tsx';
-import { Gates, type Source, SourceList, typeOf } from './list.tsx';
+import { ClosedBadges, type Source, SourceList, typeOf } from './list.tsx';
 import { Overview } from './overview.tsx';
 import { Points } from './points.tsx';
 
@@ -65,7 +65,7 @@ export function SourcePage({ path, tab = 'overview', query }: Props) {
           value && (
             <>
               <Badge of={typeOf(value)} />
-              <Gates of={value} />
+              <ClosedBadges of={value} />
             </>
           )
         }

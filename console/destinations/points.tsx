@@ -6,11 +6,11 @@ import { href } from '../ui/route.ts';
 import { Badge, Failure, Loaded } from '../ui/states.tsx';
 import { Table } from '../ui/table.tsx';
 import { number, words } from '../ui/words.ts';
-import { useFigures } from './figures.ts';
+import { useStats } from './stats.ts';
 
 export function Points({ path }: { path: PagePath }) {
   const points = useLoad(path, () => destinationOf(path).points(), { everyMs: 10_000 });
-  const stats = useFigures(path, 10_000).value?.now;
+  const stats = useStats(path, 10_000).value?.now;
   const { run, error } = useAction();
 
   function depth({ name, type }: PointView) {

@@ -136,10 +136,10 @@ export function graphOf(configured: Configured) {
     const reaches = (grant: GrantView) =>
       grant.subscription === subscription ||
       (!grant.subscription && owner !== undefined && grant.user === owner);
-    const holders = prevailing(grants.filter(covers)).filter(
+    const granted = prevailing(grants.filter(covers)).filter(
       (grant) => grant.role === role && grant.topic === undefined && reaches(grant),
     );
-    const all = holders.map(({ user, group = '' }) =>
+    const all = granted.map(({ user, group = '' }) =>
       user ? node('application', user) : node('group', group),
     );
     return [...new Map(all.map((one) => [one.id, one])).values()];

@@ -22,7 +22,7 @@ const bytesOf = (grant: Grant) => Buffer.byteLength(JSON.stringify(grant)) + ID_
 /** A bus's grants, indexed so that no change searches them. `save` puts them back. */
 export class Grants {
   readonly #session: Session;
-  readonly #held = new Map<string, { grants: Map<string, Grant>; bytes: number }>();
+  readonly #byGrantee = new Map<string, { grants: Map<string, Grant>; bytes: number }>();
   #isChanged = false;
 
   constructor(session: Session) {
@@ -31,47 +31,47 @@ export class Grants {
   }
 
   #of(grantee: Grantee) {
-    const held = this.#held.get(granteeKey(grantee)) ?? {
+    const own = this.#byGrantee.get(granteeKey(grantee)) ?? {
       grants: new Map(),
       bytes: 0,
     };
-    this.#held.set(granteeKey(grantee), held);
-    return held;
+    this.#byGrantee.set(granteeKey(grantee), own);
+    return own;
   }
 
   #put(grant: Grant): void {
-    const held = this.#of(grant);
-    held.grants.set(grantKey(grant), grant);
-    held.bytes += bytesOf(grant);
+    const own = this.#of(grant);
+    own.grants.set(grantKey(grant), grant);
+    own.bytes += bytesOf(grant);
   }
 
   add(grant: Grant): void {
-    const held = this.#of(grant);
-    if (held.grants.has(grantKey(grant))) return;
-    if (held.bytes + bytesOf(grant) > limits.recordBytes)
+    const own = this.#of(grant);
+    if (own.grants.has(grantKey(grant))) return;
+    if (own.bytes + bytesOf(grant) > limits.recordBytes)
       refuse(`One user or group has at most ${limits.recordBytes} bytes of grants. Use patterns.`);
     this.#put(valid(grantBody, grant));
     this.#isChanged = true;
   }
 
   remove(grant: Grant): void {
-    const held = this.#of(grant);
-    if (!held.grants.delete(grantKey(grant))) return;
-    held.bytes -= bytesOf(grant);
+    const own = this.#of(grant);
+    if (!own.grants.delete(grantKey(grant))) return;
+    own.bytes -= bytesOf(grant);
     this.#isChanged = true;
   }
 
-  heldBy(grantee: Grantee): Grant[] {
+  grantedTo(grantee: Grantee): Grant[] {
     return [...this.#of(grantee).grants.values()];
   }
 
   removeAll(grantee: Grantee): void {
-    if (this.#held.delete(granteeKey(grantee))) this.#isChanged = true;
+    if (this.#byGrantee.delete(granteeKey(grantee))) this.#isChanged = true;
   }
 
   save(): void {
     if (!this.#isChanged) return;
-    const grants = [...this.#held.values()].flatMap((held) => [...held.grants.values()]);
+    const grants = [...this.#byGrantee.values()].flatMap((own) => [...own.grants.values()]);
     busOf(this.#session, this.#session.bus).grants = grants;
   }
 }

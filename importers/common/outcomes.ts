@@ -84,7 +84,7 @@ export function assign(settings: object, set: Settings): void {
 }
 
 /** Carries out one attribute, and reports it. A value that the broker would refuse changes nothing. */
-export function settle(
+export function applyOutcome(
   report: CommandReport,
   attribute: string | undefined,
   settings: object,

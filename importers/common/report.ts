@@ -3,12 +3,12 @@ export const verdicts = ['kept', 'approximated', 'notApplicable', 'failed'] as c
 /** `failed` is a statement that could not be read, or that the vendor itself would have refused. */
 type Verdict = (typeof verdicts)[number];
 
-export interface Place {
+export interface Location {
   file: string;
   line: number;
 }
 
-export interface Finding extends Place {
+export interface Finding extends Location {
   verdict: Verdict;
   /** The command and its object, such as `DEFINE QLOCAL(ORDERS)`. */
   command: string;
@@ -30,7 +30,7 @@ export interface CommandReport
 export class Report {
   readonly findings: Finding[] = [];
 
-  about({ file, line }: Place, command: string): CommandReport {
+  about({ file, line }: Location, command: string): CommandReport {
     const add =
       (verdict: Verdict, isRisk?: boolean) => (attribute: string | undefined, note?: string) => {
         this.findings.push({ file, line, verdict, command, attribute, note, isRisk });

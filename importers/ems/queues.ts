@@ -7,7 +7,13 @@ import { isQueue } from '../common/draft.ts';
 import { linkTo, requireAcross } from '../common/links.ts';
 import { isPattern } from '../common/names.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
-import { assign, notApplicable, refuse, settle, UNLIMITED_DELIVERIES } from '../common/outcomes.ts';
+import {
+  applyOutcome,
+  assign,
+  notApplicable,
+  refuse,
+  UNLIMITED_DELIVERIES,
+} from '../common/outcomes.ts';
 import type { CommandReport } from '../common/report.ts';
 import { requireConnections } from './connections.ts';
 import type { Change } from './properties.ts';
@@ -162,7 +168,7 @@ export const changeQueue =
       return outcome;
     }
 
-    for (const word of listed) settle(report, word.text, settings, () => translate(word));
+    for (const word of listed) applyOutcome(report, word.text, settings, () => translate(word));
     if (defaulted.length > 0) fillDefaults(server, name, defaulted, report);
   };
 

@@ -5,10 +5,10 @@ import { limits } from '../../shared/limits.ts';
 import { destinationName, isPattern } from '../common/names.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
 import {
+  applyOutcome,
   approximated,
   assign,
   refuse,
-  settle,
   UNLIMITED_DELIVERIES,
   valid,
 } from '../common/outcomes.ts';
@@ -108,7 +108,7 @@ export const changeTopic =
       return outcome;
     }
 
-    for (const word of listed) settle(report, word.text, settings, () => translate(word));
+    for (const word of listed) applyOutcome(report, word.text, settings, () => translate(word));
     savePolicy(space, topic, settings);
   };
 
@@ -146,7 +146,7 @@ export const createDurable: Handler = (server, words, report) => {
   space.subscriptions[name] = subscription;
   report.kept(undefined, `The subscription ${quoted(name)} of ${quoted(TOPIC_SPACE)}.`);
   if (has('nolocal')) {
-    settle(report, 'nolocal', subscription, () => ({
+    applyOutcome(report, 'nolocal', subscription, () => ({
       set: { noLocal: true, consumer: valueIn(terms, 'clientid') || refuse('It needs clientid.') },
     }));
   }

@@ -5,11 +5,11 @@ import { didYouMean } from '../../shared/validation/nearest.ts';
 import { destinationName } from '../common/names.ts';
 import type { Outcome, Settings } from '../common/outcomes.ts';
 import {
+  applyOutcome,
   approximated,
   notApplicable,
   refuse,
   risk,
-  settle,
   table,
   UNLIMITED_DELIVERIES,
   wholeNumber,
@@ -234,7 +234,7 @@ export function applyAttributes(
   settings: object,
 ): void {
   for (const keyword of command.parameters.keys())
-    settle(report, keyword, settings, () => translate(command, keyword, rules));
+    applyOutcome(report, keyword, settings, () => translate(command, keyword, rules));
 }
 
 /** For a command whose attributes all share its verdict. */

@@ -11,7 +11,7 @@ import { kindOf } from './queues.ts';
 /** The first two attributes are always shown. */
 type Shown = Record<string, unknown>;
 
-const gate = (isOpen: unknown) => (isOpen === false ? 'DISABLED' : 'ENABLED');
+const enabledOrDisabled = (isOpen: unknown) => (isOpen === false ? 'DISABLED' : 'ENABLED');
 const control = (value?: string | null) => (value ?? 'COMPAT').replace('MQ_', '');
 
 function shownQueue(manager: QueueManager, name: string, own: DestinationDefinition): Shown {
@@ -34,9 +34,9 @@ function shownQueue(manager: QueueManager, name: string, own: DestinationDefinit
     DEFPRTY: settings.defaultPriority,
     DEFPSIST: settings.reliability.endsWith('_PERSISTENT') ? 'YES' : 'NO',
     DESCR: settings.description,
-    GET: gate(settings.receiveAllowed),
+    GET: enabledOrDisabled(settings.receiveAllowed),
     PROPCTL: control(settings.propertyControl),
-    PUT: gate(settings.sendAllowed),
+    PUT: enabledOrDisabled(settings.sendAllowed),
   };
 }
 

@@ -40,7 +40,7 @@ export class ObjectProfiles {
       if (!decides) return [];
       const after = rolesBy(records);
       const settled = new Set([...before, ...after, ...roles]);
-      return [...settled].map((role) => ({ object, role, isHeld: after.includes(role) }));
+      return [...settled].map((role) => ({ object, role, isGranted: after.includes(role) }));
     });
   }
 

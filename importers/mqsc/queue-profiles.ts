@@ -71,15 +71,15 @@ export class QueueProfiles {
       !isSystemName(destination) &&
       role !== 'none' &&
       (subscription ?? topic) === undefined;
-    const records = grouped(grants.heldBy(grantee).filter(isOnQueues), profileOf);
+    const records = grouped(grants.grantedTo(grantee).filter(isOnQueues), profileOf);
     const generic = [...records].filter(([profile]) => isGeneric(profile));
     for (const profile of new Set([...named.keys(), ...records.keys()])) {
       const own: Grant[] = records.get(profile) ?? [];
       const isLacking = ({ role }: Grant) => !own.some((grant) => grant.role === role);
       const overrides = generic.some(
-        ([wide, held]) =>
+        ([wide, granted]) =>
           (named.has(profile) || named.has(wide)) &&
-          held.some(isLacking) &&
+          granted.some(isLacking) &&
           mayOverlap(wide, profile) &&
           rankOf(profile) < rankOf(wide),
       );

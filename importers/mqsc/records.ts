@@ -56,11 +56,11 @@ function onTopics(manager: QueueManager, profile: string, report: CommandReport)
   return {
     standsFor: (roles) => (strings.size > 0 ? roles : []),
     edit(grantee, edit) {
-      for (const { object, role, isHeld } of topics.edit(grantee, profile, edit)) {
+      for (const { object, role, isGranted } of topics.edit(grantee, profile, edit)) {
         const grant = { ...grantee, role, destination };
-        grants[isHeld ? 'add' : 'remove']({ ...grant, topic: strings.get(object) });
+        grants[isGranted ? 'add' : 'remove']({ ...grant, topic: strings.get(object) });
         // A role on a topic counts only with the same role on its topic space.
-        if (isHeld) grants.add(grant);
+        if (isGranted) grants.add(grant);
       }
     },
   };
@@ -73,8 +73,8 @@ function onModels(manager: QueueManager, profile: string): Kind {
     standsFor: (roles) => (roles.includes('receiver') ? ['creator'] : []),
     edit(grantee, edit) {
       if (!models.edit(grantee, profile, edit).some(({ role }) => role === 'receiver')) return;
-      const isHeld = models.holdsAnywhere(grantee, 'receiver');
-      manager.grants[isHeld ? 'add' : 'remove']({ ...grantee, role: 'creator' });
+      const isGranted = models.holdsAnywhere(grantee, 'receiver');
+      manager.grants[isGranted ? 'add' : 'remove']({ ...grantee, role: 'creator' });
     },
   };
 }

@@ -3,7 +3,7 @@ import type { Importer, Session, Source } from '../common/session.ts';
 import { Admin } from './commands/admin.ts';
 import { Jacl } from './jacl/script.ts';
 import { Jython } from './jython/script.ts';
-import { Reading } from './script/reading.ts';
+import { Execution } from './script/execution.ts';
 
 const JYTHON_FILE = /\.(py|jy|jython)$/i;
 const JACL_FILE = /\.(jacl|tcl)$/i;
@@ -20,23 +20,23 @@ function isJacl({ file, text }: Source): boolean {
 }
 
 export function importerFor(session: Session): Importer {
-  const reading = new Reading(session);
-  const admin = new Admin(reading);
-  const [jacl, jython] = [new Jacl(reading, admin), new Jython(reading, admin)];
+  const execution = new Execution(session);
+  const admin = new Admin(execution);
+  const [jacl, jython] = [new Jacl(execution, admin), new Jython(execution, admin)];
   return {
     read(source) {
       const { file, text } = source;
       // At its prompt wsadmin shows each command's result. In a script it does not.
       const isTyped =
         !(JYTHON_FILE.test(file) || JACL_FILE.test(file)) || text.includes('wsadmin>');
-      reading.open(file);
+      execution.open(file);
       // A statement reports its own faults. This is for one that cannot even be told from the next.
       attempt(session.report.about({ file, line: 1 }, file), undefined, () =>
         (isJacl(source) ? jacl : jython).read(text, isTyped),
       );
     },
     finish() {
-      reading.finish();
+      execution.finish();
       admin.finish();
     },
   };

@@ -1,6 +1,6 @@
 import { didYouMean } from '../../../shared/validation/nearest.ts';
 import { bracketed, parametersOf, rowsOf } from '../script/arguments.ts';
-import type { Host, Reading } from '../script/reading.ts';
+import type { Execution, Host } from '../script/execution.ts';
 import type { Value } from '../script/values.ts';
 import {
   derivedFrom,
@@ -57,16 +57,16 @@ function helpOn(topic: string): string {
 
 /** wsadmin's objects: AdminTask, AdminConfig and the rest. */
 export class Admin implements Host {
-  readonly #reading: Reading;
+  readonly #execution: Execution;
   readonly #cell: Cell;
-  readonly #waiting: { turn: number; carryOut(): void }[] = [];
+  readonly #waiting: { phase: number; carryOut(): void }[] = [];
   readonly #reported = new Set<string>();
   /** The bus of the showSIBDestination that a transcript has just given. */
   #shownBus: string | undefined;
 
-  constructor(reading: Reading) {
-    this.#reading = reading;
-    this.#cell = new Cell(reading.session);
+  constructor(execution: Execution) {
+    this.#execution = execution;
+    this.#cell = new Cell(execution.session);
   }
 
   invoke(object: string, method: string, values: Value[]): Value {
@@ -92,8 +92,8 @@ export class Admin implements Host {
       ]);
     }
     const answer = this.#answer(object, method, first, second);
-    // A lookup in a loop is reported once, or it would drown the rest.
-    const { file, line } = this.#reading.place;
+    // A lookup in a loop is reported once, or it would hide the other findings.
+    const { file, line } = this.#execution.location;
     const key = `${line} ${method} ${answer === undefined} ${file}`;
     if (LOOKUP.test(method) && this.#reported.has(key)) return answer ?? unknown();
     this.#reported.add(key);
@@ -144,24 +144,24 @@ export class Admin implements Host {
   }
 
   output(text: string): void {
-    const [bus, { session }] = [this.#shownBus, this.#reading];
+    const [bus, { session }] = [this.#shownBus, this.#execution];
     this.#shownBus = undefined;
     // Carried out on a live broker, a transcript's answers would undo what has changed since.
     if (!/^"?\{/.test(text) || (bus !== undefined && session.isLive))
-      this.#reading.report.notApplicable(undefined, 'It is what wsadmin printed.');
+      this.#execution.report.notApplicable(undefined, 'It is what wsadmin printed.');
     else this.#run('showSIBDestination output', savedOutput(bus ?? session.bus), entriesIn(text));
   }
 
   #about(label: string) {
-    this.#reading.spendOnFinding();
-    return this.#reading.session.report.about(this.#reading.place, readable(label));
+    this.#execution.spendOnFinding();
+    return this.#execution.session.report.about(this.#execution.location, readable(label));
   }
 
   #run(name: string, command: Command, parameters: [string, string][]): Value {
     const given = new Map(parameters.map(([key, value]) => [key.toLowerCase(), value]));
     const subject = NAMING.map((key) => given.get(key)).find(Boolean) ?? '';
     const report = this.#about(`${name} ${subject.slice(0, 256)}`.trim());
-    const isGuarded = !command.turn && this.#reading.guards > 0;
+    const isGuarded = !command.phase && this.#execution.guards > 0;
     const carryOut = () => {
       const call = new Call(report, parameters);
       this.#cell.isGuarded = isGuarded;
@@ -169,7 +169,7 @@ export class Admin implements Host {
         const result = command.carryOut(call, this.#cell);
         call.close(command);
         if (name === 'showSIBDestination')
-          this.#shownBus = given.get('bus') ?? this.#reading.session.bus;
+          this.#shownBus = given.get('bus') ?? this.#execution.session.bus;
         return result ?? '';
       } catch (error) {
         if (!isRefusal(error)) throw error;
@@ -182,13 +182,13 @@ export class Admin implements Host {
         return unknown();
       }
     };
-    if (!command.turn) return carryOut();
-    this.#waiting.push({ turn: command.turn, carryOut });
+    if (!command.phase) return carryOut();
+    this.#waiting.push({ phase: command.phase, carryOut });
     return '';
   }
 
   finish(): void {
-    for (const { carryOut } of this.#waiting.sort((a, b) => a.turn - b.turn)) carryOut();
+    for (const { carryOut } of this.#waiting.sort((a, b) => a.phase - b.phase)) carryOut();
     this.#cell.finish();
   }
 }

@@ -17,8 +17,8 @@ export interface Command {
   parameters: string[];
   /** Those that it only reports, by a pattern for their names. */
   others?: [names: RegExp, verdict: Verdict, note: string][];
-  /** Commands of a later turn wait for the last file, since what they name may not be defined yet. */
-  turn?: 1 | 2;
+  /** Commands of a later phase wait for the last file, since what they name may not be defined yet. */
+  phase?: 1 | 2;
   carryOut(call: Call, cell: Cell): string | undefined;
 }
 
@@ -44,21 +44,21 @@ export class Call {
   readonly #report: CommandReport;
   readonly #given = new Map<string, { name: string; text: string; isRead?: boolean }>();
   readonly #judged = new Set<string | undefined>();
-  /** Held back until the command's own verdict, which comes first, is known. */
-  #held: [Verdict, string | undefined, string | undefined][] | undefined = [];
+  /** Kept back until the command's own verdict, which comes first, is known. */
+  #pending: [Verdict, string | undefined, string | undefined][] | undefined = [];
 
   constructor(report: CommandReport, parameters: [string, string][]) {
     this.#report = report;
     for (const [name, text] of parameters) {
       const earlier = this.#given.get(name.toLowerCase());
-      if (earlier) this.#held?.push(['notApplicable', earlier.name, 'It is given again.']);
+      if (earlier) this.#pending?.push(['notApplicable', earlier.name, 'It is given again.']);
       this.#given.set(name.toLowerCase(), { name, text });
     }
   }
 
   say(verdict: Verdict, parameter: string | undefined, note?: string): void {
     this.#judged.add(parameter?.toLowerCase());
-    if (this.#held) this.#held.push([verdict, parameter, note]);
+    if (this.#pending) this.#pending.push([verdict, parameter, note]);
     else if (note) this.#report[verdict](parameter, readable(note));
     else this.#report.kept(parameter);
   }
@@ -71,7 +71,7 @@ export class Call {
 
   /** Fails a parameter that was acceptable on its own. */
   overrule(parameter: string, note: string): void {
-    this.#held &&= this.#held.filter(([, about]) => about !== parameter);
+    this.#pending &&= this.#pending.filter(([, about]) => about !== parameter);
     this.say('failed', parameter, note);
   }
 
@@ -100,7 +100,7 @@ export class Call {
     return text;
   }
 
-  /** For a parameter whose fault spoils only itself. */
+  /** For a parameter whose fault fails only itself. */
   with(parameter: string, use: (text: string) => Outcome): void {
     const given = this.#given.get(parameter.toLowerCase());
     if (!given) return;
@@ -123,8 +123,8 @@ export class Call {
 
   /** Reports a command that was not carried out, and what it had added by then. */
   refuse(verdict: Verdict, why: string): void {
-    const added = this.#held?.filter(([, parameter]) => parameter === undefined) ?? [];
-    this.#held = undefined;
+    const added = this.#pending?.filter(([, parameter]) => parameter === undefined) ?? [];
+    this.#pending = undefined;
     this.say(verdict, undefined, why);
     for (const finding of added) this.say(...finding);
   }
@@ -146,9 +146,9 @@ export class Call {
           `The command has no such parameter.${didYouMean(name, parameters)}`,
         );
     }
-    const held = this.#held ?? [];
-    this.#held = undefined;
-    held.sort((a, b) => Number(a[1] !== undefined) - Number(b[1] !== undefined));
-    for (const finding of held) this.say(...finding);
+    const pending = this.#pending ?? [];
+    this.#pending = undefined;
+    pending.sort((a, b) => Number(a[1] !== undefined) - Number(b[1] !== undefined));
+    for (const finding of pending) this.say(...finding);
   }
 }

@@ -13,11 +13,11 @@ import type { Cell, Located } from './cell.ts';
 import { topicSpaceNamed } from './roles.ts';
 
 /** Without `-busName`, an application reached the destination on whichever bus it connected to. */
-function busHolding(call: Call, cell: Cell, name: string): string {
+function busOfDestination(call: Call, cell: Cell, name: string): string {
   const { definitions, bus } = cell.session;
-  const holder = () =>
+  const firstThatHasIt = () =>
     [bus, ...Object.keys(definitions.buses ?? {})].find((one) => cell.find(one, name));
-  return cell.requireBus(call, call.get('busName') ?? holder() ?? bus);
+  return cell.requireBus(call, call.get('busName') ?? firstThatHasIt() ?? bus);
 }
 
 /** Applications know a JMS destination by its JNDI name, so that becomes an alias. */
@@ -110,10 +110,10 @@ export const jmsCommands: Record<string, Command> = {
     summary: 'Makes the JNDI name an alias of the queue.',
     parameters: [...SHARED, 'queueName'],
     others: ofClients,
-    turn: 1,
+    phase: 1,
     carryOut(call, cell) {
       const name = call.need('queueName');
-      addAlias(call, cell, cell.require(call, busHolding(call, cell, name), name, 'queue'));
+      addAlias(call, cell, cell.require(call, busOfDestination(call, cell, name), name, 'queue'));
       return undefined;
     },
   },
@@ -121,10 +121,10 @@ export const jmsCommands: Record<string, Command> = {
     summary: 'Makes the JNDI name an alias of the topic space.',
     parameters: [...SHARED, 'topicSpace', 'topicName'],
     others: ofClients,
-    turn: 1,
+    phase: 1,
     carryOut(call, cell) {
       const [name, topic] = [call.get('topicSpace') ?? DEFAULT_TOPIC_SPACE, call.get('topicName')];
-      const space = topicSpaceNamed(call, cell, busHolding(call, cell, name), name);
+      const space = topicSpaceNamed(call, cell, busOfDestination(call, cell, name), name);
       cell.jmsTopics.set(addAlias(call, cell, space), { space, topic });
       if (topic)
         call.say(
@@ -148,7 +148,7 @@ export const jmsCommands: Record<string, Command> = {
       'shareDurableSubscriptions',
     ],
     others: [[/./, 'notApplicable', 'It concerns the consumer, which says this in its own code.']],
-    turn: 2,
+    phase: 2,
     carryOut(call, cell) {
       const isDurable = /^durable$/i.test(call.get('subscriptionDurability') ?? '');
       if (!isDurable || /queue$/i.test(call.get('destinationType') ?? ''))

@@ -46,7 +46,7 @@ const resources: Record<string, Resource> = {
       const destination = call.need('destination');
       if (isPattern(destination))
         throw new Refusal(`${quoted(destination)} would be a pattern, and grant more than it did.`);
-      // Grants go by name alone, so this one must not open a namesake.
+      // Grants go by name alone, so this one must not give access to another of the same name.
       const [home, namesake] = [call.get('foreignBus') ?? bus, cell.find(bus, destination)];
       if (home !== bus && namesake && namesake.targetBus !== home)
         throw new Refusal(`${quoted(destination)} here is not the one on ${quoted(home)}.`);

@@ -1,5 +1,5 @@
 import { requireCloser } from '../script/arguments.ts';
-import { matchAt } from '../script/reading.ts';
+import { matchAt } from '../script/execution.ts';
 import { derivedFrom, holdsUnknown, numberOf, operators, Refusal } from '../script/values.ts';
 import type { Substitutes } from './words.ts';
 import { substituted } from './words.ts';

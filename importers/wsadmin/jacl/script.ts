@@ -1,5 +1,5 @@
-import type { Host, Reading } from '../script/reading.ts';
-import { isAdminObject, Jump } from '../script/reading.ts';
+import type { Execution, Host } from '../script/execution.ts';
+import { isAdminObject, Jump } from '../script/execution.ts';
 import type { Value } from '../script/values.ts';
 import {
   holdsUnknown,
@@ -23,15 +23,15 @@ const jaclOf = (value: Value | undefined): string =>
 
 /** Follows Jacl. Variables and procedures carry over from one file to the next. */
 export class Jacl implements Substitutes {
-  readonly #reading: Reading;
+  readonly #execution: Execution;
   readonly #host: Host;
   readonly #globals = new Map<string, string>();
   readonly #procedures = new Map<string, { parameters: string[][]; body?: Word; file: string }>();
   readonly #parsed = new Map<string, Command[]>();
   #frame = { variables: this.#globals, globalNames: new Set<string>() };
 
-  constructor(reading: Reading, host: Host) {
-    this.#reading = reading;
+  constructor(execution: Execution, host: Host) {
+    this.#execution = execution;
     this.#host = host;
   }
 
@@ -40,9 +40,9 @@ export class Jacl implements Substitutes {
       const follow = () => {
         const result = this.#follow(command);
         const isShown = isInteractive && command.text.startsWith('$');
-        if (isShown && result && !isUnknown(result)) this.#reading.print(result);
+        if (isShown && result && !isUnknown(result)) this.#execution.print(result);
       };
-      if (!this.#reading.topStatement(command.line, command.text, follow)) return;
+      if (!this.#execution.topStatement(command.line, command.text, follow)) return;
     }
   }
 
@@ -52,31 +52,31 @@ export class Jacl implements Substitutes {
   }
 
   script(text: string): string {
-    const commands = this.#commands({ text, line: this.#reading.place.line });
+    const commands = this.#commands({ text, line: this.#execution.location.line });
     return commands.reduce((_, command) => this.#follow(command), '');
   }
 
-  #holder(name: string): [Map<string, string>, string] {
+  #variablesFor(name: string): [Map<string, string>, string] {
     const { variables, globalNames } = this.#frame;
     const isGlobal = name.startsWith('::') || globalNames.has(name.split('(')[0] ?? '');
     return [isGlobal ? this.#globals : variables, name.replace(/^::/, '')];
   }
 
   #get(name: string): string | undefined {
-    const [holder, key] = this.#holder(name);
-    const value = holder.get(key) ?? this.#reading.supplied(key);
+    const [variables, key] = this.#variablesFor(name);
+    const value = variables.get(key) ?? this.#execution.supplied(key);
     return value === undefined ? undefined : jaclOf(value);
   }
 
   #set(name: string, value: Value): string {
-    const [holder, key] = this.#holder(name);
-    const text = jaclOf(/^\w+$/.test(key) ? this.#reading.assigned(key, value) : value);
-    holder.set(key, text);
+    const [variables, key] = this.#variablesFor(name);
+    const text = jaclOf(/^\w+$/.test(key) ? this.#execution.assigned(key, value) : value);
+    variables.set(key, text);
     return text;
   }
 
   #commands({ text, line }: Pick<Word, 'text' | 'line'>): Command[] {
-    const key = `${line} ${this.#reading.counted(text)}`;
+    const key = `${line} ${this.#execution.counted(text)}`;
     const commands = this.#parsed.get(key) ?? commandsOf(text, line);
     this.#parsed.set(key, commands);
     return commands;
@@ -85,7 +85,7 @@ export class Jacl implements Substitutes {
   #block(body: Word | undefined): string {
     let result: string | undefined;
     for (const command of body ? this.#commands(body) : [])
-      result = this.#reading.statement(command.line, command.text, () => this.#follow(command));
+      result = this.#execution.statement(command.line, command.text, () => this.#follow(command));
     return result ?? '';
   }
 
@@ -94,11 +94,11 @@ export class Jacl implements Substitutes {
       ...text.matchAll(/\b(?:set|l?append|incr)\s+(\w+)/g),
     ]);
     const names = sets.map(([, name = '']) => name);
-    return this.#reading.skip(howToSupply(value), names, (name, unset) => this.#set(name, unset));
+    return this.#execution.skip(howToSupply(value), names, (name, unset) => this.#set(name, unset));
   }
 
   #holds(condition: Word | undefined, words: Word[]): boolean {
-    const value = evaluate(this.#reading.counted(unwrapped(condition?.text ?? '')), this);
+    const value = evaluate(this.#execution.counted(unwrapped(condition?.text ?? '')), this);
     return holdsUnknown(value) ? this.#skip(value, words) : isTrue(value);
   }
 
@@ -110,7 +110,7 @@ export class Jacl implements Substitutes {
     }
     const [first, ...words] = written.map((word) => ({
       ...word,
-      text: this.#reading.counted(word.isBraced ? word.text : substituted(word.text, this)),
+      text: this.#execution.counted(word.isBraced ? word.text : substituted(word.text, this)),
     }));
     const name = first?.text ?? '';
     const texts = words.map((word) => (word.isBraced ? unwrapped(word.text) : word.text));
@@ -118,7 +118,7 @@ export class Jacl implements Substitutes {
       // IBM's examples use variables inside braces, where Jacl itself would leave them as they are.
       const filled = (inner: string) =>
         inner.replace(/\$(\w+)/g, (whole, variable) =>
-          this.#reading.counted(this.#get(variable) ?? whole),
+          this.#execution.counted(this.#get(variable) ?? whole),
         );
       const values = texts.map((inner, index) => (words[index]?.isBraced ? filled(inner) : inner));
       return jaclOf(this.#host.invoke(name, values.shift() ?? '', values));
@@ -126,15 +126,15 @@ export class Jacl implements Substitutes {
     if (this.#procedures.has(name)) return this.#enter(name, texts);
     const control = this.#controls.get(name);
     const result = control ? jaclOf(control(texts, words)) : builtin(name, texts);
-    if (result !== undefined) return this.#reading.counted(result);
-    return this.#reading.unfollowed(written[0]?.text ?? '');
+    if (result !== undefined) return this.#execution.counted(result);
+    return this.#execution.unfollowed(written[0]?.text ?? '');
   }
 
   #enter(name: string, values: string[]): string {
     const { parameters = [], body, file = '' } = this.#procedures.get(name) ?? {};
-    const outer = [this.#frame, this.#reading.place] as const;
+    const outer = [this.#frame, this.#execution.location] as const;
     this.#frame = { variables: new Map(), globalNames: new Set() };
-    this.#reading.place = { ...this.#reading.place, file };
+    this.#execution.location = { ...this.#execution.location, file };
     try {
       for (const [index, [parameter = '', fallback]] of parameters.entries()) {
         const value =
@@ -142,14 +142,14 @@ export class Jacl implements Substitutes {
         if (value === undefined) throw new Refusal(`The call gives no value for ${parameter}.`);
         this.#set(parameter, value);
       }
-      return jaclOf(this.#reading.call(name, () => this.#block(body)));
+      return jaclOf(this.#execution.call(name, () => this.#block(body)));
     } finally {
-      [this.#frame, this.#reading.place] = outer;
+      [this.#frame, this.#execution.location] = outer;
     }
   }
 
   #repeat(next: (round: number) => boolean, body: Word | undefined): undefined {
-    this.#reading.loop(next, () => this.#block(body));
+    this.#execution.loop(next, () => this.#block(body));
   }
 
   readonly #controls = new Map(
@@ -163,17 +163,17 @@ export class Jacl implements Substitutes {
         this.#set(name, numberOf(this.variable(name)) + numberOf(step)),
       expr: (texts) => evaluate(texts.join(' '), this),
       subst: (texts) => substituted(texts.at(-1) ?? '', this),
-      eval: (texts) => this.#reading.call('eval', () => this.script(texts.join(' '))),
-      source: ([path = '']) => void this.#reading.include(path),
-      puts: (texts) => void this.#reading.print(texts.at(-1) ?? ''),
+      eval: (texts) => this.#execution.call('eval', () => this.script(texts.join(' '))),
+      source: ([path = '']) => void this.#execution.include(path),
+      puts: (texts) => void this.#execution.print(texts.at(-1) ?? ''),
       global: (names) => {
         for (const name of names) this.#frame.globalNames.add(name);
         return '';
       },
       proc: ([name = '', list = ''], [, , body]) => {
         const parameters = elementsOf(list).map(elementsOf);
-        this.#reading.defined(name);
-        this.#procedures.set(name, { parameters, body, file: this.#reading.place.file });
+        this.#execution.defined(name);
+        this.#procedures.set(name, { parameters, body, file: this.#execution.location.file });
         return '';
       },
       if: (_, words) => {
@@ -204,7 +204,7 @@ export class Jacl implements Substitutes {
         }, words[3]),
       catch: ([, name], [body]) => {
         let result = '';
-        const raised = this.#reading.guarded(() => {
+        const raised = this.#execution.guarded(() => {
           result = this.#block(body);
         });
         if (name) this.#set(name, raised?.message ?? result);

@@ -1,5 +1,5 @@
 import { closerOf, itemsOf, requireCloser } from '../script/arguments.ts';
-import { linesIn, matchAt, outputAt, promptAt } from '../script/reading.ts';
+import { linesIn, matchAt, outputAt, promptAt } from '../script/execution.ts';
 import { escaped, joined } from '../script/values.ts';
 
 export interface Word {

@@ -1,4 +1,4 @@
-import type { Reading } from '../script/reading.ts';
+import type { Execution } from '../script/execution.ts';
 import type { Value } from '../script/values.ts';
 import {
   derivedFrom,
@@ -14,7 +14,7 @@ import type { Node } from './syntax.ts';
 import { betweenCommas, child, splitAt, stringOf, unfollowed } from './syntax.ts';
 
 export interface Scope {
-  reading: Reading;
+  execution: Execution;
   get(name: string): Value | undefined;
   set(name: string, value: Value): void;
   /** Calls what is not a method of a value, by its dotted name. */
@@ -58,10 +58,10 @@ export function assign(scope: Scope, targets: Node[], value: Value): void {
   } else if (target.type === 'VariableName') scope.set(target.text, value);
   else if (/^(Tuple|Array|Parenthesized)/.test(target.type)) assign(scope, target.children, value);
   else if (target.type === 'MemberExpression' && child(target, 1).type === 'Subscript') {
-    const holder = known(evaluate(scope, child(target, 0)));
+    const container = known(evaluate(scope, child(target, 0)));
     const key = known(evaluateAll(scope, child(target, 1).children));
-    if (holder instanceof Map) holder.set(key, value);
-    else membersOf(holder).splice(numberOf(key), 1, value);
+    if (container instanceof Map) container.set(key, value);
+    else membersOf(container).splice(numberOf(key), 1, value);
   } else throw unfollowed(`an assignment to ${target.text}`);
 }
 
@@ -170,5 +170,5 @@ const evaluators = new Map(
 function evaluate(scope: Scope, node: Node): Value {
   const evaluator = evaluators.get(node.type);
   if (!evaluator) throw unfollowed(node.text);
-  return scope.reading.counted(evaluator(scope, node));
+  return scope.execution.counted(evaluator(scope, node));
 }

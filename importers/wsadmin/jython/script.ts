@@ -1,5 +1,5 @@
-import type { Host, Reading } from '../script/reading.ts';
-import { isAdminObject, Jump } from '../script/reading.ts';
+import type { Execution, Host } from '../script/execution.ts';
+import { isAdminObject, Jump } from '../script/execution.ts';
 import type { Value } from '../script/values.ts';
 import {
   derivedFrom,
@@ -50,7 +50,7 @@ const wordsOf = ({ text }: Statement) => {
 
 /** Follows Jython. Variables and functions carry over from one file to the next. */
 export class Jython implements Scope {
-  readonly reading: Reading;
+  readonly execution: Execution;
   readonly #host: Host;
   readonly #globals = new Map<string, Value>([['__name__', '__main__']]);
   readonly #definitions = new Map<string, Definition>();
@@ -58,8 +58,8 @@ export class Jython implements Scope {
   #frame: Frame = { variables: this.#globals, globalNames: new Set() };
   #isInteractive = false;
 
-  constructor(reading: Reading, host: Host) {
-    this.reading = reading;
+  constructor(execution: Execution, host: Host) {
+    this.execution = execution;
     this.#host = host;
   }
 
@@ -67,20 +67,20 @@ export class Jython implements Scope {
     this.#isInteractive = isInteractive;
     for (const statement of statementsOf(source)) {
       const follow = () => this.#follow(statement, true);
-      if (!this.reading.topStatement(statement.line, statement.text, follow)) return;
+      if (!this.execution.topStatement(statement.line, statement.text, follow)) return;
     }
   }
 
   get(name: string): Value | undefined {
-    const holder = [this.#frame.variables, this.#globals].find((one) => one.has(name));
-    return holder ? holder.get(name) : this.reading.supplied(name);
+    const variables = [this.#frame.variables, this.#globals].find((one) => one.has(name));
+    return variables ? variables.get(name) : this.execution.supplied(name);
   }
 
   set(name: string, value: Value): void {
     const { variables, globalNames } = this.#frame;
     (globalNames.has(name) ? this.#globals : variables).set(
       name,
-      this.reading.assigned(name, value),
+      this.execution.assigned(name, value),
     );
   }
 
@@ -94,7 +94,7 @@ export class Jython implements Scope {
     if (name === 'sys.exit' || name === 'exit') throw new Jump('exit', values[0]);
     if (HARMLESS.test(name)) return null;
     if (name === 'execfile') {
-      this.reading.include(textOf(values[0] ?? ''));
+      this.execution.include(textOf(values[0] ?? ''));
       return null;
     }
     if (FROM_OUTSIDE.test(name) && values[0] === 'line.separator') return '\n';
@@ -103,7 +103,7 @@ export class Jython implements Scope {
     if (builtin) return missing ? derivedFrom(missing) : builtin(...values);
     if (/^(upper|lower|[lr]?strip|split|splitlines|replace)$/.test(method) && object !== 'string')
       return callMethod(unknown(object), method, values, named);
-    return FROM_OUTSIDE.test(name) ? unknown() : this.reading.unfollowed(name);
+    return FROM_OUTSIDE.test(name) ? unknown() : this.execution.unfollowed(name);
   }
 
   #enter(definition: Definition, values: Value[], named: Map<string, Value>) {
@@ -117,15 +117,15 @@ export class Jython implements Scope {
       if (value === undefined && fallback) value = evaluateAll(this, [fallback]);
       if (value === undefined) throw new Refusal(`The call gives no value for ${name}.`);
       const variable = name.startsWith('*') ? (second?.text ?? '') : name;
-      variables.set(variable, this.reading.assigned(variable, value));
+      variables.set(variable, this.execution.assigned(variable, value));
     }
-    const outer = [this.#frame, this.reading.place] as const;
+    const outer = [this.#frame, this.execution.location] as const;
     this.#frame = { variables, globalNames: new Set() };
-    this.reading.place = { ...this.reading.place, file };
+    this.execution.location = { ...this.execution.location, file };
     try {
-      return this.reading.call(definition.name, () => this.#block(body) ?? null);
+      return this.execution.call(definition.name, () => this.#block(body) ?? null);
     } finally {
-      [this.#frame, this.reading.place] = outer;
+      [this.#frame, this.execution.location] = outer;
     }
   }
 
@@ -141,7 +141,7 @@ export class Jython implements Scope {
 
   #block(statements: Statement[] = []): undefined {
     for (const statement of statements)
-      this.reading.statement(statement.line, statement.text, () => this.#follow(statement));
+      this.execution.statement(statement.line, statement.text, () => this.#follow(statement));
   }
 
   /** A condition or a list, without which the block cannot be followed. */
@@ -149,7 +149,7 @@ export class Jython implements Scope {
     const value = this.#evaluate(text);
     if (!holdsUnknown(value)) return value;
     const set = (name: string, unset: Value) => this.set(name, unset);
-    return this.reading.skip(howToSupply(value), assignedIn([block]), set);
+    return this.execution.skip(howToSupply(value), assignedIn([block]), set);
   }
 
   #follow(statement: Statement, isTop = false): void {
@@ -159,7 +159,7 @@ export class Jython implements Scope {
     else if (keyword === 'print') {
       const list = rest.replace(/^>>[^,]*,?\s*/, '');
       const runs = list ? betweenCommas(this.#parse(list).children) : [];
-      this.reading.print(joined(runs, ' ', (run) => textOf(evaluateAll(this, run))));
+      this.execution.print(joined(runs, ' ', (run) => textOf(evaluateAll(this, run))));
     } else if (['break', 'continue', 'return'].includes(keyword))
       throw new Jump(keyword, this.#evaluate(rest));
     else if (keyword === 'raise') throw new Raised('The script raises an error here.');
@@ -180,11 +180,11 @@ export class Jython implements Scope {
         evaluateAll(this, target),
         evaluateAll(this, node.children.slice(2)),
       ];
-      assign(this, target, this.reading.counted(operate(operator, before, change)));
+      assign(this, target, this.execution.counted(operate(operator, before, change)));
     } else if (node.type === 'ExpressionStatement') {
       const value = evaluateAll(this, node.children);
       if (isUnknown(value) && child(node, 0).type !== 'CallExpression') throw unfollowed(text);
-      if (isTop && this.#isInteractive && value && !isUnknown(value)) this.reading.print(value);
+      if (isTop && this.#isInteractive && value && !isUnknown(value)) this.execution.print(value);
     } else throw unfollowed(text);
   }
 
@@ -193,7 +193,7 @@ export class Jython implements Scope {
     const [keyword, rest] = wordsOf(statement);
     const clause = (name: string) => clauses.find((one) => wordsOf(one)[0] === name);
     const repeat = (next: (round: number) => boolean) => {
-      if (this.reading.loop(next, () => this.#block(body))) this.#block(clause('else')?.body);
+      if (this.execution.loop(next, () => this.#block(body))) this.#block(clause('else')?.body);
     };
     if (keyword === 'if') {
       const holds = ([word, test]: readonly [string, string]) =>
@@ -213,14 +213,14 @@ export class Jython implements Scope {
       const heading = child(this.#parse(rest), 0);
       const parameters = betweenCommas(child(heading, 1).children);
       const name = child(heading, 0).text;
-      this.reading.defined(name);
-      this.#definitions.set(name, { name, parameters, body, file: this.reading.place.file });
+      this.execution.defined(name);
+      this.#definitions.set(name, { name, parameters, body, file: this.execution.location.file });
     } else if (keyword === 'try') {
       const handler = clause('except');
-      this.reading.ensuring(
+      this.execution.ensuring(
         () => {
           const raised = handler
-            ? this.reading.guarded(() => this.#block(body))
+            ? this.execution.guarded(() => this.#block(body))
             : this.#block(body);
           this.#block((raised ? handler : clause('else'))?.body);
         },

@@ -1,7 +1,7 @@
-import { linesIn, matchAt, outputAt, promptAt } from '../script/reading.ts';
+import { linesIn, matchAt, outputAt, promptAt } from '../script/execution.ts';
 
 // Statements are found here, and only their expressions by the grammar. That is Python 3's, which has no
-// `print a, b`, and which lets one open bracket swallow the rest of the file.
+// `print a, b`, and which lets one open bracket take in the rest of the file.
 
 export interface Statement {
   line: number;

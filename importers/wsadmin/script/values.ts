@@ -12,7 +12,7 @@ export const isRefusal = (error: unknown): error is Error =>
   error instanceof Refusal || error instanceof BrokerError;
 
 // What only WebSphere could tell is a mark inside text, between two Unicode noncharacters. So it survives
-// concatenation, and spoils only the argument that it ends up in.
+// concatenation, and fails only the argument that it ends up in.
 const MARK = /\uFDD0([\w.:]*)(\??)\uFDD1/;
 
 export const unknown = (variable = '') => `\uFDD0${variable}\uFDD1`;

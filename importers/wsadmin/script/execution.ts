@@ -1,7 +1,7 @@
 import { win32 } from 'node:path';
 import { SECOND_MS } from '../../../shared/limits.ts';
 import { isOverflow, OVERFLOW } from '../../common/outcomes.ts';
-import type { CommandReport, Place } from '../../common/report.ts';
+import type { CommandReport, Location } from '../../common/report.ts';
 import type { Session } from '../../common/session.ts';
 import type { Value } from './values.ts';
 import {
@@ -40,10 +40,10 @@ export class Jump {
 /** Ends the whole statement at the top, since going on inside it would only meet the limit again. */
 class LimitReached extends Error {}
 
-/** What following a script takes in either language: its place, its limits, and going on after a fault. */
-export class Reading {
+/** One run of a script, in either language: its location, its limits, and going on after a fault. */
+export class Execution {
   readonly session: Session;
-  place: Place = { file: '', line: 1 };
+  location: Location = { file: '', line: 1 };
   /** How many `try` or `catch` blocks are open. */
   guards = 0;
   #steps = STEPS;
@@ -58,7 +58,7 @@ export class Reading {
   }
 
   open(file: string): void {
-    this.place = { file, line: 1 };
+    this.location = { file, line: 1 };
     this.#fileNames.add(win32.basename(file));
   }
 
@@ -90,7 +90,7 @@ export class Reading {
   /** For findings about the statement at hand. */
   get report() {
     const [start = ''] = this.#text.slice(0, 80).split('\n');
-    return this.session.report.about(this.place, start.trim());
+    return this.session.report.about(this.location, start.trim());
   }
 
   spend(steps: number): void {
@@ -143,8 +143,8 @@ export class Reading {
   }
 
   statement<T>(line: number, text: string, follow: () => T): T | undefined {
-    const outer = [this.place, this.#text] as const;
-    this.place = { file: this.place.file, line };
+    const outer = [this.location, this.#text] as const;
+    this.location = { file: this.location.file, line };
     this.#text = text;
     try {
       this.spend(1);
@@ -155,7 +155,7 @@ export class Reading {
       this.spendOnFinding();
       return undefined;
     } finally {
-      [this.place, this.#text] = outer;
+      [this.location, this.#text] = outer;
     }
   }
 
@@ -163,12 +163,12 @@ export class Reading {
   topStatement(line: number, text: string, follow: () => void): boolean {
     this.#steps = Math.max(this.#steps, 0) + STEPS_PER_STATEMENT + text.length;
     this.#deadline = performance.now() + MAX_SECONDS * SECOND_MS;
-    this.place = { file: this.place.file, line };
+    this.location = { file: this.location.file, line };
     this.#text = text;
     try {
       this.statement(line, text, follow);
     } catch (error) {
-      if (error instanceof Jump) return this.#landed(error);
+      if (error instanceof Jump) return this.#endJump(error);
       if (error instanceof LimitReached) this.report.failed(undefined, error.message);
       else if (isOverflow(error)) this.report.failed(undefined, OVERFLOW);
       else throw error;
@@ -176,7 +176,7 @@ export class Reading {
     return true;
   }
 
-  #landed({ kind, value }: Jump): boolean {
+  #endJump({ kind, value }: Jump): boolean {
     if (kind === 'break' || kind === 'continue') {
       this.report.failed(undefined, `This ${kind} is outside any loop.`);
       return true;

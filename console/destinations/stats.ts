@@ -10,7 +10,7 @@ export type Sample = Stats & { at: number };
 const seen = new Map<string, Sample[]>();
 const SAMPLES_KEPT = 300;
 
-export function useFigures(path: PagePath, everyMs: number, isPaused = false) {
+export function useStats(path: PagePath, everyMs: number, isPaused = false) {
   async function sample() {
     const now = { ...(await sourceOf(path).stats()), at: Date.now() };
     const key = JSON.stringify(path);
