@@ -140,9 +140,9 @@ export function releaseSlots(draft: Chunk, slots: number[]): void {
 const ISOLATED = 'i';
 
 /** A lease's token also says whether its consumer was told that this is its one message's last attempt. */
-export const leaseToken = (isIsolated: boolean) => randomToken() + (isIsolated ? ISOLATED : '');
+export const leaseToken = (isAlone: boolean) => randomToken() + (isAlone ? ISOLATED : '');
 
-export const isIsolatedLease = ({ token }: Pick<Lease, 'token'>) => token.endsWith(ISOLATED);
+export const wasLeasedAlone = ({ token }: Pick<Lease, 'token'>) => token.endsWith(ISOLATED);
 
 export interface LeaseTerms {
   token: string;

@@ -7,6 +7,7 @@ import type { Broker } from '../../broker.ts';
 import { type Address, type Destination, partitionsOn } from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
 import { pointsNamed } from '../../catalog/points.ts';
+import { AnswerBudget } from '../../messaging/messages/answer-budget.ts';
 import {
   compileFilter,
   EVERYTHING,
@@ -19,7 +20,6 @@ import {
   type Scope,
   SearchBudget,
 } from '../../messaging/messages/scan-matching.ts';
-import { AnswerBudget } from '../../messaging/messages/show.ts';
 import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import { isoTime } from '../../ports/clock.ts';
 import type { Chunk } from '../../storage/chunk.ts';

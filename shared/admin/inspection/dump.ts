@@ -14,15 +14,16 @@ import type { Address, Destination } from '../../catalog/destination.ts';
 import { openLocal } from '../../catalog/open.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
-import { checkSizes, withDefaults } from '../../messaging/enqueue/accept.ts';
-import { enqueueIfOpen } from '../../messaging/enqueue/enqueue.ts';
+import { enqueueDirectly } from '../../messaging/enqueue/enqueue.ts';
 import { once } from '../../messaging/enqueue/idempotency.ts';
 import { PAST_EXPIRED } from '../../messaging/failures/past-expired.ts';
 import { asStored } from '../../messaging/messages/presenter.ts';
 import { showMessage } from '../../messaging/messages/show.ts';
+import { checkSizes } from '../../messaging/messages/sizes.ts';
 import { checkFitsAnswer } from '../../messaging/mq/unpack.ts';
 import { maySendToOrigin } from '../../messaging/permissions/origins.ts';
 import { requireToSend } from '../../messaging/permissions/send.ts';
+import { withDefaults } from '../../messaging/produce/defaults.ts';
 import { checkAfter } from '../../messaging/produce/send.ts';
 import { idAfter, randomToken } from '../../records/ids.ts';
 import { copyBy, type Message, type StoredMessage } from '../../storage/message.ts';
@@ -114,7 +115,7 @@ export async function load(
     }));
     await requireToSend(broker, caller, destination, all);
     await requireOrigins(broker, caller, destination, all);
-    return enqueueIfOpen(unit, destination, all, {
+    return enqueueDirectly(unit, destination, all, {
       ...PAST_EXPIRED,
       after,
       producer: caller.user,

@@ -8,14 +8,15 @@ import { findDestination, findNamed, openLocal } from '../../catalog/open.ts';
 import { onTopic, rulesFor } from '../../catalog/topic-rules.ts';
 import { type BrokerError, hasCode, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
-import { checkGates, enqueueIfOpen, REFUSALS } from '../../messaging/enqueue/enqueue.ts';
+import { checkAccepts, enqueueDirectly, REFUSALS } from '../../messaging/enqueue/enqueue.ts';
 import { lastFailureOf } from '../../messaging/failures/exceptions.ts';
 import { MoveBatch } from '../../messaging/failures/move-batch.ts';
 import { PAST_EXPIRED } from '../../messaging/failures/past-expired.ts';
 import type { Filter } from '../../messaging/messages/filter.ts';
 import { maySendToOrigin, originOf } from '../../messaging/permissions/origins.ts';
+import { asSeenBy } from '../../messaging/routing/hop.ts';
 import { checkPublications, enqueueInOutbox } from '../../messaging/routing/publish.ts';
-import { asSeenBy, routeMessages } from '../../messaging/routing/route.ts';
+import { routeMessages } from '../../messaging/routing/route.ts';
 import type { Connection } from '../../ports/connection.ts';
 import { type Chunk, removeSlots } from '../../storage/chunk.ts';
 import { edited, type Message, type StoredMessage } from '../../storage/message.ts';
@@ -83,7 +84,7 @@ function stage(unit: UnitOfWork, { destination, inTransit, bridged }: Origin, me
   const options = { ...PAST_EXPIRED, spareOld: true, bridged };
   if (inTransit) return routeMessages(unit, destination, messages, options);
   if (destination.record.type !== 'topicSpace')
-    return enqueueIfOpen(unit, destination, messages, options);
+    return enqueueDirectly(unit, destination, messages, options);
   checkPublications(destination, messages);
   return enqueueInOutbox(unit, destination, messages, options);
 }
@@ -178,7 +179,7 @@ class Redrive {
     this.#found.set(key, origin);
     if (typeof origin === 'string') return origin;
     try {
-      checkGates(origin.destination, [message]);
+      checkAccepts(origin.destination, [message]);
       if (origin.refusals.size === 0) return origin;
       return origin.refusals.get(routeOf(origin, restored(message, origin, 0))) ?? origin;
     } catch (error) {

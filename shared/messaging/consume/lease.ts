@@ -4,12 +4,12 @@ import { type Chunk, type LeaseTerms, label, leaseSlots, leaseToken } from '../.
 import { blindTake, canTakeBlind, chunkKey, toChunk } from '../../storage/chunk-item.ts';
 import { readyKey } from '../../storage/layout.ts';
 import { UnitOfWork } from '../../storage/unit-of-work.ts';
-import { isIsolated, reachesLimit } from '../failures/failures.ts';
-import type { AnswerBudget } from '../messages/show.ts';
+import { hasReachedLimit, nextFailureReachesLimit } from '../failures/failures.ts';
+import type { AnswerBudget } from '../messages/answer-budget.ts';
 import { requireActiveConsumer } from './active-consumer.ts';
 import { releaseLeases } from './settle.ts';
 
-/** Leaves room in the commit for a fence, an owner and a ledger, and in a settlement for a move. */
+/** Leaves room in the commit for a group lock, an active consumer and the counters, and in a settlement for a move. */
 export const CHUNKS_PER_COMMIT = 64;
 
 const TRIES_FOR_A_CHUNK = 8;
@@ -17,14 +17,14 @@ const TRIES_FOR_A_CHUNK = 8;
 export interface LeaseRequest {
   max: number;
   leaseMs: number;
-  /** The owner generation on an exclusive point; otherwise zero. */
+  /** The active consumer's generation on an exclusive point; otherwise zero. */
   generation: number;
-  /** Whether the consumer holds that point, so that its leases end when it is replaced. */
-  isOwner: boolean;
+  /** Whether the consumer is attached to that point, so that its leases end when it is replaced. */
+  isActiveConsumer: boolean;
   /** Whether the consumer has other messages in hand. */
   busy?: boolean;
   /** What the answer still has room for. */
-  budget(): AnswerBudget;
+  answerBudget(): AnswerBudget;
   /** Set while another point has messages in this lane: later lanes wait, and the first is reported. */
   lastLane?: { lane: string; onPassed(position: string): void };
 }
@@ -37,12 +37,12 @@ export interface ChunkPick {
 }
 
 /** Takes waiting slots from the front of the chunks, for as long as the answer has room. */
-export function pickFrom(chunks: Chunk[], budget: AnswerBudget): ChunkPick[] {
+export function pickFrom(chunks: Chunk[], answerBudget: AnswerBudget): ChunkPick[] {
   const picks: ChunkPick[] = [];
   for (const chunk of chunks) {
-    if (budget.spent) break;
+    if (answerBudget.spent) break;
     const slots = chunk.waiting.filter((slot) =>
-      budget.admit(label(chunk, 'size', slot), isIsolated(chunk, slot)),
+      answerBudget.admit(label(chunk, 'size', slot), hasReachedLimit(chunk, slot)),
     );
     if (slots.length > 0) picks.push({ chunk, slots });
   }
@@ -74,22 +74,28 @@ export async function unbrokenPicks(
   return picks;
 }
 
-/** The chunks of a head that a drain may take in turn. */
+/** The chunks of a head that a drain may take in order. */
 export async function unbrokenChunks(broker: Broker, chunks: Chunk[]): Promise<Chunk[]> {
   const picks = chunks.map((chunk) => ({ chunk, slots: chunk.waiting }));
   return (await unbrokenPicks(broker, picks, chunks)).map(({ chunk }) => chunk);
 }
 
-export function termsFor({ clock }: Broker, request: LeaseRequest, picks: ChunkPick[]): LeaseTerms {
-  const { leaseMs, generation, isOwner } = request;
+export function termsFor(
+  { clock }: Broker,
+  leaseRequest: LeaseRequest,
+  picks: ChunkPick[],
+): LeaseTerms {
+  const { leaseMs, generation, isActiveConsumer } = leaseRequest;
   const now = clock.now();
-  const [only] = picks.length === 1 && !request.busy && request.budget().isEmpty ? picks : [];
-  const isLast = only?.slots.length === 1 && reachesLimit(only.chunk, only.slots[0] as number);
+  const [only] =
+    picks.length === 1 && !leaseRequest.busy && leaseRequest.answerBudget().isEmpty ? picks : [];
+  const isLast =
+    only?.slots.length === 1 && nextFailureReachesLimit(only.chunk, only.slots[0] as number);
   return {
     token: leaseToken(isLast),
     now,
     until: now + leaseMs,
-    generation: isOwner ? generation : 0,
+    generation: isActiveConsumer ? generation : 0,
   };
 }
 
@@ -158,10 +164,11 @@ async function leaseOne(
 export async function leasePicks(
   broker: Broker,
   picks: ChunkPick[],
-  request: LeaseRequest,
+  leaseRequest: LeaseRequest,
 ): Promise<LeasedChunk[]> {
-  const terms = termsFor(broker, request, picks);
-  if (request.isOwner) return leaseTogether(broker, picks.slice(0, CHUNKS_PER_COMMIT), terms);
+  const terms = termsFor(broker, leaseRequest, picks);
+  if (leaseRequest.isActiveConsumer)
+    return leaseTogether(broker, picks.slice(0, CHUNKS_PER_COMMIT), terms);
 
   const outcomes = await Promise.allSettled(picks.map((pick) => leaseOne(broker, pick, terms)));
   const leasedIn = (some: typeof outcomes) =>

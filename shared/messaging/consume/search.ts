@@ -6,10 +6,10 @@ import { laneOf } from '../../storage/layout.ts';
 import { followPointers } from '../../storage/pointers.ts';
 import { PAST, type Page, readReady } from '../../storage/walk.ts';
 import { cleanUp } from '../failures/clean-up.ts';
-import { isIsolated } from '../failures/failures.ts';
+import { hasReachedLimit } from '../failures/failures.ts';
+import type { AnswerBudget } from '../messages/answer-budget.ts';
 import type { Filter } from '../messages/filter.ts';
 import { matchingMessages, type SearchBudget } from '../messages/scan-matching.ts';
-import type { AnswerBudget } from '../messages/show.ts';
 import type { ChunkPick } from './lease.ts';
 
 const FIRST_PAGE = 16;
@@ -17,7 +17,7 @@ const LARGEST_PAGE = 512;
 
 export interface Search {
   filter: Filter;
-  budget: AnswerBudget;
+  answerBudget: AnswerBudget;
   searchBudget: SearchBudget;
   generation: number;
 }
@@ -56,7 +56,7 @@ export async function search(
   broker: Broker,
   partition: Partition,
   start: string,
-  { filter, budget, searchBudget, generation }: Search,
+  { filter, answerBudget, searchBudget, generation }: Search,
   isFree?: (lane: string) => Promise<boolean>,
 ): Promise<Found> {
   const found: Found = { picks: [], seen: [], next: start };
@@ -89,11 +89,11 @@ export async function search(
         }
       }
       const slots = matches
-        .filter(([slot, { size }]) => budget.admit(size, isIsolated(chunk, slot)))
+        .filter(([slot, { size }]) => answerBudget.admit(size, hasReachedLimit(chunk, slot)))
         .map(([slot]) => slot);
       if (slots.length > 0) found.picks.push({ chunk, slots, exact: true });
-      found.next = budget.spent ? chunk.position : chunk.position + PAST;
-      if (budget.spent || searchBudget.spent) return found;
+      found.next = answerBudget.spent ? chunk.position : chunk.position + PAST;
+      if (answerBudget.spent || searchBudget.spent) return found;
     }
     found.next = next;
   }

@@ -5,11 +5,12 @@ import { mintId, randomToken } from '../../records/ids.ts';
 import type { LeasedChunk } from '../../storage/chunk.ts';
 import { label } from '../../storage/chunk.ts';
 import { idOf, laneOf, priorityLane } from '../../storage/layout.ts';
-import { mustBeAlone } from '../failures/failures.ts';
-import { AnswerBudget } from '../messages/show.ts';
+import { needsIsolation } from '../failures/failures.ts';
+import { AnswerBudget } from '../messages/answer-budget.ts';
 import type { ActiveConsumer } from './active-consumer.ts';
-import { isContended, readHead } from './head.ts';
-import { isDraining, type Taking, takeFromPoint } from './take.ts';
+import { hintsFor } from './head-hints.ts';
+import { readHead } from './read-head.ts';
+import { isDraining, type PointRequest, takeFromPoint } from './take.ts';
 import type { SearchPosition, Taken } from './take-matching.ts';
 
 // A receive takes from every point in its scope, so that nothing is stranded.
@@ -23,9 +24,9 @@ export interface ReceiveCursor {
 }
 
 export interface BatchRequest
-  extends Pick<Taking, 'max' | 'leaseMs' | 'busy' | 'filter' | 'waitMs'> {
+  extends Pick<PointRequest, 'max' | 'leaseMs' | 'busy' | 'filter' | 'waitMs'> {
   activeConsumers: Map<Point, ActiveConsumer>;
-  place?: ReceiveCursor;
+  cursor?: ReceiveCursor;
   overhead: number;
   /** Among equals, the point on this engine comes first. */
   engine?: string;
@@ -37,21 +38,24 @@ class Batch {
   restMs = 0;
   next?: ReceiveCursor;
   readonly #broker: Broker;
-  readonly #request: BatchRequest;
+  readonly #batchRequest: BatchRequest;
   readonly #sizes: number[] = [];
 
-  constructor(broker: Broker, request: BatchRequest) {
+  constructor(broker: Broker, batchRequest: BatchRequest) {
     this.#broker = broker;
-    this.#request = request;
+    this.#batchRequest = batchRequest;
   }
 
   get isFull(): boolean {
     // A message that may be blamed for a lapse must stay alone.
-    return this.#sizes.length >= this.#request.max || this.leased.some(mustBeAlone);
+    return this.#sizes.length >= this.#batchRequest.max || this.leased.some(needsIsolation);
   }
 
-  async take(point: Point, terms: Pick<Taking, 'place' | 'lastLane'> = {}): Promise<Taken> {
-    const { max, leaseMs, busy, filter, waitMs, activeConsumers, overhead } = this.#request;
+  async take(
+    point: Point,
+    terms: Pick<PointRequest, 'resumeAt' | 'lastLane'> = {},
+  ): Promise<Taken> {
+    const { max, leaseMs, busy, filter, waitMs, activeConsumers, overhead } = this.#batchRequest;
     const active = activeConsumers.get(point);
     const taken = await takeFromPoint(this.#broker, point, {
       max,
@@ -60,7 +64,7 @@ class Batch {
       filter,
       waitMs,
       active,
-      budget: () => new AnswerBudget(max, this.#sizes, overhead),
+      answerBudget: () => new AnswerBudget(max, this.#sizes, overhead),
       ...terms,
     });
     for (const { chunk, lease } of taken.leased) {
@@ -93,18 +97,25 @@ async function frontOf(
 }
 
 /** Merges the points by priority. Within one, it starts with the point whose first message is oldest. */
-async function byPriority(broker: Broker, points: Point[], request: BatchRequest, batch: Batch) {
+async function byPriority(
+  broker: Broker,
+  points: Point[],
+  batchRequest: BatchRequest,
+  batch: Batch,
+) {
   // Rivals would all make for the oldest.
-  const isCrowded = partitionsOn(points).some((partition) => isContended(broker, partition));
+  const isCrowded = partitionsOn(points).some(
+    (partition) => hintsFor(broker, partition).isContended,
+  );
   const frontAt = (point: Point, position: string) => {
     // A draining point has the earlier messages of the producers who have left it.
-    const rank = point.until !== undefined ? 0 : point.engine.name === request.engine ? 1 : 2;
+    const rank = point.until !== undefined ? 0 : point.engine.name === batchRequest.engine ? 1 : 2;
     const lane = laneOf(position);
     return { point, lane, order: `${lane}${rank}${isCrowded ? randomToken() : idOf(position)}` };
   };
   const found = await Promise.all(
     points.map(async (point) => {
-      const active = request.activeConsumers.get(point);
+      const active = batchRequest.activeConsumers.get(point);
       const position =
         (await frontOf(broker, point, active?.generation)) ??
         (active?.recovering ? priorityLane(9) + mintId(broker) : undefined);
@@ -126,13 +137,18 @@ async function byPriority(broker: Broker, points: Point[], request: BatchRequest
 }
 
 /** Searches the points one after another, or takes from them so under strict order. */
-async function inSequence(broker: Broker, points: Point[], request: BatchRequest, batch: Batch) {
+async function inSequence(
+  broker: Broker,
+  points: Point[],
+  batchRequest: BatchRequest,
+  batch: Batch,
+) {
   const { destination } = points[0] as Point;
-  const { filter } = request;
-  const place = request.place?.uuid === destination.uuid ? request.place : undefined;
+  const { filter } = batchRequest;
+  const cursor = batchRequest.cursor?.uuid === destination.uuid ? batchRequest.cursor : undefined;
   const isOrdered = keepsOrder(destination);
   const resumed =
-    place?.points.flatMap((number) => points.find((point) => point.number === number) ?? []) ?? [];
+    cursor?.points.flatMap((number) => points.find((point) => point.number === number) ?? []) ?? [];
   const shuffled = () =>
     points
       .map((point) => ({ point, order: point.until === undefined ? Math.random() : -1 }))
@@ -140,8 +156,8 @@ async function inSequence(broker: Broker, points: Point[], request: BatchRequest
       .map(({ point }) => point);
   const left = resumed.length > 0 ? resumed : isOrdered ? [...points] : shuffled();
   for (let point = left[0]; point && !batch.isFull; left.shift(), point = left[0]) {
-    const within = point.number === place?.points[0] ? place.within : undefined;
-    const { leased, next, metBusyGroup } = await batch.take(point, { place: within });
+    const within = point.number === cursor?.points[0] ? cursor.within : undefined;
+    const { leased, next, metBusyGroup } = await batch.take(point, { resumeAt: within });
     if (next)
       batch.next = {
         uuid: destination.uuid,
@@ -160,12 +176,12 @@ async function inSequence(broker: Broker, points: Point[], request: BatchRequest
 export async function takeFromPoints(
   broker: Broker,
   points: [Point, ...Point[]],
-  request: BatchRequest,
+  batchRequest: BatchRequest,
 ): Promise<Pick<Batch, 'leased' | 'next' | 'restMs'>> {
-  const batch = new Batch(broker, request);
-  const isMerged = points.length > 1 && !request.filter && !keepsOrder(points[0].destination);
+  const batch = new Batch(broker, batchRequest);
+  const isMerged = points.length > 1 && !batchRequest.filter && !keepsOrder(points[0].destination);
   try {
-    await (isMerged ? byPriority : inSequence)(broker, points, request, batch);
+    await (isMerged ? byPriority : inSequence)(broker, points, batchRequest, batch);
   } catch (error) {
     // What is leased already must be delivered, or it would count as failed.
     if (batch.leased.length === 0) throw error;

@@ -37,7 +37,7 @@ export async function leaseInOrder(
   broker: Broker,
   picks: ChunkPick[],
   seen: Chunk[],
-  request: LeaseRequest,
+  leaseRequest: LeaseRequest,
   turn?: string,
 ): Promise<LeasedChunk[]> {
   const [first] = picks;
@@ -48,7 +48,7 @@ export async function leaseInOrder(
     return [];
 
   const unit = new UnitOfWork(broker);
-  const terms = termsFor(broker, request, picks);
+  const terms = termsFor(broker, leaseRequest, picks);
   const leased = stageLeases(unit, picks.slice(0, CHUNKS_PER_COMMIT), terms);
   const { token, until, generation } = terms;
   const positions = leased.map(({ chunk }) => chunk.position);
@@ -93,13 +93,13 @@ async function takeGroup(
   broker: Broker,
   partition: Partition,
   lane: string,
-  request: LeaseRequest,
+  leaseRequest: LeaseRequest,
   groupToken?: GroupToken,
 ): Promise<LeasedChunk[]> {
-  const limit = Math.min(request.max, CHUNKS_PER_COMMIT) + 1;
+  const limit = Math.min(leaseRequest.max, CHUNKS_PER_COMMIT) + 1;
   const deadline = broker.clock.now() + 3 * SECOND_MS;
   for (let races = 0, isFirst = true; races < 4 && broker.clock.now() < deadline; isFirst = false) {
-    const state = await freeGroup(broker, partition, lane, request.generation);
+    const state = await freeGroup(broker, partition, lane, leaseRequest.generation);
     if (!state.free) {
       if (groupToken) await parkToken(broker, partition, groupToken, state);
       return [];
@@ -112,9 +112,9 @@ async function takeGroup(
       return [];
     }
     if (await cleanUp(broker, chunks)) continue;
-    const wanted = pickFrom(chunks, request.budget());
+    const wanted = pickFrom(chunks, leaseRequest.answerBudget());
     const picks = await unbrokenPicks(broker, wanted, chunks);
-    const leased = await leaseInOrder(broker, picks, chunks, request, groupToken?.handle);
+    const leased = await leaseInOrder(broker, picks, chunks, leaseRequest, groupToken?.handle);
     if (leased.length > 0) return leased;
     races++;
   }
@@ -136,10 +136,10 @@ function standsIn(
   partition: Partition,
   lock: GroupLock,
   now: number,
-  request: LeaseRequest,
+  leaseRequest: LeaseRequest,
 ): boolean {
   const { positions, hold: block } = lock;
-  if (positions.length > 0) return !lapseOf(lock, now, request.generation);
+  if (positions.length > 0) return !lapseOf(lock, now, leaseRequest.generation);
   const held = block && page.find(({ sk }) => sk === sortKey('ready', block.position));
   return Boolean(
     held &&
@@ -152,10 +152,10 @@ function standsIn(
 async function takeWithoutToken(
   broker: Broker,
   partition: Partition,
-  request: LeaseRequest,
+  leaseRequest: LeaseRequest,
   scan: GroupScan,
 ) {
-  if (partition.order === 'destination') return takeGroup(broker, partition, '0', request);
+  if (partition.order === 'destination') return takeGroup(broker, partition, '0', leaseRequest);
   scan.at = broker.clock.now();
   let wraps = scan.from === '' ? 1 : 0;
   for (let pages = 0; pages < SCAN_PAGES && broker.clock.now() < scan.at + SECOND_MS; pages++) {
@@ -166,8 +166,8 @@ async function takeWithoutToken(
       const lane = isChunk(item) ? laneOf(item.sk.slice(1)) : laneOfLock(item);
       scan.from = lane + END;
       const lock = isChunk(item) ? undefined : toDocument<GroupLock>(item).value;
-      const isBusy = lock && standsIn(items, partition, lock, scan.at, request);
-      const leased = isBusy ? [] : await takeGroup(broker, partition, lane, request);
+      const isBusy = lock && standsIn(items, partition, lock, scan.at, leaseRequest);
+      const leased = isBusy ? [] : await takeGroup(broker, partition, lane, leaseRequest);
       if (leased.length > 0) return leased;
     }
     if (items.length === SCAN_PAGE) continue;
@@ -181,7 +181,7 @@ async function takeWithoutToken(
 export async function takeInOrder(
   broker: Broker,
   partition: Partition,
-  request: LeaseRequest,
+  leaseRequest: LeaseRequest,
   waitMs: number,
 ): Promise<LeasedChunk[]> {
   const now = broker.clock.now();
@@ -189,7 +189,7 @@ export async function takeInOrder(
   groupScans(broker).set(partition.id, scan);
   // Under steady load there is always some turn, so a group that lost its own needs looking for.
   if (partition.order === 'group' && now - scan.at > 5 * SECOND_MS) {
-    const leased = await takeWithoutToken(broker, partition, request, scan);
+    const leased = await takeWithoutToken(broker, partition, leaseRequest, scan);
     if (leased.length > 0) return leased;
   }
 
@@ -199,11 +199,11 @@ export async function takeInOrder(
       broker,
       queue,
       tried ? 0 : Math.min(waitMs, TOKEN_WAIT_MS),
-      request.leaseMs,
+      leaseRequest.leaseMs,
     );
     if (!groupToken) break;
-    const leased = await takeGroup(broker, partition, groupToken.group, request, groupToken);
+    const leased = await takeGroup(broker, partition, groupToken.group, leaseRequest, groupToken);
     if (leased.length > 0) return leased;
   }
-  return takeWithoutToken(broker, partition, request, scan);
+  return takeWithoutToken(broker, partition, leaseRequest, scan);
 }

@@ -4,21 +4,21 @@ import { EVERYWHERE, readDelayed, readWindow, type Window } from '../../storage/
 import { cleanUpPage } from '../failures/clean-up.ts';
 import type { Filter } from '../messages/filter.ts';
 import { type ActiveConsumer, markRecovered } from './active-consumer.ts';
-import { takeFromHead } from './head.ts';
 import type { LeaseRequest } from './lease.ts';
+import { takeFromHead } from './take-from-head.ts';
 import { takeInOrder } from './take-in-order.ts';
 import { type SearchPosition, type Taken, takeMatching } from './take-matching.ts';
 
-export interface Taking
-  extends Pick<LeaseRequest, 'max' | 'leaseMs' | 'busy' | 'budget' | 'lastLane'> {
+export interface PointRequest
+  extends Pick<LeaseRequest, 'max' | 'leaseMs' | 'busy' | 'answerBudget' | 'lastLane'> {
   active?: ActiveConsumer;
   filter?: Filter;
-  place?: SearchPosition;
-  /** How long to block for a turn, under strict order. */
+  resumeAt?: SearchPosition;
+  /** How long to block for a group token, under strict order. */
   waitMs: number;
 }
 
-/** Returns the leases of the owners before this one. Those in Ready are met on the way. */
+/** Returns the leases of the active consumers before this one. Those in Ready are met on the way. */
 async function recover(broker: Broker, point: Point, active: ActiveConsumer): Promise<void> {
   const options = { ranges: ['inFlight' as const], generation: active.generation };
   for (const partition of point.partitions) {
@@ -42,25 +42,29 @@ export async function isDraining(broker: Broker, partition: Partition, filter: F
 }
 
 /** Leases the next messages of a queue point. After a change of order, the old partition goes first. */
-export async function takeFromPoint(broker: Broker, point: Point, taking: Taking): Promise<Taken> {
-  const { active, filter, place, waitMs, ...terms } = taking;
+export async function takeFromPoint(
+  broker: Broker,
+  point: Point,
+  pointRequest: PointRequest,
+): Promise<Taken> {
+  const { active, filter, resumeAt, waitMs, ...terms } = pointRequest;
   if (active?.recovering) await recover(broker, point, active);
-  const request: LeaseRequest = {
+  const leaseRequest: LeaseRequest = {
     ...terms,
     generation: active?.generation ?? 0,
-    isOwner: Boolean(active?.consumer),
+    isActiveConsumer: Boolean(active?.consumer),
   };
 
   let taken: Taken = { leased: [], restMs: 0 };
   for (const partition of point.partitions) {
     if (filter) {
-      if (place && place.partition > partition.number) continue;
-      const within = place?.partition === partition.number ? place : undefined;
-      taken = await takeMatching(broker, partition, request, filter, within);
+      if (resumeAt && resumeAt.partition > partition.number) continue;
+      const within = resumeAt?.partition === partition.number ? resumeAt : undefined;
+      taken = await takeMatching(broker, partition, leaseRequest, filter, within);
     } else if (partition.order === 'priority') {
-      taken.leased = await takeFromHead(broker, partition, request);
+      taken.leased = await takeFromHead(broker, partition, leaseRequest);
     } else {
-      taken.leased = await takeInOrder(broker, partition, request, waitMs);
+      taken.leased = await takeInOrder(broker, partition, leaseRequest, waitMs);
     }
     if (taken.leased.length > 0 || taken.next || partition === point.partitions.at(-1)) break;
     if (taken.metBusyGroup || (await isDraining(broker, partition, filter))) break;

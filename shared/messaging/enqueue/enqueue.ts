@@ -34,10 +34,11 @@ export interface EnqueueOptions extends Sender {
   firstId?: string;
 }
 
-/** The codes with which a queue turns messages away. Nothing has been staged when it does. */
+/** The codes with which a destination turns messages away. Nothing has been staged when it does. */
 export const REFUSALS = ['SendNotAllowed', 'ReliabilityTooHigh', 'DestinationFull'] as const;
 
-export function checkGates(
+/** Throws unless the destination takes these messages now, whatever it holds. */
+export function checkAccepts(
   { name, record, foreign, settings, closed }: Destination,
   messages: Message[],
 ): void {
@@ -65,7 +66,7 @@ export function checkGates(
   }
 }
 
-/** Stages messages in a partition, whatever its queue's gates and limits say. */
+/** Stages messages in a partition, whatever its destination's settings and limits say. */
 export async function append(
   unit: UnitOfWork,
   partition: Partition,
@@ -98,7 +99,7 @@ export async function append(
   return firstId;
 }
 
-/** Applies the `expirationMs` of the place where messages are stored, but to no dead letter. A topic space's is for its subscriptions. */
+/** Applies the `expirationMs` of the destination that stores the messages, but to no dead letter. A topic space's is for its subscriptions. */
 function expiring({ record, settings }: Destination, messages: Message[]): Message[] {
   const lifetimeMs = record.type === 'topicSpace' ? 0 : settings.expirationMs;
   // The system exception destination has nowhere to pass an expired message on to.
@@ -136,7 +137,7 @@ function inTransit(
   });
 }
 
-/** Stages messages on one of the points, whatever the destination's own gates say. */
+/** Stages messages on one of the points, without asking whether the destination accepts them. */
 export async function enqueue(
   unit: UnitOfWork,
   destination: Destination,
@@ -164,7 +165,7 @@ export async function enqueue(
     }
   }
   const partition = sendingPartition(chosen, broker.clock.now());
-  // Strict order has no place for a delay. A producer is told so, but what is passed on comes at once.
+  // Strict order cannot have a delay. A producer is told so, but what is passed on comes at once.
   if (partition.order !== 'priority' && messages.some(({ dueAt }) => dueAt)) {
     messages = messages.map((message) => ({ ...message, dueAt: 0 }));
   }
@@ -177,13 +178,13 @@ export async function enqueue(
   return { firstId, count: messages.length, discarded: reservation.discarded };
 }
 
-/** Stages messages straight on a queue point, if the queue will have them. */
-export async function enqueueIfOpen(
+/** Stages messages on a queue point, with no mediation, routing path or bridge. The destination may refuse them. */
+export async function enqueueDirectly(
   unit: UnitOfWork,
   destination: Destination,
   messages: Message[],
   options: RoomOptions & EnqueueOptions = {},
 ): Promise<Enqueued> {
-  checkGates(destination, messages);
+  checkAccepts(destination, messages);
   return enqueue(unit, destination, destination.points, messages, options);
 }

@@ -1,7 +1,7 @@
 import type { Broker } from '../../broker.ts';
 import type { Partition } from '../../catalog/destination.ts';
 import { untilWon } from '../../records/until-won.ts';
-import { type Chunk, discardReasonOf, isEmpty, isIsolatedLease } from '../../storage/chunk.ts';
+import { type Chunk, discardReasonOf, isEmpty, wasLeasedAlone } from '../../storage/chunk.ts';
 import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { EVERYWHERE, locateChunk, readReady, readWindow, type Window } from '../../storage/walk.ts';
 import { type Failure, fail, removeExpired } from './failures.ts';
@@ -13,7 +13,7 @@ export function lapseOf(
   now: number,
   generation: number,
 ): Failure | undefined {
-  const isShared = !isIsolatedLease(lease);
+  const isShared = !wasLeasedAlone(lease);
   // The successor gets these at once, ahead of what is new.
   if (lease.generation > 0 && lease.generation < generation) {
     return { at: now, delayMs: 0, cause: 'Its consumer was replaced.', isShared };

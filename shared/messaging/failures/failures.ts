@@ -8,9 +8,9 @@ import {
   type Chunk,
   discardReasonOf,
   failuresOf,
-  isIsolatedLease,
   label,
   releaseSlots,
+  wasLeasedAlone,
 } from '../../storage/chunk.ts';
 import type { Moves } from './moves.ts';
 
@@ -34,24 +34,24 @@ export interface Failure {
   delayMs?: number;
   cause?: string;
   user?: string;
-  /** Its consumer may have held other messages, and one of those may be to blame. */
+  /** Its consumer may have had other messages, and one of those may be to blame. */
   isShared?: boolean;
 }
 
 const failureLimit = ({ maxFailedDeliveries }: QueueSettings) => Math.max(1, maxFailedDeliveries);
 
 /** Whether one more failure brings the message to its limit, or past it. */
-export const reachesLimit = (chunk: Chunk, slot: number) =>
+export const nextFailureReachesLimit = (chunk: Chunk, slot: number) =>
   failuresOf(chunk, slot) + 1 >= failureLimit(chunk.partition.point.destination.settings);
 
-/** Whether the message must be the only one of its receive. */
-export const isIsolated = (chunk: Chunk, slot: number) =>
+/** Such a message is leased alone, so that its next failure is its own. */
+export const hasReachedLimit = (chunk: Chunk, slot: number) =>
   chunk.failures.size > 0 &&
   failuresOf(chunk, slot) >= failureLimit(chunk.partition.point.destination.settings);
 
-/** Whether a lapse would end the attempts of the claim's message, or would but for a consumer that is busy. */
-export function mustBeAlone({ chunk, lease }: LeasedChunk): boolean {
-  const applies = isIsolatedLease(lease) ? reachesLimit : isIsolated;
+/** Whether a lapse would end the attempts of the leased message, or would but for a consumer that is busy. */
+export function needsIsolation({ chunk, lease }: LeasedChunk): boolean {
+  const applies = wasLeasedAlone(lease) ? nextFailureReachesLimit : hasReachedLimit;
   return [...lease.deadlines.keys()].some((slot) => applies(chunk, slot));
 }
 
@@ -60,7 +60,7 @@ export function isLastAttempt(chunk: Chunk, slot: number): boolean {
   const { settings } = chunk.partition.point.destination;
   const canLeave =
     settings.exceptionDestination || label(chunk, 'reliability', slot) === BEST_EFFORT;
-  return Boolean(canLeave) && reachesLimit(chunk, slot);
+  return Boolean(canLeave) && nextFailureReachesLimit(chunk, slot);
 }
 
 function delayAfter({ redeliveryDelayMs, redeliveryBackoff }: QueueSettings, failures: number) {
@@ -69,8 +69,8 @@ function delayAfter({ redeliveryDelayMs, redeliveryBackoff }: QueueSettings, fai
 }
 
 /**
- * Ends a lease on one slot as a failed delivery. The caller checks that `departures` has room. Under
- * strict order the message stays in place, and the returned hold says how long it must wait there.
+ * Ends a lease on one slot as a failed delivery. The caller checks that `moves` has room. Under
+ * strict order the message stays where it is, and the returned block says how long it must wait there.
  */
 export async function fail(
   moves: Moves,
@@ -103,11 +103,11 @@ export async function fail(
   const waitMs = blocks
     ? Math.max(settings.blockedRetryTimeoutMs, delayMs ?? 0)
     : (delayMs ?? delayAfter(settings, failures));
-  const hold = { position, slot, until: at + waitMs, blocks };
-  if (waitMs === 0 || hold.until <= now) return undefined;
-  if (partition.order !== 'priority') return hold;
-  if (blocks) blockPartition(unit, partition, hold);
-  else await moves.postpone(chunk, slot, hold.until);
+  const block = { position, slot, until: at + waitMs, blocks };
+  if (waitMs === 0 || block.until <= now) return undefined;
+  if (partition.order !== 'priority') return block;
+  if (blocks) blockPartition(unit, partition, block);
+  else await moves.postpone(chunk, slot, block.until);
   return undefined;
 }
 
@@ -116,12 +116,12 @@ export async function removeExpired(moves: Moves, chunk: Chunk, slots: number[])
   const { unit } = moves;
   const { settings } = chunk.partition.point.destination;
   const now = moves.startedAt;
-  const deadOf = (death: string) =>
-    slots.filter((slot) => discardReasonOf(chunk, slot, now) === death);
-  unit.discard(chunk, deadOf('engineStopped'), 'engineStopped');
+  const slotsWith = (reason: string) =>
+    slots.filter((slot) => discardReasonOf(chunk, slot, now) === reason);
+  unit.discard(chunk, slotsWith('engineStopped'), 'engineStopped');
 
   const discarded: number[] = [];
-  for (const slot of deadOf('expired')) {
+  for (const slot of slotsWith('expired')) {
     if (!moves.hasRoom) break;
     const message = await moves.read(chunk, slot);
     if (!message) continue;

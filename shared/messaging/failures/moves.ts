@@ -10,7 +10,7 @@ import { type Chunk, label, nameOf, removeSlots } from '../../storage/chunk.ts';
 import { type Message, messageAt, type StoredMessage } from '../../storage/message.ts';
 import { loadContents } from '../../storage/payloads.ts';
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
-import { append, enqueueIfOpen, REFUSALS } from '../enqueue/enqueue.ts';
+import { append, enqueueDirectly, REFUSALS } from '../enqueue/enqueue.ts';
 import { indexExceptionDestination } from './exception-index.ts';
 import { asDeadLetter, type Fault, lastFailureOf } from './exceptions.ts';
 import { MoveBatch } from './move-batch.ts';
@@ -110,7 +110,7 @@ async function enqueueDeadLetters(
   const { broker, tracer } = unit;
   const { bus, point, settings } = origin;
   async function moveTo(target: Destination): Promise<void> {
-    await enqueueIfOpen(unit, target, messages);
+    await enqueueDirectly(unit, target, messages);
     await indexExceptionDestination(broker, target, messages);
     unit.count(origin, 'moved', messages.length);
     for (const [detail, some] of grouped(messages, (one) => lastFailureOf(one)?.detail)) {

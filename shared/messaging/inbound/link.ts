@@ -18,12 +18,13 @@ import { readDocument, replaceDocument } from '../../records/documents.ts';
 import { derivedId, mintId } from '../../records/ids.ts';
 import { edited, type StoredMessage } from '../../storage/message.ts';
 import { atomically, type UnitOfWork } from '../../storage/unit-of-work.ts';
-import { checkSizes } from '../enqueue/accept.ts';
 import { inHalves } from '../messages/in-halves.ts';
+import { checkSizes } from '../messages/sizes.ts';
 import { maySendToOrigin } from '../permissions/origins.ts';
 import { withUncheckedPath } from '../replies/record-requests.ts';
 import { withReplyRights } from '../replies/replies.ts';
-import { deadLetterHop, routeHop } from '../routing/route.ts';
+import { deadLetterHop } from '../routing/hop.ts';
+import { routeHop } from '../routing/route.ts';
 
 /** A message that has crossed a link. Its paths are as the bus that it arrives on would write them. */
 export interface Crossing {

@@ -15,7 +15,7 @@ import { limits } from '../../limits.ts';
 import type { Steps } from '../../ports/pace.ts';
 import { picked } from '../../validation/fields.ts';
 import { parse } from '../../validation/parse.ts';
-import { checkSizes } from '../enqueue/accept.ts';
+import { checkSizes } from '../messages/sizes.ts';
 import type { Decoder, PlainMessage } from '../produce/decoder.ts';
 
 const ASCII_BASED = [367, 437, 819, 850, 923, 1252];

@@ -20,9 +20,10 @@ import type { StoredMessage } from '../../storage/message.ts';
 import { readReady } from '../../storage/walk.ts';
 import { DEFAULT_PAGE_SIZE } from '../../validation/fields.ts';
 import { type Channel, logOf, positionAt, readTail, spaceOf } from '../enqueue/channel-log.ts';
+import { AnswerBudget } from '../messages/answer-budget.ts';
 import { compileFilter, EVERYTHING } from '../messages/filter.ts';
 import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
-import { AnswerBudget, showMessage } from '../messages/show.ts';
+import { showMessage } from '../messages/show.ts';
 
 type Heard = Omit<ListenAnswer, 'cursor'> & { count: number };
 

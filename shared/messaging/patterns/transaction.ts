@@ -16,15 +16,16 @@ import { tooManyWrites, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import { showPresence } from '../consume/presence.ts';
 import { issuersOf, openReceipts } from '../consume/receipts.ts';
 import { leaseLost, stageSettlement } from '../consume/settle.ts';
-import { checkSizes, withDefaults } from '../enqueue/accept.ts';
 import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
 import { Moves } from '../failures/moves.ts';
+import { checkSizes } from '../messages/sizes.ts';
 import { openOrCreateDestination } from '../produce/auto-create.ts';
 import type { PlainMessage } from '../produce/decoder.ts';
+import { withDefaults } from '../produce/defaults.ts';
 import { whenThereIsRoom } from '../produce/flow-control.ts';
 import { answerFor, inContext, type SendContext } from '../produce/send.ts';
-import { authorizeAndRoute } from '../produce/submit.ts';
+import { stageSend } from '../produce/stage-send.ts';
 import { requireToAddress } from '../replies/replies.ts';
 
 /** A commit may write each item once, so all that goes to one destination goes together. */
@@ -130,7 +131,7 @@ export async function transact(
           principalOf(caller),
           now,
         );
-        results.push(await authorizeAndRoute(unit, caller, queue, accepted, { engine }));
+        results.push(await stageSend(unit, caller, queue, accepted, { engine }));
       }
       return results;
     });

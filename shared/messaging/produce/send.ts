@@ -8,13 +8,14 @@ import { DAY_MS } from '../../limits.ts';
 import { paced } from '../../ports/pace.ts';
 import { idAfter, mintId, timeOfId } from '../../records/ids.ts';
 import { edited } from '../../storage/message.ts';
-import { checkSizes, withDefaults } from '../enqueue/accept.ts';
 import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
+import { checkSizes } from '../messages/sizes.ts';
 import { openOrCreateDestination } from './auto-create.ts';
 import type { Decoder } from './decoder.ts';
+import { withDefaults } from './defaults.ts';
 import { whenThereIsRoom } from './flow-control.ts';
-import { authorizeAndRoute } from './submit.ts';
+import { stageSend } from './stage-send.ts';
 
 export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
   const messages = Array.from({ length: count }, (_, index) => ({ id: idAfter(firstId, index) }));
@@ -42,6 +43,14 @@ export function checkAfter({ clock }: Broker, after: string | undefined): void {
     throw new BrokerError('InvalidRequest', 'after: Expected the id of a message already sent.');
 }
 
+/**
+ * A send has four steps:
+ *
+ *   send           decodes, applies the destination's defaults, checks roles, and commits once per key
+ *   routeMessages  follows mediations, routing paths and bridges
+ *   enqueue        chooses a point, and applies its expiry and its limits
+ *   append         writes the chunks into a partition
+ */
 export async function send(
   broker: Broker,
   caller: Caller,
@@ -79,14 +88,14 @@ export async function send(
         );
         sheddable = accepted.every(({ reliability }) => reliability === BEST_EFFORT);
         unit.lazy = accepted.every(({ reliability }) => reliability < ASSURED);
-        if (!isRequest) return authorizeAndRoute(unit, caller, destination, accepted, options);
+        if (!isRequest) return stageSend(unit, caller, destination, accepted, options);
         // A replier may copy either the id or the correlation id, so they are made the same.
         const id = mintId(broker);
         const requests = accepted.map((one) =>
           edited(one, { id, correlationId: one.content.correlationId ?? id }),
         );
         return {
-          ...(await authorizeAndRoute(unit, caller, destination, requests, options)),
+          ...(await stageSend(unit, caller, destination, requests, options)),
           firstId: id,
         };
       });

@@ -9,8 +9,8 @@ import { arrivalOf, copyBy, type StoredMessage } from '../../storage/message.ts'
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { append } from '../enqueue/enqueue.ts';
 import { authorityOf, mayDeliver, readableBy } from '../permissions/subscription-owners.ts';
-import { withinLimits } from './room.ts';
 import { routeHop } from './route.ts';
+import { withinLimits } from './subscription-limits.ts';
 
 /** Where a subscription's copies go first; undefined if `deliverTo` names nothing. */
 export async function receiverOf(

@@ -1,53 +1,39 @@
 import { forbidden } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
-import { callerFrom, THE_BROKER } from '../../api/values/callers.ts';
-import { levelOf } from '../../api/values/reliability.ts';
-import {
-  type Named,
-  qualified,
-  relativeTo,
-  reversePathOf,
-} from '../../api/values/routing-paths.ts';
-import { isTopic } from '../../api/values/topic-syntax.ts';
+import { callerFrom } from '../../api/values/callers.ts';
 import type { Destination } from '../../catalog/destination.ts';
-import { type DeadEnd, follow } from '../../catalog/open.ts';
+import { follow } from '../../catalog/open.ts';
 import { inUse } from '../../catalog/points.ts';
-import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { grouped } from '../../collections.ts';
 import { hasCode } from '../../errors.ts';
-import { limits } from '../../limits.ts';
-import { outOfTime } from '../../ports/connection.ts';
-import { filterInSteps, paced } from '../../ports/pace.ts';
 import { MAX_COMMIT_WRITES } from '../../ports/store.ts';
 import { derivedId, mintId } from '../../records/ids.ts';
-import {
-  copyBy,
-  edited,
-  identified,
-  type Message,
-  type StoredMessage,
-} from '../../storage/message.ts';
+import { identified, type Message, type StoredMessage } from '../../storage/message.ts';
 import { tooManyWrites, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import {
-  checkGates,
+  checkAccepts,
   type Enqueued,
   type EnqueueOptions,
   enqueue,
   REFUSALS,
 } from '../enqueue/enqueue.ts';
 import { DestinationFull, type RoomOptions } from '../enqueue/reserve-room.ts';
-import type { ExceptionCode, Fault } from '../failures/exceptions.ts';
-import { deadLetter } from '../failures/moves.ts';
+import type { ExceptionCode } from '../failures/exceptions.ts';
 import { PAST_EXPIRED } from '../failures/past-expired.ts';
-import { compileFilter, EVERYTHING } from '../messages/filter.ts';
 import { denialsAt } from '../permissions/send.ts';
+import type { Hop } from './hop.ts';
+import { asSeenBy, deadLetterHop, faultOnHop } from './hop.ts';
+import { pastNextHop, pathOf, withPaths } from './paths.ts';
 import { askSubscribers, checkPublications, enqueueInOutbox } from './publish.ts';
+import { copiesFor, queueBridgesFrom } from './queue-bridges.ts';
 
 // The way of a message, from the destination that it was sent to, to where it is stored:
 //
-//   admit ──▶ mediation point ┄┄▶ proceed ──▶ queue point, outbox or link ──▶ bridges
-//     ▲                             │                                           │
-//     └────────── forward ◀── next hop of its path ◀────────────────────────────┘
+//   routeMessages ──▶ mediation point ┄┄▶ routeAfterMediation ──▶ queue point, outbox or link
+//         ▲                                        │                          │
+//         └────── routeHop ◀─ next hop of its path ┘                          │
+//                     ▲                                                       │
+//                     └─────────────────────── bridges ◀──────────────────────┘
 //
 // All but the dotted step are one commit. Only the first destination can refuse: from then on the
 // message has been accepted, and what a hop will not have goes to exception handling.
@@ -59,26 +45,6 @@ export interface RouteOptions extends EnqueueOptions, RoomOptions {
   isDirect?: boolean;
 }
 
-const pathOf = ({ content }: Message) => content.forwardRoutingPath ?? [];
-
-/** Applies a destination's default forward path, and its reply destination. A second time changes nothing. */
-function withPaths({ bus, settings, foreign }: Destination, messages: Message[]): Message[] {
-  const { defaultForwardRoutingPath: byDefault, replyDestination, replyDestinationBus } = settings;
-  if (byDefault.length === 0 && !replyDestination) return messages;
-  const home = replyDestinationBus || (foreign?.bus ?? bus.name);
-  const via = relativeTo(bus.name, { bus: home, destination: replyDestination });
-  return messages.map((message) => {
-    const back = reversePathOf(message.content) ?? [];
-    const isAdded =
-      replyDestination && back.length > 0 && JSON.stringify(back.at(-1)) !== JSON.stringify(via);
-    return edited(message, {
-      ...(pathOf(message).length === 0 &&
-        byDefault.length > 0 && { forwardRoutingPath: byDefault }),
-      ...(isAdded && { replyTo: undefined, reverseRoutingPath: [...back, via] }),
-    });
-  });
-}
-
 /** Stages messages that arrive at a destination. If it refuses them, nothing has been staged. */
 export async function routeMessages(
   unit: UnitOfWork,
@@ -86,11 +52,11 @@ export async function routeMessages(
   arriving: Message[],
   options: RouteOptions,
 ): Promise<Enqueued> {
-  checkGates(destination, arriving);
+  checkAccepts(destination, arriving);
   const messages = withPaths(destination, arriving);
   if (destination.record.type === 'topicSpace') checkPublications(destination, messages);
   if (inUse(destination.point.destination.mediationPoints, unit.broker.clock.now()).length === 0) {
-    return routePastMediation(unit, destination, messages, options);
+    return routeAfterMediation(unit, destination, messages, options);
   }
   // They are asked again after the mediation, but by then the publisher has gone.
   if (destination.record.type === 'topicSpace' && options.flowControl)
@@ -102,7 +68,7 @@ export async function routeMessages(
 }
 
 /** Stages messages that are past a destination's mediation: there, or on the next hop of their path. */
-export async function routePastMediation(
+export async function routeAfterMediation(
   unit: UnitOfWork,
   destination: Destination,
   messages: Message[],
@@ -120,13 +86,9 @@ export async function routePastMediation(
       : undefined;
   const passing = all.filter((one) => pathOf(one).length > 0);
   for (const [name, group] of grouped(passing, (one) => JSON.stringify(pathOf(one)[0]))) {
-    const onward = group.map((one) => {
-      const rest = pathOf(one).slice(1);
-      return edited(one, { forwardRoutingPath: rest.length > 0 ? rest : undefined });
-    });
     const { engine, nearby = engine, producer, isDirect } = options;
     const hop = { origin: destination, to: JSON.parse(name), byPath: true };
-    await routeHop(unit, onward, hop, {
+    await routeHop(unit, group.map(pastNextHop), hop, {
       nearby,
       producer,
       isDirect,
@@ -142,73 +104,28 @@ async function enqueueAndBridge(
   messages: Message[],
   options: RouteOptions,
 ) {
-  const { bus, record, points } = destination;
+  const { record, points } = destination;
   if (record.type === 'topicSpace') return enqueueInOutbox(unit, destination, messages, options);
   const enqueued = await enqueue(unit, destination, points, messages, {
     ...options,
     ...PAST_EXPIRED,
   });
-  const { broker } = unit;
-  const startedAt = broker.clock.now();
-  let all: StoredMessage[] | undefined;
-  for (const { uuid, settings } of options.bridged ? [] : (bus.bridges ?? [])) {
-    if (settings.source !== record.name) continue;
-    all ??= identified(messages, enqueued.firstId);
-    const { matches } = compileFilter(settings) ?? EVERYTHING;
-    const matching = await paced(broker, filterInSteps(all, matches));
-    // Selectors can be slow, and the collector takes an old payload with no chunk for an orphan.
-    if (broker.clock.now() > startedAt + broker.graceMs / 2) throw outOfTime();
-    const copies = matching.map((one) => ({
-      ...one,
-      authority: THE_BROKER,
-      copy: copyBy(uuid, one),
-    }));
-    const hop = {
-      origin: destination,
-      to: settings.target,
-      bridge: { topic: settings.targetTopic },
-    };
-    const placing = { producer: options.producer, firstId: derivedId(enqueued.firstId, uuid) };
-    if (copies.length > 0) await routeHop(unit, copies, hop, placing);
+  const bridges = options.bridged ? [] : queueBridgesFrom(destination);
+  if (bridges.length === 0) return enqueued;
+  const { firstId } = enqueued;
+  const originals = identified(messages, firstId);
+  const startedAt = unit.broker.clock.now();
+  for (const bridge of bridges) {
+    const copies = await copiesFor(unit.broker, bridge, originals, startedAt);
+    if (copies.length === 0) continue;
+    const { target, targetTopic } = bridge.settings;
+    const hop = { origin: destination, to: target, bridge: { topic: targetTopic } };
+    await routeHop(unit, copies, hop, {
+      producer: options.producer,
+      firstId: derivedId(firstId, bridge.uuid),
+    });
   }
   return enqueued;
-}
-
-export interface Hop {
-  /** Whose exception destination takes what the target will not. */
-  origin: Destination;
-  to: Named;
-  byPath?: boolean;
-  /** Present for a bridge, with the topic that it publishes on. */
-  bridge?: { topic?: string };
-  /** A subscription's `deliverTo`. The messages have not left it, so this does not count as a hop. */
-  isDelivery?: boolean;
-  /** They come over a link, so the origin only stands in for where they were. */
-  hasCrossed?: boolean;
-}
-
-/** The message as it arrives at the target of a hop. */
-export function asSeenBy(
-  { record }: Destination,
-  message: StoredMessage,
-  { bridge, isDelivery }: Pick<Hop, 'bridge' | 'isDelivery'>,
-  now: number,
-): StoredMessage {
-  const moved = { ...message, arrivedAt: now, hops: message.hops + (isDelivery ? 0 : 1) };
-  if (record.type === 'queue') return moved;
-  // Another topic means other contents, and so a payload of its own.
-  const { topic, retain } = message.content;
-  return edited(moved, {
-    topic: bridge?.topic ?? topic,
-    retain: bridge ? undefined : retain,
-    bridged: bridge && true,
-  });
-}
-
-function faultAtDeadEnd({ missing, aliases }: DeadEnd, { byPath }: Hop): ExceptionCode {
-  if (missing === 'link') return 'LinkNotFound';
-  if (aliases.length > 0) return 'AliasTargetMissing';
-  return byPath ? 'InvalidRoutingPath' : 'DestinationNotFound';
 }
 
 /** Returns those that the target will not have, and why. A full one takes as many as fit. */
@@ -272,26 +189,14 @@ export async function routeHop(
   // Bridges on a loop would multiply the copies long before the hop limit.
   if (unit.writeCount > MAX_COMMIT_WRITES) throw tooManyWrites();
   const { broker } = unit;
-  const { origin, to, isDelivery } = hop;
+  const { origin, to } = hop;
   const target = await follow(broker, origin.bus, to);
   const denials = 'missing' in target ? undefined : await denialsAt(broker, target, messages);
   if (options.isDirect && denials?.size) {
     const rights = await rightsOf(broker, callerFrom(messages[0]?.sender ?? ''), origin.bus);
     throw forbidden(rights, 'the role sender for each destination and topic on the routing path');
   }
-  function faultOf(message: StoredMessage): ExceptionCode | undefined {
-    if (message.hops >= limits.hops && !isDelivery) return 'HopLimitReached';
-    if ('missing' in target) return faultAtDeadEnd(target, hop);
-    if (denials?.has(message)) return denials.get(message);
-    if (message.reliability > levelOf(target.settings.maxReliability)) return 'ReliabilityTooHigh';
-    if (target.record.type !== 'topicSpace') return undefined;
-    if (isDelivery) return 'DestinationNotFound';
-    if (pathOf(message).length + target.settings.defaultForwardRoutingPath.length > 0)
-      return 'InvalidRoutingPath';
-    return isTopic(syntaxOf(target), hop.bridge?.topic ?? message.content.topic ?? '')
-      ? undefined
-      : 'InvalidRequest';
-  }
+  const faultOf = (one: StoredMessage) => faultOnHop(one, hop, target, denials?.get(one));
   for (const [fault, group] of grouped(messages, faultOf)) {
     const outcome = fault
       ? { refused: group, code: fault }
@@ -306,22 +211,4 @@ export async function routeHop(
       await deadLetterHop(unit, some, hop, { code: outcome.code, refusedBy });
     }
   }
-}
-
-/** Stages messages on the origin's exception destination, with all that a redrive needs to make the hop. */
-export function deadLetterHop(unit: UnitOfWork, messages: StoredMessage[], hop: Hop, fault: Fault) {
-  const { origin, to, bridge, isDelivery } = hop;
-  const { bus, destination } = qualified(to, origin.bus.name);
-  const transit = {
-    bus: bus === origin.bus.name ? undefined : bus,
-    destination,
-    bridged: Boolean(bridge || isDelivery),
-    topic: bridge?.topic,
-  };
-  return deadLetter(
-    unit,
-    origin,
-    messages.map((one) => edited(one, { transit })),
-    fault,
-  );
 }

@@ -3,8 +3,8 @@ import { type Broker, remembered } from '../../broker.ts';
 import { homeOf, resolveSubscription } from '../../catalog/destination.ts';
 import { appendToChannel, byChannel } from '../../messaging/enqueue/channel-log.ts';
 import { receiverOf, stageCopies } from '../../messaging/routing/copies.ts';
+import { deadLetterHop } from '../../messaging/routing/hop.ts';
 import { type InOutbox, markSuperseded, retain } from '../../messaging/routing/retained.ts';
-import { deadLetterHop } from '../../messaging/routing/route.ts';
 import {
   type Candidate,
   candidatesFor,

@@ -7,13 +7,13 @@ import { findNamed } from '../../catalog/open.ts';
 import { inUse, keepsOrder } from '../../catalog/points.ts';
 import { grouped } from '../../collections.ts';
 import { hasCode, quoted } from '../../errors.ts';
-import { withDefaults } from '../../messaging/enqueue/accept.ts';
 import { REFUSALS } from '../../messaging/enqueue/enqueue.ts';
 import { deadLetter } from '../../messaging/failures/moves.ts';
 import { inHalves } from '../../messaging/messages/in-halves.ts';
+import { withDefaults } from '../../messaging/produce/defaults.ts';
 import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
 import { checkPublications } from '../../messaging/routing/publish.ts';
-import { routeHop, routePastMediation } from '../../messaging/routing/route.ts';
+import { routeAfterMediation, routeHop } from '../../messaging/routing/route.ts';
 import { TARGET_TIMEOUT_MS } from '../../ports/outbound.ts';
 import { derivedId, mintId } from '../../records/ids.ts';
 import { identified } from '../../storage/message.ts';
@@ -87,7 +87,7 @@ async function stageOutcomes(unit: UnitOfWork, point: Point, items: Mediated[], 
       engine: point.engine.name,
       producer: point.id,
     };
-    await routePastMediation(unit, { ...destination, points }, messages, {
+    await routeAfterMediation(unit, { ...destination, points }, messages, {
       ...options,
       flowControl: true,
     });

@@ -1,35 +1,11 @@
-import { bodyBytes, type Content, sizeOf } from '../../api/message/content.ts';
+import { type Content, sizeOf } from '../../api/message/content.ts';
 import type { OutgoingMessage } from '../../api/schemas/messages.ts';
-import { propertyBytes, valueOfProperty } from '../../api/values/property-values.ts';
+import { valueOfProperty } from '../../api/values/property-values.ts';
 import { levelOf } from '../../api/values/reliability.ts';
 import { traceLevels } from '../../api/values/trace-levels.ts';
 import { type Destination, sendingPartition } from '../../catalog/destination.ts';
 import { BrokerError, quoted } from '../../errors.ts';
-import { limits } from '../../limits.ts';
 import { type Message, publisherOf } from '../../storage/message.ts';
-
-function refuseAbove(limit: number, bytes: number, what: string, remedy: string): void {
-  if (bytes > limit) {
-    throw new BrokerError('TooLarge', `${what} ${bytes} bytes; the limit is ${limit}. ${remedy}`);
-  }
-}
-
-export function checkSizes(messages: OutgoingMessage[]): void {
-  let total = 0;
-  for (const message of messages) {
-    const body = bodyBytes(message);
-    const properties = propertyBytes(message.properties);
-    refuseAbove(limits.bodyBytes, body, 'A body is', 'Store it elsewhere and send a reference.');
-    refuseAbove(limits.propertyBytes, properties, "A message's properties are", 'Use the body.');
-    total += body + properties;
-  }
-  refuseAbove(
-    limits.requestContentBytes,
-    total,
-    'Bodies and properties come to',
-    'Split the batch.',
-  );
-}
 
 /** As on EMS, where the property's presence asks for a trace. */
 function askedByProperty({ properties }: Content): number {

@@ -9,8 +9,8 @@ import { requireToSend } from '../permissions/send.ts';
 import { withReplyRights } from '../replies/replies.ts';
 import { routeMessages } from '../routing/route.ts';
 
-/** Stages what a producer has sent, or refuses it. */
-export async function authorizeAndRoute(
+/** Checks a producer's roles, routes its messages and counts them. A send and a transaction share it. */
+export async function stageSend(
   unit: UnitOfWork,
   caller: Caller,
   destination: Destination,
