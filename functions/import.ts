@@ -3,7 +3,9 @@ import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/adapters/aws/broker.ts';
 import type { ImportSource } from '../shared/adapters/aws/environment.ts';
 import { emit, reporting } from '../shared/adapters/aws/telemetry.ts';
-import { importRecord } from '../shared/messaging/inbound/import.ts';
+import { invoke } from '../shared/operations/invoke.ts';
+import { importOperations } from '../shared/operations/messages/import.ts';
+import { picked } from '../shared/validation/fields.ts';
 
 const broker = awsBroker();
 const sources: ImportSource[] = JSON.parse(process.env.BUSWAY_IMPORTS ?? '[]');
@@ -20,7 +22,11 @@ const work = middy<SQSEvent, SQSBatchResponse>().handler(async ({ Records }) => 
     if (batchItemFailures.length > 0 && record.eventSourceARN.endsWith('.fifo'))
       batchItemFailures.push(failure);
     else {
-      await importRecord(broker, bus, transport, record).catch((error) => {
+      await invoke(broker, importOperations.importRecord, {
+        caller: { user: `_SYSTEM.import.${transport}` },
+        params: { bus, transport },
+        input: picked(record, ['messageId', 'body', 'attributes', 'messageAttributes']),
+      }).catch((error) => {
         broker.warn('Could not import a record', error);
         batchItemFailures.push(failure);
       });

@@ -44,8 +44,9 @@ const SWEEP_EVERY_MS = SECOND_MS / 2;
 
 /** A server lives long enough to gain from compiling a schema. On Lambda the compiler would slow each cold start. */
 function compiled(route: Route): Route {
-  const { body } = route;
-  return typeof body === 'object' ? { ...route, body: z.lazy(() => z.compile(body)) } : route;
+  const { body, operation } = route;
+  if (typeof body !== 'object') return route;
+  return { ...route, operation: { ...operation, input: z.lazy(() => z.compile(operation.input)) } };
 }
 
 /** Leaves a key that works in the folder's `admin.key`, or none. */

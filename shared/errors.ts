@@ -107,6 +107,10 @@ export const outcomeUnknown = () =>
     "The store's answer was lost, so the request may or may not have taken effect. Try again.",
   );
 
+/** For a caller that cannot be given a cursor. */
+export const stillSearching = () =>
+  new BrokerError('Unavailable', 'The search did not reach the end of the queue in time.');
+
 export function hasCode(error: unknown, ...codes: ErrorCode[]): error is BrokerError {
   return error instanceof BrokerError && codes.includes(error.code);
 }

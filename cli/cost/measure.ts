@@ -2,21 +2,21 @@ import { randomBytes, randomUUID } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { administrationOf } from '../../functions/http/in-process.ts';
-import { DESTINATION } from '../../functions/http/route.ts';
-import { allRoutes } from '../../functions/routes/all.ts';
 import { generateKey } from '../../shared/access/keys.ts';
 import { embeddedBroker } from '../../shared/adapters/embedded/broker.ts';
 import { metricsSnapshot } from '../../shared/admin/inspection/metrics-snapshot.ts';
 import { setUp } from '../../shared/admin/settings/setup.ts';
-import type { ReceivedMessage } from '../../shared/api/schemas/delivery.ts';
 import { SNAPSHOT_EVERY_MINUTES } from '../../shared/api/values/metric-names.ts';
 import { DEFAULT_BUS } from '../../shared/api/values/names.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { openDestination } from '../../shared/catalog/open.ts';
 import { HOUR_MS, limits, MINUTE_MS, SECOND_MS } from '../../shared/limits.ts';
-import { mqDecoder } from '../../shared/messaging/mq/unpack.ts';
-import { send } from '../../shared/messaging/produce/send.ts';
+import { destinationOperations } from '../../shared/operations/admin/destinations.ts';
+import { type Invocation, invoke } from '../../shared/operations/invoke.ts';
+import { receiveOperations } from '../../shared/operations/messages/receive.ts';
+import { sendOperations } from '../../shared/operations/messages/send.ts';
+import { settleOperations } from '../../shared/operations/messages/settle.ts';
+import type { Operation } from '../../shared/operations/operation.ts';
 import { referenceTo } from '../../shared/storage/due-work.ts';
 import { drain } from '../../shared/workers/drains/drain.ts';
 import { fanOut as fanOutDrainer } from '../../shared/workers/drains/fan-out.ts';
@@ -54,6 +54,9 @@ const nothing = () => ({
 
 export type Usage = ReturnType<typeof nothing>;
 
+const { destination, subscription } = destinationOperations;
+const { receive } = receiveOperations;
+
 const ROUNDS = 3;
 const caller = { user: '_SYSTEM.cost' };
 
@@ -88,19 +91,23 @@ function instrumented(base: Broker) {
     events: tallied(base.events, () => 'events'),
     groupTokens: tallied(base.groupTokens, () => 'groupTokens'),
   };
-  const administration = administrationOf(broker, caller, allRoutes);
   return {
     broker,
     note: (figure: keyof Usage, amount = 1) => {
       usage[figure] += amount;
     },
-    call(method: 'PUT' | 'POST', tail: string, params: Record<string, string>, body: object) {
+    call<Params, Input, Output>(
+      operation: Operation<Params, Input, Output>,
+      params: Invocation['params'],
+      input: object,
+      idempotencyKey?: string,
+    ) {
       usage.requests++;
-      return administration({
-        method,
-        path: `${DESTINATION}${params.subscription ? '/subscriptions/{subscription}' : ''}${tail}`,
+      return invoke(broker, operation, {
+        caller,
         params: { bus: DEFAULT_BUS, ...params },
-        body,
+        input,
+        idempotencyKey,
       });
     },
     /** What has been used since the last reading, divided by `count`. */
@@ -120,17 +127,17 @@ function instrumented(base: Broker) {
 type Instruments = ReturnType<typeof instrumented>;
 
 async function perMessage(
-  { broker, call, note, reading }: Instruments,
+  { broker, call, reading }: Instruments,
   { size, batch, fanOut, strict, keyed }: Workload,
 ) {
   const address = { bus: DEFAULT_BUS, destination: 'workload' };
   const settings = { maintainStrictMessageOrder: strict };
-  await call('PUT', '', address, { type: fanOut ? 'topicSpace' : 'queue', ...settings });
+  await call(destination.put, address, { type: fanOut ? 'topicSpace' : 'queue', ...settings });
   const subscriptions = Array.from({ length: fanOut }, (_, index) => ({
     ...address,
     subscription: `s${index}`,
   }));
-  for (const one of subscriptions) await call('PUT', '', one, { shared: true });
+  for (const one of subscriptions) await call(subscription.put, one, { shared: true });
   // The first round fills the caches.
   for (let round = -1; round < ROUNDS; round++) {
     if (round === 0) reading(1);
@@ -140,14 +147,7 @@ async function perMessage(
         .toString('hex', 0, Math.ceil(size / 2))
         .slice(0, size),
     }));
-    note('requests');
-    await send(
-      broker,
-      caller,
-      address,
-      { messages },
-      { decoder: mqDecoder, key: keyed ? randomUUID() : undefined },
-    );
+    await call(sendOperations.send, address, { messages }, keyed ? randomUUID() : undefined);
     if (fanOut)
       await drain(
         broker,
@@ -157,9 +157,8 @@ async function perMessage(
       );
     for (const source of fanOut ? subscriptions : [address]) {
       for (let left = batch; left > 0; ) {
-        const taken = (await call('POST', '/receive', source, { max: batch, waitMs: SECOND_MS }))
-          .messages as ReceivedMessage[];
-        await call('POST', '/ack', source, { receipts: taken.map(({ receipt }) => receipt) });
+        const taken = (await call(receive, source, { max: batch, waitMs: SECOND_MS })).messages;
+        await call(settleOperations.ack, source, { receipts: taken.map(({ receipt }) => receipt) });
         left -= taken.length;
       }
     }
@@ -169,9 +168,9 @@ async function perMessage(
 
 async function perIdleSecond({ call, note, reading }: Instruments, { strict }: Workload) {
   const address = { destination: 'idle' };
-  await call('PUT', '', address, { maintainStrictMessageOrder: strict });
+  await call(destination.put, address, { maintainStrictMessageOrder: strict });
   reading(1);
-  await call('POST', '/receive', address, { waitMs: limits.waitMs });
+  await call(receive, address, { waitMs: limits.waitMs });
   note('waitedMs', limits.waitMs);
   return reading(limits.waitMs / SECOND_MS);
 }
@@ -183,7 +182,7 @@ async function perQuietSecond(
   { destinations }: Workload,
 ) {
   for (let index = 0; index < destinations; index++)
-    await call('PUT', '', { destination: `q${index}` }, {});
+    await call(destination.put, { destination: `q${index}` }, {});
   reading(1);
   const MINUTES = 2 * 60;
   for (let minute = 0; minute < MINUTES; minute++) {

@@ -4,12 +4,11 @@ import { auditSparingly } from '../../shared/access/audit-trail.ts';
 import type { Caller } from '../../shared/api/values/callers.ts';
 import type { Broker } from '../../shared/broker.ts';
 import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
-import { authorize } from '../../shared/operations/authorize.ts';
-import { withoutHiddenNames } from '../../shared/operations/hide-names.ts';
+import { invoke } from '../../shared/operations/invoke.ts';
 import { sleep } from '../../shared/ports/clock.ts';
 import { type Connection, outOfTime } from '../../shared/ports/connection.ts';
 import { paced } from '../../shared/ports/pace.ts';
-import { entryFor } from '../http/audited.ts';
+import { wantsBare } from '../http/bare.ts';
 import { type HttpEvent, readInput, readParams } from '../http/request.ts';
 import { type HttpResponse, problemResponse, toResponse } from '../http/response.ts';
 import type { Route } from '../http/route.ts';
@@ -22,7 +21,6 @@ interface HttpContext {
   connection?: Connection;
   /** Adds the body to the event. A server calls for it only once the caller has been let in. */
   readBody?(isExpected: boolean): Promise<void>;
-  identify?(): Promise<Caller>;
   caller?: Caller;
 }
 
@@ -52,8 +50,7 @@ function requireCaller(broker: Broker, routes: Route[]) {
       const isAsked = (route: Route) => route.method === http.method && fits(route, http.path);
       if (open.some(isAsked)) return;
       const takesKeys = broker.authentication.method !== 'apiKey' && keyed.some(isAsked);
-      context.identify = () => identify(broker, event, takesKeys);
-      context.caller = await context.identify();
+      context.caller = await identify(broker, event, takesKeys);
     },
   };
 }
@@ -99,52 +96,41 @@ function notFound(routes: Route[], { method, path }: { method: string; path: str
   throw new BrokerError('RouteNotFound', `There is no route ${method} ${quoted(path)}. ${remedy}`);
 }
 
+const serving =
+  (broker: Broker, route: Route) =>
+  async (event: HttpEvent, context: HttpContext, lambda: Connection) => {
+    const { headers, requestContext } = event;
+    const params = readParams(route, event);
+    const request = { params: params.all, headers, clock: broker.clock };
+    const translation = route.bare && wantsBare(headers) ? route.bare : route;
+    const { checkMessage, reply } = translation;
+    const output = await invoke(broker, route.operation, {
+      caller: context.caller as Caller,
+      params: params.own,
+      async readInput() {
+        await context.readBody?.(route.body !== undefined);
+        return paced(broker, readInput(route, translation, request, event));
+      },
+      isStreamed: context.readBody !== undefined,
+      idempotencyKey: headers['idempotency-key'],
+      traceContext: { traceparent: headers.traceparent, tracestate: headers.tracestate },
+      preconditions: { ifMatch: headers['if-match'], ifNoneMatch: headers['if-none-match'] },
+      connection: context.connection ?? lambda,
+      checkMessage: checkMessage && ((message) => checkMessage(request, message)),
+      sourceIp: requestContext.http.sourceIp,
+      calledAs: { action: route.operationId, params: params.all },
+    });
+    return toResponse(reply ? reply(output, request) : { answer: output }, route.statuses?.[0]);
+  };
+
 /** Serves `routes`. `known` are all that the API has, for telling a caller what was meant. */
 export function httpHandler(broker: Broker, routes: Route[], known = routes): HttpHandler {
-  const serve =
-    (route: Route) => async (event: HttpEvent, context: HttpContext, lambda: Connection) => {
-      const { headers, requestContext } = event;
-      const caller = context.caller as Caller;
-      const request = {
-        broker,
-        caller,
-        params: readParams(event),
-        headers,
-        sourceIp: requestContext.http.sourceIp,
-        connection: context.connection ?? lambda,
-      };
-      try {
-        await authorize(broker, caller, route.access, request.params);
-        const admittedAt = broker.clock.now();
-        await context.readBody?.(route.body !== undefined);
-        if (context.readBody && context.identify && broker.clock.now() > admittedAt) {
-          // The key or a role may have been revoked while the body was on its way.
-          request.caller = await context.identify();
-          await authorize(broker, request.caller, route.access, request.params);
-        }
-        const reply = await route.handle(
-          Object.assign(request, await paced(broker, readInput(route, event))),
-        );
-        return toResponse(reply, route.statuses?.[0]);
-      } catch (error) {
-        if (!(error instanceof BrokerError) || error.cause || !caller) throw error;
-        if (error.code === 'Forbidden') {
-          const entry = entryFor(route, request);
-          await auditSparingly(
-            broker,
-            { ...entry, outcome: 'refused', code: error.code, detail: error.message },
-            error.message,
-          );
-        }
-        throw await withoutHiddenNames(broker, caller, request.params, error);
-      }
-    };
   // Middy's types insist on the whole of Lambda's event and context; it reads no more than ours hold.
   const router = httpRouter({
     routes: routes.map((route) => ({
       method: route.method,
       path: route.path,
-      handler: serve(route) as never,
+      handler: serving(broker, route) as never,
     })),
     notFoundResponse: (request) => notFound(known, request),
   });

@@ -1,6 +1,6 @@
 import type { ReceivedMessage } from '../../shared/api/schemas/delivery.ts';
 import { bytesOfBody } from '../../shared/api/values/body.ts';
-import type { Reply, Request } from './route.ts';
+import type { Reply, Request, Route } from './route.ts';
 
 /** Such a consumer has no message handle, and takes one message. */
 export const wantsBare = (headers: Request['headers']) =>
@@ -19,7 +19,7 @@ const IN_HEADERS = {
 } as const;
 
 /** The body alone. Its fields are in `Busway-…` headers, percent-encoded so that none can pass for another. */
-export function bareReply({
+function bareReply({
   messages: [message],
   cursor,
   lost = [],
@@ -27,7 +27,7 @@ export function bareReply({
   messages: ReceivedMessage[];
   cursor?: string;
   lost?: string[];
-}): Reply<never> {
+}): Reply {
   const fields = Object.entries(IN_HEADERS).map(([field, name]) => [
     name,
     message?.[field as keyof typeof IN_HEADERS],
@@ -49,3 +49,18 @@ export function bareReply({
     headers: { 'content-type': 'application/octet-stream', ...Object.fromEntries(headers) },
   };
 }
+
+/** Lets a route answer so, with these terms in place of the request's own. */
+export const orBare = (terms: object): Pick<Route, 'bare' | 'bareType' | 'statuses'> => ({
+  bareType: 'application/octet-stream',
+  statuses: [200, 204],
+  bare: {
+    input: (_, query, body) => ({
+      ...(query as object),
+      ...(body as object),
+      ...terms,
+      messageHandle: false,
+    }),
+    reply: bareReply,
+  },
+});

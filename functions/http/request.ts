@@ -1,12 +1,14 @@
 import { isUtf8 } from 'node:buffer';
 import { BrokerError, invalid, quoted } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
+import type { GivenInput } from '../../shared/operations/invoke.ts';
+import { NO_INPUT } from '../../shared/operations/operation.ts';
 import type { Steps } from '../../shared/ports/pace.ts';
-import { fields, name, text } from '../../shared/validation/fields.ts';
+import { name, text } from '../../shared/validation/fields.ts';
 import { parse } from '../../shared/validation/parse.ts';
 import { nameFromPath } from '../../shared/validation/path-names.ts';
 import { readJsonBody } from '../../shared/validation/request-body.ts';
-import type { Request, Route } from './route.ts';
+import type { Request, Route, Translation } from './route.ts';
 
 /** What the handlers use of API Gateway's payload format 2.0. The embedded server supplies the same. */
 export interface HttpEvent {
@@ -41,8 +43,6 @@ export const requestTooLarge = () =>
       'the batch, or send one large body to messages/raw as application/octet-stream.',
   );
 
-const TOPIC = text(limits.topicLength);
-
 function readName(parameter: string, segment: string): string {
   const remedy = `${parameter}: In a path, write / ? # % ~ as ~2F ~3F ~23 ~25 ~7E.`;
   let decoded: string;
@@ -53,13 +53,11 @@ function readName(parameter: string, segment: string): string {
     throw invalid(remedy);
   }
   if (/[/?#%]/.test(decoded)) throw invalid(remedy);
-  return parse(parameter === 'topic' ? TOPIC : name, nameFromPath(decoded), parameter);
+  return nameFromPath(decoded);
 }
 
-const NO_FIELDS = fields({});
-
-function readQuery({ query = NO_FIELDS }: Route, { rawQueryString }: HttpEvent): unknown {
-  if (!rawQueryString && query === NO_FIELDS) return {};
+function readQuery({ rawQueryString }: HttpEvent): object {
+  if (!rawQueryString) return {};
   try {
     decodeURIComponent(rawQueryString);
   } catch {
@@ -70,7 +68,7 @@ function readQuery({ query = NO_FIELDS }: Route, { rawQueryString }: HttpEvent):
     if (given.has(key)) throw invalid(`The query gives ${quoted(key)} twice.`);
     given.set(key, value);
   }
-  return parse(query, Object.fromEntries(given), 'The query');
+  return Object.fromEntries(given);
 }
 
 function readText({ body = '', isBase64Encoded, headers }: HttpEvent): string {
@@ -89,25 +87,52 @@ function readText({ body = '', isBase64Encoded, headers }: HttpEvent): string {
 
 const LONG_BODY = 64 * 1024;
 
-function* readBody(route: Route, event: HttpEvent): Steps<unknown> {
-  if (!route.body && !event.body) return undefined;
+function* readBody(route: Route, event: HttpEvent): Steps<string | Buffer> {
   const { body = '', isBase64Encoded } = event;
   if (body.length > LONG_BODY) yield;
   if (!fitsLambda(body)) throw requestTooLarge();
   if (route.body === 'bytes')
     return isBase64Encoded ? Buffer.from(body, 'base64') : Buffer.from(readText(event));
-
   // Trimming also removes the byte-order mark that Windows tools put in a file.
-  return yield* readJsonBody(route.body ?? NO_FIELDS, readText(event).trim() || '{}');
+  return readText(event).trim() || '{}';
 }
 
-export function readParams({ pathParameters }: HttpEvent): Record<string, string> {
-  const params: Record<string, string> = {};
-  for (const [parameter, segment = ''] of Object.entries(pathParameters ?? {}))
-    params[parameter] = readName(parameter, segment);
-  return params;
+/** Turns a request into its operation's input, and refuses whatever else it has. */
+export function* readInput(
+  route: Route,
+  translation: Translation,
+  request: Request,
+  event: HttpEvent,
+): Steps<GivenInput> {
+  const givenQuery = readQuery(event);
+  const isQueryPassedOn = route.query && !translation.input;
+  const query = isQueryPassedOn
+    ? undefined
+    : parse(route.query ?? NO_INPUT, givenQuery, 'The query');
+  const givenBody = route.body || event.body ? yield* readBody(route, event) : undefined;
+  let body: unknown = givenBody;
+  if (typeof givenBody === 'string') {
+    if (route.body && !translation.input) return { json: givenBody };
+    body = yield* readJsonBody(typeof route.body === 'object' ? route.body : NO_INPUT, givenBody);
+  }
+  if (!translation.input) return { value: givenQuery, subject: 'The query' };
+  const input = translation.input(request, query, body);
+  return {
+    value: Symbol.iterator in input ? yield* input as Steps<object> : input,
+    subject: translation.subject,
+  };
 }
 
-export function* readInput(route: Route, event: HttpEvent): Steps<Pick<Request, 'query' | 'body'>> {
-  return { query: readQuery(route, event), body: yield* readBody(route, event) };
+const TOPIC = text(limits.topicLength);
+
+/** The names in the path, and those of them that the operation takes. It validates those itself. */
+export function readParams({ operation }: Route, { pathParameters }: HttpEvent) {
+  const [all, own]: [Record<string, string>, Record<string, string>] = [{}, {}];
+  for (const [parameter, segment = ''] of Object.entries(pathParameters ?? {})) {
+    const value = readName(parameter, segment);
+    all[parameter] = value;
+    if (parameter in operation.params.shape) own[parameter] = value;
+    else parse(parameter === 'topic' ? TOPIC : name, value, parameter);
+  }
+  return { all, own };
 }

@@ -1,10 +1,10 @@
 import type * as z from 'zod/mini';
-import type { AuditEntry } from '../../shared/access/audit-trail.ts';
-import type { Caller } from '../../shared/api/values/callers.ts';
-import { BUS, DESTINATION, SUBSCRIPTION } from '../../shared/api/values/paths.ts';
-import type { Broker } from '../../shared/broker.ts';
-import type { Access } from '../../shared/operations/authorize.ts';
-import type { Connection } from '../../shared/ports/connection.ts';
+import type { ShownMessage } from '../../shared/api/schemas/messages.ts';
+import { DESTINATION, SUBSCRIPTION } from '../../shared/api/values/paths.ts';
+import type { Access } from '../../shared/operations/access.ts';
+import { NO_INPUT, type Operation } from '../../shared/operations/operation.ts';
+import type { Clock } from '../../shared/ports/clock.ts';
+import type { Steps } from '../../shared/ports/pace.ts';
 
 type Method = 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
 
@@ -12,69 +12,86 @@ type ParametersOf<Path> = Path extends `${string}{${infer Name}}${infer Rest}`
   ? Name | ParametersOf<Rest>
   : never;
 
-export interface Request<Path = string, Query = unknown, Body = unknown> {
-  broker: Broker;
-  caller: Caller;
+/** All that a route sees. It has no broker, so it can only translate. */
+export interface Request<Path = string> {
   /** Names, with their escapes undone. */
   params: Record<ParametersOf<Path>, string>;
-  query: Query;
-  body: Body;
   /** By lower-case name. */
   headers: Record<string, string | undefined>;
-  sourceIp?: string;
-  /** Adds to the request's audit record, if it has one. */
-  alsoAudit?(fields: Pick<AuditEntry, 'count' | 'criteria'>): void;
-  connection?: Connection;
+  clock: Clock;
 }
 
-export interface Reply<Answer = unknown> {
+export interface Reply {
   /** Bytes go out as they are, and nothing as no body at all. */
-  answer: Answer | Buffer | undefined;
+  answer: unknown;
   status?: number;
   headers?: Record<string, string>;
 }
 
-/** One operation. Its schemas both validate requests and make the OpenAPI document. */
-export interface Route<
-  Path extends string = string,
-  Query = unknown,
-  Body = unknown,
-  Answer = unknown,
-> {
-  method: Method;
-  path: Path;
-  operationId: string;
-  summary: string;
-  /** Checked before the request is read any further. */
-  access: Access;
+/** What a route needs where the query or the body is not its operation's input, or the output not its answer. */
+export interface Translation<Path = string, Query = unknown, Body = unknown, Output = unknown> {
+  /** Makes the input from a query and a body that have passed the route's own schemas. */
+  input?(request: Request<Path>, query: Query, body: Body): object | Steps<object>;
+  /** Names that input in an error. */
+  subject?: string;
+  checkMessage?(request: Request<Path>, message: ShownMessage): void;
+  reply?(output: Output, request: Request<Path>): Reply;
+}
+
+interface Definition<Path extends string, Query, Body, Output>
+  extends Translation<Path, Query, Body, Output> {
+  operationId?: string;
+  summary?: string;
   /** Takes an API key even where callers use IAM or a token, as another broker's link or an MQ client must. */
   takesKeys?: true;
-  /** For the audit trail: what it is about to change. */
-  before?(request: Request<Path, Query, Body>): Promise<object | undefined>;
-  /** It decides who may do what, or works an audit switch. So it is recorded even while the trail is off. */
-  isAlwaysAudited?: true;
   query?: z.ZodMiniType<Query>;
   /** `bytes` takes any body, as a Buffer. */
   body?: z.ZodMiniType<Body> | 'bytes';
   headers?: ('Idempotency-Key' | 'If-Match' | 'If-None-Match' | 'ibm-mq-rest-csrf-token')[];
   /** The answer in JSON, if it has one. */
-  answer?: z.ZodMiniType<Answer>;
+  answer?: z.ZodMiniType;
   /** The media type in which it can answer with a message's own body. */
   bareType?: 'application/octet-stream' | 'text/plain';
+  /** Takes the place of its own translation, for a caller that asks for such an answer. */
+  bare?: Translation;
   /** The path that API Gateway must match, where a name may hold slashes. */
   gatewayPath?: string;
   /** The statuses of success, the usual one first. Default 200. */
   statuses?: number[];
-  handle(request: Request<Path, Query, Body>): Promise<Reply<NoInfer<Answer>>>;
 }
 
-export function route<Path extends string, Answer, Query = unknown, Body = Buffer>(
-  definition: Route<Path, Query, Body, Answer>,
+/** An operation at a method and a path. The OpenAPI document and the construct's HTTP API are made from these. */
+export interface Route extends Definition<string, unknown, unknown, unknown> {
+  method: Method;
+  path: string;
+  operation: Operation;
+  operationId: string;
+  summary: string;
+  access: Access;
+}
+
+/** By default the input is the query of a `GET` or a `DELETE`, and otherwise the body. The output is the answer. */
+export function route<Path extends string, Params, Input, Output, Query = unknown, Body = Buffer>(
+  method: Method,
+  path: Path,
+  operation: Operation<Params, Input, Output>,
+  definition: Definition<Path, Query, Body, NoInfer<Output>> = {},
 ): Route {
-  return definition as unknown as Route;
+  const { name, summary, access, input, output } = operation;
+  const isPassedOn = !definition.input && (input as z.ZodMiniType) !== NO_INPUT;
+  const part = method === 'GET' || method === 'DELETE' ? 'query' : 'body';
+  return {
+    method,
+    path,
+    operation,
+    operationId: name,
+    summary,
+    access,
+    answer: output,
+    ...(isPassedOn && { [part]: input }),
+    ...definition,
+  } as Route;
 }
-
-export { BUS, DESTINATION, SUBSCRIPTION };
 
 /** Whatever a queue can do, a subscription can: the same route, whose parameters then name one. */
 export function alsoOnSubscriptions(routes: Route[]): Route[] {

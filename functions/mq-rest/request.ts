@@ -15,7 +15,7 @@ export const ON_A_QUEUE = {
 /** Clients and gateways refuse larger headers, and by then a destructive get would have taken the message. */
 export const LONGEST_HEADER = 8 * 1024;
 
-export type MqRequest = Pick<Request<'{version}{bus}'>, 'broker' | 'caller' | 'params' | 'headers'>;
+export type MqRequest = Request<'{version}{bus}'>;
 
 export function versionOf(
   { params, headers }: MqRequest,

@@ -1,5 +1,4 @@
 import { literal } from '../../shared/api/values/selector-text.ts';
-import { BrokerError } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
 import { optional, text } from '../../shared/validation/fields.ts';
 import type { Version } from './descriptor.ts';
@@ -23,6 +22,3 @@ export function criteriaIn(
     ...(forms.length > 1 ? { selector } : { correlationId: forms[0] }),
   };
 }
-
-export const stillSearching = () =>
-  new BrokerError('Unavailable', 'The search did not reach the end of the queue in time.');

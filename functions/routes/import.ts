@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecoded } from 'node:querystring';
-import { importAnswer } from '../../shared/api/schemas/transports.ts';
+import { BUS } from '../../shared/api/values/paths.ts';
 import { BrokerError } from '../../shared/errors.ts';
 import {
   type Arrival,
@@ -8,9 +8,9 @@ import {
   fromCloudEvent,
   readEvents,
 } from '../../shared/messaging/inbound/cloud-events.ts';
-import { importArrivals } from '../../shared/messaging/inbound/import.ts';
-import { paced, type Steps } from '../../shared/ports/pace.ts';
-import { BUS, type Request, route } from '../http/route.ts';
+import { importOperations } from '../../shared/operations/messages/import.ts';
+import type { Steps } from '../../shared/ports/pace.ts';
+import { type Request, route } from '../http/route.ts';
 
 /** Binary mode: the attributes are in `ce-` headers, and the body is the data. */
 function fromHeaders(headers: Request['headers'], bytes: Buffer): Arrival {
@@ -35,18 +35,14 @@ function* arrivalsIn(headers: Request['headers'], bytes: Buffer): Steps<Arrival[
   return yield* readEvents(bytes.toString().trim());
 }
 
-export const importRoute = route({
-  method: 'POST',
-  path: `${BUS}/transports/{transport}/events`,
-  operationId: 'importEvents',
-  access: 'sender',
-  summary: 'Import CloudEvents, in structured, batch or binary mode',
-  body: 'bytes',
-  answer: importAnswer,
-  async handle({ broker, caller, params, headers, body }) {
-    const arrivals = await paced(broker, arrivalsIn(headers, body));
-    if (arrivals.length > 0)
-      await importArrivals(broker, caller, params.bus, params.transport, arrivals);
-    return { answer: { imported: arrivals.length } };
+export const importRoute = route(
+  'POST',
+  `${BUS}/transports/{transport}/events`,
+  importOperations.importEvents,
+  {
+    body: 'bytes',
+    *input({ headers }, _, bytes) {
+      return { arrivals: yield* arrivalsIn(headers, bytes) };
+    },
   },
-});
+);

@@ -1,104 +1,86 @@
-import type * as z from 'zod/mini';
-import type { Disposal } from '../../shared/admin/settings/tombstone.ts';
-import type { Access } from '../../shared/operations/authorize.ts';
-import type { Preconditions } from '../../shared/records/edits.ts';
-import { checkUnchanged, type Edit, type Versioned } from '../../shared/records/edits.ts';
-import { choice, fields, optional } from '../../shared/validation/fields.ts';
-import { preconditions, withEtag } from '../http/headers.ts';
-import { type Request, route } from '../http/route.ts';
+import { BUS, DESTINATION, SUBSCRIPTION } from '../../shared/api/values/paths.ts';
+import { busOperations as buses } from '../../shared/operations/admin/buses.ts';
+import { definitionOperations as definitions } from '../../shared/operations/admin/definitions.ts';
+import { deploymentOperations as deployment } from '../../shared/operations/admin/deployment.ts';
+import { destinationOperations as destinations } from '../../shared/operations/admin/destinations.ts';
+import { engineOperations as engines } from '../../shared/operations/admin/engines.ts';
+import { grantOperations as grants } from '../../shared/operations/admin/grants.ts';
+import { journalOperations as journals } from '../../shared/operations/admin/journals.ts';
+import { partOperations as parts } from '../../shared/operations/admin/parts.ts';
+import { pointOperations as points } from '../../shared/operations/admin/points.ts';
+import { userOperations as users } from '../../shared/operations/admin/users.ts';
+import type { Operation } from '../../shared/operations/operation.ts';
+import type { SettingsOperations } from '../../shared/operations/settings.ts';
+import type { Versioned } from '../../shared/records/edits.ts';
+import { type Route, route } from '../http/route.ts';
 
-interface Resource<Path extends string, View, Body> {
-  path: Path;
-  /** As in an operation's id: `Destination`. */
-  noun: string;
-  access: Record<'show' | 'save' | 'remove', Access>;
-  isAlwaysAudited?: true;
-  view: z.ZodMiniType<View>;
-  edit: z.ZodMiniType<Body>;
-  /** Parts a body into its settings, and the read-only fields that must agree with the path. */
-  split(
-    body: Body,
-    params: Request<Path>['params'],
-  ): { settings: object; given: object; actual: object };
-  /** Spares `show` its search for a near name, where there may be many. */
-  exists?(request: Request<Path>): Promise<unknown>;
-  show(request: Request<Path>): Promise<Versioned<View>>;
-  save(request: Request<Path, unknown, Body>, edit: Edit<object>): Promise<Versioned<View>>;
-  /** What may be done with the messages that it holds when it is deleted. */
-  disposals?: [Disposal, ...Disposal[]];
-  remove?(request: Request<Path>, deletion: Preconditions & { messages?: Disposal }): Promise<View>;
-}
+const withEtag = ({ view, etag, created }: Versioned<unknown>) => ({
+  answer: view,
+  status: created ? 201 : 200,
+  headers: { etag },
+});
 
-export const only = (access: Access) => ({ show: access, save: access, remove: access });
-
-/** `GET`, `PUT`, `PATCH` and `DELETE`, which work alike on everything that has settings. */
-export function settingsRoutes<Path extends string, View, Body>(
-  resource: Resource<Path, View, Body>,
-) {
-  const { path, noun, view, disposals, access, isAlwaysAudited, exists, remove } = resource;
-  const named = `${/^[AEIOU]/.test(noun) ? 'an' : 'a'} ${noun.toLowerCase()}`;
-  const saving = (method: 'PUT' | 'PATCH', verb: string, summary: string) =>
-    route({
-      method,
-      path,
-      operationId: verb + noun,
-      access: access.save,
-      isAlwaysAudited,
-      before: async (request) =>
-        !exists || (await exists(request))
-          ? ((await resource.show(request)).view as object)
-          : undefined,
-      summary,
-      headers: ['If-Match', 'If-None-Match'],
-      body: resource.edit,
-      answer: view,
-      statuses: method === 'PUT' ? [200, 201] : [200],
-      async handle(request) {
-        const { settings, given, actual } = resource.split(request.body, request.params);
-        checkUnchanged(given, actual);
-        const edit = { settings, merge: method === 'PATCH', ...preconditions(request.headers) };
-        return withEtag(await resource.save(request, edit));
-      },
-    });
+function settingsAt(
+  path: string,
+  { view, show, put, modify, remove }: SettingsOperations,
+): Route[] {
+  const shown = { answer: view, reply: withEtag };
+  const headers: Route['headers'] = ['If-Match', 'If-None-Match'];
   return [
-    route({
-      method: 'GET',
-      path,
-      operationId: `show${noun}`,
-      access: access.show,
-      summary: `Show the settings of ${named}`,
-      answer: view,
-      handle: async (request) => withEtag(await resource.show(request)),
-    }),
-    saving('PUT', 'put', `Set all the settings of ${named}`),
-    saving('PATCH', 'modify', `Change some settings of ${named}; null clears one`),
-    ...(remove
-      ? [
-          route({
-            method: 'DELETE',
-            path,
-            operationId: `delete${noun}`,
-            access: access.remove,
-            isAlwaysAudited,
-            summary: `Delete ${named}`,
-            headers: ['If-Match'],
-            query:
-              disposals &&
-              fields({
-                messages: optional(
-                  'What to do with any that it holds. `move` puts them on an exception destination.',
-                  choice(disposals),
-                ),
-              }),
-            answer: view,
-            handle: async (request) => ({
-              answer: await remove(request, {
-                ...preconditions(request.headers),
-                ...request.query,
-              }),
-            }),
-          }),
-        ]
-      : []),
+    route('GET', path, show, shown),
+    route('PUT', path, put, { ...shown, headers, statuses: [200, 201] }),
+    route('PATCH', path, modify, { ...shown, headers }),
+    ...(remove ? [route('DELETE', path, remove, { headers: ['If-Match'] })] : []),
   ];
 }
+
+const ENGINE = `${BUS}/engines/{engine}`;
+const MEDIATION_POINT = `${DESTINATION}/mediation-points/{engine}`;
+const USER = '/v1/users/{user}';
+
+export const settingsRoutes = [
+  route('GET', `${BUS}/destinations`, destinations.listDestinations),
+  ...settingsAt(DESTINATION, destinations.destination),
+  route('GET', `${DESTINATION}/subscriptions`, destinations.listSubscriptions),
+  route('DELETE', `${DESTINATION}/retained`, destinations.clearRetained),
+  ...settingsAt(SUBSCRIPTION, destinations.subscription),
+
+  route('GET', '/v1/buses', buses.listBuses),
+  ...settingsAt(BUS, buses.bus),
+  ...Object.entries(parts).flatMap(([field, operations]) => [
+    route('GET', `${BUS}/${field}`, operations.list as Operation),
+    ...settingsAt(`${BUS}/${field}/{name}`, operations),
+  ]),
+
+  route('GET', `${BUS}/engines`, engines.listEngines),
+  ...settingsAt(ENGINE, engines.engine),
+  route('POST', `${ENGINE}/start`, engines.startEngine),
+  route('POST', `${ENGINE}/stop`, engines.stopEngine),
+
+  route('GET', `${DESTINATION}/points`, points.listPoints),
+  route('PATCH', `${DESTINATION}/points/{engine}`, points.modifyQueuePoint),
+  route('PATCH', MEDIATION_POINT, points.modifyMediationPoint),
+  route('POST', `${MEDIATION_POINT}/start`, points.startMediationPoint),
+  route('POST', `${MEDIATION_POINT}/stop`, points.stopMediationPoint),
+
+  route('GET', `${BUS}/definitions`, definitions.listDefinitions),
+  route('GET', `${BUS}/definitions/retained`, definitions.countRetained),
+
+  route('GET', '/v1/caller', users.showCaller),
+  route('GET', '/v1/users', users.listUsers),
+  ...settingsAt(USER, users.user),
+  route('GET', `${USER}/keys`, users.listKeys),
+  route('POST', `${USER}/keys`, users.createKey, { statuses: [201] }),
+  route('PATCH', `${USER}/keys/{id}`, users.modifyKey),
+  route('DELETE', `${USER}/keys/{id}`, users.revokeKey),
+
+  route('GET', `${BUS}/grants`, grants.listGrants),
+  route('POST', `${BUS}/grants`, grants.grant, { statuses: [201] }),
+  route('PATCH', `${BUS}/grants`, grants.changeGrants),
+  route('DELETE', `${BUS}/grants/{id}`, grants.revokeGrant),
+
+  ...settingsAt('/v1/deployment', deployment.deployment),
+  route('GET', '/v1/audit', journals.readAuditTrail),
+  route('GET', `${BUS}/audit`, journals.readBusAuditTrail),
+  route('GET', `${BUS}/trace`, journals.trace),
+];

@@ -1,15 +1,9 @@
 import { route } from '../../functions/http/route.ts';
-import { exposition } from '../../shared/admin/inspection/prometheus.ts';
+import { metricsOperations } from '../../shared/operations/admin/metrics.ts';
 
-/** Only one process has all the counters, so AWS has no such route. */
-export const metricsRoute = route({
-  method: 'GET',
-  path: '/metrics',
-  operationId: 'metrics',
-  access: 'authenticated',
-  summary: 'Counters and gauges for Prometheus',
-  handle: async ({ broker, caller }) => ({
-    answer: Buffer.from(await exposition(broker, caller)),
+export const metricsRoute = route('GET', '/metrics', metricsOperations.metrics, {
+  reply: (text) => ({
+    answer: Buffer.from(text),
     headers: { 'content-type': 'text/plain; version=0.0.4; charset=utf-8' },
   }),
 });

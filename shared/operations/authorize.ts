@@ -1,123 +1,55 @@
-import { forbidden, lacksRole } from '../access/require-role.ts';
+import { checkStillKnown } from '../access/keys.ts';
+import { forbidden, lacksRole, noCredentials } from '../access/require-role.ts';
 import { type Rights, rightsOf } from '../access/rights.ts';
-import { may, mayAt, mayUse } from '../access/roles.ts';
-import { mayCreateTemporary } from '../admin/settings/permit-change.ts';
 import { ADMINISTRATORS, ANONYMOUS, type Caller } from '../api/values/callers.ts';
-import type { Role } from '../api/values/role-names.ts';
 import type { Broker } from '../broker.ts';
-import { type BusRecord, findBus } from '../catalog/buses.ts';
+import { findBus } from '../catalog/buses.ts';
 import type { Address } from '../catalog/destination.ts';
-import { isAlias } from '../catalog/destination-records.ts';
-import { findDestination, findOwn } from '../catalog/open.ts';
 import { quoted } from '../errors.ts';
-import { mayAddress } from '../messaging/replies/replies.ts';
+import { type Access, type RoleRule, roleRules } from './access.ts';
 
-/**
- * What a route asks of its caller before anything else is read. The roles are for the destination or the subscription
- * in the path, or else for anything on the bus. An operation that reaches further checks that itself.
- */
-export type Access =
-  | 'anyone'
-  | 'authenticated'
-  /** Of the whole deployment. */
-  | 'administrator'
-  /** An administrator or an audit administrator, of the bus in the path or else of the deployment. */
-  | 'overseer'
-  | 'connector'
-  | 'sender'
-  | 'receiver'
-  | 'browser'
-  | 'admin'
-  /** `sender` on `_SYSTEM.Inbound.NAME`. Another broker states ids and times, and can fill an exception destination. */
-  | 'link'
-  /** Any role at all. */
-  | 'user'
-  /** `admin` for the thing of that very name, not for what it is an alias of. */
-  | 'keeper'
-  /** A keeper, or one who may create it, or an audit administrator. */
-  | 'editor';
+const notAnAdministrator = (rights: Rights) =>
+  forbidden(rights, `to be in the group ${ADMINISTRATORS}`);
 
-/** The role that a refusal names, for the kinds of access that are not roles themselves. */
-const ROLE_TO_ASK_FOR: Partial<Record<Access, Role>> = {
-  overseer: 'admin',
-  keeper: 'admin',
-  editor: 'admin',
-  user: 'browser',
-};
-
-async function mayEnter(
-  broker: Broker,
-  rights: Rights,
-  access: Access,
-  bus: BusRecord,
-  address: Address,
-) {
-  const { destination, subscription } = address;
-  const at = (role: Role) => mayAt(broker, rights, role, bus, destination, subscription);
-  if (access === 'user') {
-    const [own, target] = [
-      await findOwn(broker, bus, destination),
-      await findDestination(broker, address),
-    ];
-    if (subscription === undefined && own && isAlias(own.record) && may(rights, 'admin', own))
-      return true;
-    return target
-      ? mayUse(rights, target)
-      : (await at('sender')) || (await at('receiver')) || at('browser');
-  }
-  if (access === 'sender') return mayAddress(broker, rights, bus, destination);
-  if (access !== 'keeper' && access !== 'editor') return at(access as Role);
-  if (subscription !== undefined) return at('admin');
-  const own = await findOwn(broker, bus, destination);
-  if (own ? may(rights, 'admin', own) : rights.onName('admin', destination)) return true;
-  return (
-    access === 'editor' &&
-    (rights.onBus('auditAdmin') || (!own && mayCreateTemporary(rights, destination)))
-  );
-}
-
-/** A refusal is the same whether or not the bus, or the destination, exists. */
+/** Refuses a caller who lacks the access. A refusal is the same whether or not the bus, or the destination, exists. */
 export async function authorize(
   broker: Broker,
   caller: Caller,
   access: Access,
   params: Partial<Address> & { name?: string },
 ): Promise<void> {
-  if (access === 'anyone' || (access === 'authenticated' && caller.user !== ANONYMOUS)) return;
-  const bus =
-    params.bus === undefined || access === 'administrator'
-      ? undefined
-      : await findBus(broker, params.bus);
+  if (access === 'anyone') return;
+  await checkStillKnown(broker, caller);
+  if (access === 'authenticated') {
+    if (caller.user === ANONYMOUS) throw noCredentials();
+    return;
+  }
+  const isOnBus = params.bus !== undefined && access !== 'deploymentAdmin';
+  const bus = isOnBus ? await findBus(broker, params.bus as string) : undefined;
   const rights = await rightsOf(broker, caller, bus);
   if (rights.onBus('admin')) return;
-  if (access === 'overseer' && rights.onBus('auditAdmin')) return;
-  if (access === 'administrator' || params.bus === undefined)
-    throw forbidden(rights, `to be in the group ${ADMINISTRATORS}`);
+  if (access === 'deploymentAdmin') throw notAnAdministrator(rights);
   if (access === 'link') {
     const destination = `_SYSTEM.Inbound.${params.name}`;
     if (rights.onName('sender', destination)) return;
     throw lacksRole(rights, 'sender', { destination });
   }
+
+  const { role, onBus, onDestination }: RoleRule = roleRules[access];
   const { destination, subscription } = params;
-  const role = ROLE_TO_ASK_FOR[access] ?? (access as Role);
-  if (destination !== undefined && access !== 'connector') {
-    if (
-      bus &&
-      (await mayEnter(broker, rights, access, bus, { bus: bus.name, destination, subscription }))
-    )
-      return;
-    throw lacksRole(rights, subscription !== undefined && access === 'editor' ? 'receiver' : role, {
-      destination,
-      subscription,
-    });
+  if (destination === undefined) {
+    // The deployment's audit administrators may learn that there is no such bus.
+    if ((bus || access === 'adminOrAuditor') && onBus?.(rights)) return;
+    if (params.bus === undefined) throw notAnAdministrator(rights);
+    const lacked = rights.onBus('connector') ? role : 'connector';
+    throw forbidden(rights, `the role ${lacked} on the bus ${quoted(params.bus)}`);
   }
-  const isMet =
-    access === 'connector' ||
-    ((access === 'sender' || access === 'receiver') &&
-      (rights.anywhere(access) || rights.anywhere('admin')));
-  if (bus && isMet && rights.onBus('connector')) return;
-  throw forbidden(
-    rights,
-    `the role ${rights.onBus('connector') ? role : 'connector'} on the bus ${quoted(params.bus)}`,
-  );
+  if (
+    bus &&
+    (await onDestination?.(broker, rights, bus, { bus: bus.name, destination, subscription }))
+  )
+    return;
+  // Whoever may receive from a topic space may subscribe to it.
+  const isSubscribing = access === 'adminOrCreator' && subscription !== undefined;
+  throw lacksRole(rights, isSubscribing ? 'receiver' : role, { destination, subscription });
 }

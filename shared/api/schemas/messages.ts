@@ -129,7 +129,7 @@ export const sendRequest = fields({ messages: outgoingMessages, ...producer });
 export const rawSendQuery = fields({
   properties: optional(
     'A JSON object of typed values.',
-    prepared((text) => parseProperties(String(text)), properties),
+    prepared((given) => (typeof given === 'string' ? parseProperties(given) : given), properties),
   ),
   priority: optional('9 is first.', fromQuery(priority)),
   reliability,

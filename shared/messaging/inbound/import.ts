@@ -110,11 +110,12 @@ export async function importArrivals(
 /** A record of an SQS queue. Under an `eventBridge` transport, its body is the event that a rule put there. */
 export async function importRecord(
   broker: Broker,
+  caller: Caller,
   busName: string,
   name: string,
   record: QueuedRecord,
 ): Promise<void> {
   const { type } = requirePart(await openBus(broker, busName), 'transports', name).settings;
   const arrival = type === 'eventBridge' ? fromEnvelope(record.body) : fromRecord(record);
-  await importArrivals(broker, { user: `_SYSTEM.import.${name}` }, busName, name, [arrival]);
+  await importArrivals(broker, caller, busName, name, [arrival]);
 }

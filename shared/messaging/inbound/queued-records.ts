@@ -6,7 +6,7 @@ export interface QueuedRecord {
   messageId: string;
   body: string;
   attributes?: { MessageGroupId?: string };
-  messageAttributes?: Record<string, { stringValue?: string; binaryValue?: string }>;
+  messageAttributes?: Record<string, { stringValue?: string | null; binaryValue?: string | null }>;
 }
 
 export function fromEnvelope(text: string): Arrival {

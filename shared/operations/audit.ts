@@ -1,0 +1,80 @@
+import { type AuditEntry, auditSlot, auditSparingly, isAuditing } from '../access/audit-trail.ts';
+import { tolerate } from '../broker.ts';
+import { BrokerError, hasCode, statusOfCode } from '../errors.ts';
+import type { Audit, AuditDetails, Call, Operation } from './operation.ts';
+
+/** What the audit trail keeps of how a call came. */
+export interface Origin {
+  sourceIp?: string;
+  /** The call as its protocol names it. Default: the operation's name, and its params. */
+  calledAs?: { action: string; params: Record<string, string> };
+}
+
+type Called = Pick<Call, 'broker' | 'caller' | 'params'>;
+
+function entryFor(
+  name: string,
+  { caller, params }: Called,
+  { sourceIp, calledAs }: Origin,
+): Omit<AuditEntry, 'outcome'> {
+  const { bus, ...names } = calledAs?.params ?? (params as Record<string, string | undefined>);
+  // Somebody may have put a key where its id belongs.
+  const resource = Object.fromEntries(
+    Object.entries(names).flatMap(([name, value]) =>
+      value === undefined ? [] : [[name, value.replace(/^bw_.{40,}/, 'bw_…')]],
+    ),
+  );
+  const action = calledAs?.action ?? name;
+  return { user: caller.user, keyId: caller.key?.id, sourceIp, action, bus, resource };
+}
+
+export function auditRefusal(
+  { name }: Pick<Operation, 'name'>,
+  call: Called,
+  origin: Origin,
+  { code, message }: BrokerError,
+): Promise<void> {
+  const entry = entryFor(name, call, origin);
+  return auditSparingly(
+    call.broker,
+    { ...entry, outcome: 'refused', code, detail: message },
+    message,
+  );
+}
+
+function ifMissing(error: unknown): undefined {
+  if (!(error instanceof BrokerError && statusOfCode[error.code] === 404)) throw error;
+  return undefined;
+}
+
+/** The record comes first, so no change goes without one. */
+export async function runAudited<Params, Input, Output>(
+  operation: Operation<Params, Input, Output>,
+  audit: Audit<Params, Input, Output>,
+  call: Call<Params, Input>,
+  origin: Origin,
+): Promise<Output> {
+  const { broker } = call;
+  const input = call.input as { dryRun?: boolean };
+  const entry = entryFor(operation.name, call, origin);
+  const isOn = audit.always || (await isAuditing(broker, entry.bus));
+  if (!isOn || input.dryRun) return operation.run(call);
+
+  const before = await audit.before?.(call).catch(ifMissing);
+  const slot = auditSlot(broker);
+  const complete = (work: Promise<unknown>) => tolerate(broker, 'complete an audit record', work);
+  await slot.write({ ...entry, outcome: 'unknown' });
+  const more: AuditDetails = {};
+  const output = await operation
+    .run({ ...call, alsoAudit: (details) => Object.assign(more, details) })
+    .catch(async (error) => {
+      // A refusal is recorded as all refusals are. After any other fault, the change may yet have been made.
+      if (hasCode(error, 'Forbidden', 'Unauthenticated')) await complete(slot.withdraw());
+      else if (error instanceof BrokerError && statusOfCode[error.code] < 500)
+        await complete(slot.write({ ...entry, outcome: 'failed', code: error.code }));
+      throw error;
+    });
+  const details = audit.details(input, output, before);
+  await complete(slot.write({ ...entry, ...details, ...more, outcome: 'done' }));
+  return output;
+}

@@ -1,0 +1,63 @@
+import type { Caller } from '../api/values/callers.ts';
+import type { Broker } from '../broker.ts';
+import { BrokerError } from '../errors.ts';
+import { paced } from '../ports/pace.ts';
+import { parse } from '../validation/parse.ts';
+import { readJsonBody } from '../validation/request-body.ts';
+import { auditRefusal, type Origin, runAudited } from './audit.ts';
+import { authorize } from './authorize.ts';
+import { withoutHiddenNames } from './hide-names.ts';
+import type { Call, CallOptions, Operation } from './operation.ts';
+
+/** An input that is yet to be validated. `subject` names it in an error. */
+export type GivenInput = { value: unknown; subject?: string } | { json: string };
+
+export interface Invocation extends CallOptions, Origin {
+  caller: Caller;
+  params?: Record<string, string | undefined>;
+  input?: unknown;
+  /** In place of `input`. It is called only once the caller is authorized, so nobody else can make the broker read. */
+  readInput?(): Promise<GivenInput>;
+  /** The input is still to arrive, so the caller is authorized again once it has. */
+  isStreamed?: boolean;
+}
+
+/** Nothing here outlives the call, so one that then waits keeps no text of its request. */
+async function validInput<Input>(
+  broker: Broker,
+  { input: schema }: Pick<Operation<unknown, Input>, 'input'>,
+  { input = {}, readInput }: Invocation,
+): Promise<Input> {
+  const given = readInput ? await readInput() : { value: input };
+  return 'json' in given
+    ? ((await paced(broker, readJsonBody(schema, given.json))) as Input)
+    : parse(schema, given.value, given.subject ?? 'The request');
+}
+
+/** The only way in. It authorizes, validates, audits and runs a call, whatever protocol has brought it. */
+export async function invoke<Params, Input, Output>(
+  broker: Broker,
+  operation: Operation<Params, Input, Output>,
+  invocation: Invocation,
+): Promise<Output> {
+  const { caller } = invocation;
+  // Exactly the operation's own, or a role on some destination could pass for one on its bus.
+  const params = parse(operation.params, invocation.params ?? {}, 'The names');
+  const names = params as Record<string, string>;
+  try {
+    await authorize(broker, caller, operation.access, names);
+    const authorizedAt = broker.clock.now();
+    const input = await validInput(broker, operation, invocation);
+    if (invocation.isStreamed && broker.clock.now() > authorizedAt)
+      await authorize(broker, caller, operation.access, names);
+    const call: Call<Params, Input> = { broker, caller, params, input, options: invocation };
+    return await (operation.audit
+      ? runAudited(operation, operation.audit, call, invocation)
+      : operation.run(call));
+  } catch (error) {
+    if (!(error instanceof BrokerError) || error.cause) throw error;
+    if (error.code === 'Forbidden')
+      await auditRefusal(operation, { broker, caller, params }, invocation, error);
+    throw await withoutHiddenNames(broker, caller, names, error);
+  }
+}

@@ -1,0 +1,170 @@
+import { test as base, expect } from 'vitest';
+import { allRoutes } from '../../functions/routes/all.ts';
+import { authenticate } from '../../shared/access/keys.ts';
+import { invoke } from '../../shared/operations/invoke.ts';
+import { inProcess, intercepted } from '../support/in-process.js';
+
+/** Every operation that is declared, however it is grouped. */
+const declaredIn = (value) => {
+  if (typeof value !== 'object' || value === null || '_zod' in value) return [];
+  return 'run' in value ? [value] : Object.values(value).flatMap(declaredIn);
+};
+const operations = [
+  ...new Set([
+    ...declaredIn(import.meta.glob('../../shared/operations/*/*.ts', { eager: true })),
+    ...allRoutes.map(({ operation }) => operation),
+  ]),
+];
+const named = (name) => operations.find((operation) => operation.name === name);
+
+/** These tell a caller only of itself, and of what it may use. */
+const NEED_NO_GRANT = ['health', 'listBuses', 'metrics', 'openApi', 'showCaller'];
+const ADMIN = { user: 'admin' };
+
+/** Each set of names that an operation takes. */
+function paramsFor({ params: { shape } }) {
+  const all = Object.fromEntries(Object.keys(shape).map((name) => [name, 'it']));
+  if (all.bus) all.bus = 'default';
+  const { subscription, ...withoutSubscription } = all;
+  const onSubscription = { ...all, destination: 'space' };
+  if (!subscription) return [all];
+  return shape.subscription.safeParse(undefined).success
+    ? [withoutSubscription, onSubscription]
+    : [onSubscription];
+}
+
+const test = base.extend({
+  async bus({ onTestFinished }, use) {
+    const { base, handler, clock } = await inProcess(onTestFinished);
+    const root = handler();
+    const queue = await root.queue({}, 'it');
+    await (await root.topicSpace({}, 'space')).subscribe('it');
+    await queue.send('kept');
+    const writes = [];
+    const watched = (port) =>
+      intercepted(port, (name, call, [write]) => {
+        const isAudit = write?.put?.pk === 'audit' || write?.delete?.pk === 'audit';
+        if (['write', 'commit'].includes(name) && !isAudit) writes.push(write);
+        return call();
+      });
+    const broker = { ...base, store: watched(base.store), catalog: watched(base.catalog) };
+    async function user(name, ...grants) {
+      await root.api.call('PUT', `/v1/users/${name}`, {});
+      for (const grant of grants)
+        await root.api.call('POST', `${root.path}/grants`, { user: name, ...grant });
+      const { id, key } = await root.api.call('POST', `/v1/users/${name}/keys`, {});
+      clock.advance(1000);
+      return {
+        ...(await authenticate(broker, key)),
+        revoke: () => root.api.call('DELETE', `/v1/users/${name}/keys/${id}`),
+      };
+    }
+    const outcome = (operation, invocation) =>
+      invoke(broker, operation, invocation).then(
+        () => 'done',
+        (error) => error.code ?? error,
+      );
+    /** The names of the operations, by how each ends. */
+    async function outcomes(invocationFor) {
+      const names = {};
+      for (const operation of operations) {
+        for (const params of paramsFor(operation)) {
+          const code = await outcome(operation, { params, ...invocationFor(params) });
+          names[code] = [...(names[code] ?? []), operation.name].sort();
+        }
+      }
+      return names;
+    }
+    await use({ root, queue, clock, broker, writes, user, outcome, outcomes });
+  },
+});
+
+test('each has a name of its own', () => {
+  const names = operations.map(({ name }) => name);
+  expect(new Set(names).size).toBe(names.length);
+  expect(names).toEqual(
+    expect.arrayContaining(['purge', 'importRecord', 'deleteLink', ...NEED_NO_GRANT]),
+  );
+});
+
+test('each refuses a caller without grants, before its input is read', async ({ bus }) => {
+  const caller = await bus.user('stranger');
+  let reads = 0;
+  const readInput = async () => {
+    reads++;
+    return { value: {} };
+  };
+  const { done, ...refused } = await bus.outcomes(() => ({ caller, readInput }));
+  expect([done, Object.keys(refused), reads]).toEqual([
+    NEED_NO_GRANT,
+    ['Forbidden'],
+    NEED_NO_GRANT.length,
+  ]);
+  expect(bus.writes).toEqual([]);
+});
+
+test('each but health refuses a caller without credentials, and one whose key has been revoked', async ({
+  bus,
+}) => {
+  const revoked = await bus.user('former', { role: 'admin' });
+  await revoked.revoke();
+  bus.clock.advance(1000);
+  for (const caller of [{ user: '_SYSTEM.anonymous' }, revoked]) {
+    const { done, ...refused } = await bus.outcomes(() => ({ caller }));
+    expect([done, Object.keys(refused)]).toEqual([['health'], ['Unauthenticated']]);
+  }
+  expect(bus.writes).toEqual([]);
+});
+
+test.for([
+  ['a field that it does not know', () => ({ input: { unheardOf: 1 } })],
+  ['an input that is no object', () => ({ input: 'text' })],
+  ['JSON that is cut short', () => ({ readInput: async () => ({ json: '{"messages": [' }) })],
+  ['a name that it does not take', (params) => ({ params: { ...params, queue: 'it' } })],
+])('each refuses %s, even from an administrator', async ([, invocationFor], { bus }) => {
+  const outcomes = await bus.outcomes((params) => ({ caller: ADMIN, ...invocationFor(params) }));
+  expect(Object.keys(outcomes)).toEqual(['InvalidRequest']);
+  expect(bus.writes).toEqual([]);
+});
+
+test('a value out of range, a bad name and a bad idempotency key are refused', async ({ bus }) => {
+  const valid = {
+    caller: ADMIN,
+    params: { bus: 'default', destination: 'it' },
+    input: { messages: [{ body: 'a' }] },
+  };
+  for (const fault of [
+    { input: { messages: [{ body: 'a', priority: 42 }] } },
+    { params: { bus: 'default', destination: 'it\n' } },
+    { params: { bus: 'default' } },
+    { idempotencyKey: '' },
+  ])
+    expect(await bus.outcome(named('send'), { ...valid, ...fault })).toBe('InvalidRequest');
+  expect(bus.writes).toEqual([]);
+  expect(await bus.outcome(named('send'), valid)).toBe('done');
+  expect(bus.writes).toHaveLength(1);
+});
+
+test('a role on one destination does not pass for one on its bus', async ({ bus }) => {
+  const caller = await bus.user(
+    'team',
+    { role: 'connector' },
+    { role: 'admin', destination: 'it' },
+  );
+  const list = (params) => bus.outcome(named('listTransports'), { caller, params });
+  expect(await list({ bus: 'default' })).toBe('Forbidden');
+  expect(await list({ bus: 'default', destination: 'it' })).toBe('InvalidRequest');
+});
+
+test('a purge is audited, whether it is refused or done', async ({ bus }) => {
+  const params = { bus: 'default', destination: 'it' };
+  await bus.outcome(named('purge'), { caller: await bus.user('stranger'), params });
+  expect(await invoke(bus.broker, named('purge'), { caller: ADMIN, params })).toMatchObject({
+    count: 1,
+  });
+  const { records } = await bus.root.api.call('GET', '/v1/audit?action=purge');
+  expect(records).toMatchObject([
+    { user: 'stranger', outcome: 'refused', resource: { destination: 'it' } },
+    { user: 'admin', outcome: 'done', count: 1 },
+  ]);
+});
