@@ -27,12 +27,12 @@ interface OpenApi {
   components: { schemas: Record<string, Schema> };
 }
 
-/** A copy in which each reference is replaced by the schema that it names. */
+/** A copy in which each reference, and each `allOf` of one schema, is replaced by that schema. */
 function resolved(schema: Schema, named: Record<string, Schema>): Schema {
   return JSON.parse(JSON.stringify(schema), (_key, value) => {
-    if (!value?.$ref) return value;
-    const { $ref, ...own } = value;
-    return { ...resolved(named[$ref.split('/').at(-1)] ?? {}, named), ...own };
+    if (!value?.$ref && !value?.allOf) return value;
+    const { $ref, allOf, ...own } = value;
+    return { ...(allOf?.[0] ?? resolved(named[$ref.split('/').at(-1)] ?? {}, named)), ...own };
   });
 }
 

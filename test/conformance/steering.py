@@ -161,7 +161,8 @@ def transmitted(item):
 
 def steer_body(case, operation):
     definition = case.operation.definition.raw["requestBody"]["content"]["application/json"]
-    required = definition["schema"].get("required", [])
+    name = definition["schema"]["$ref"].rsplit("/", 1)[-1]
+    required = case.operation.schema.raw_schema["components"]["schemas"][name].get("required", [])
     body = named(thinned(case.body, required))
     if case.method == "PUT":
         body = {**THINGS.get(case.formatted_path.split("/", 4)[-1].replace("%2A", "*"), {}), **body}

@@ -41,8 +41,10 @@ describe('links', () => {
 describe("the vendors' properties", () => {
   const api = JSON.parse(read('docs/openapi.json'));
 
-  const choicesIn = ({ type, enum: values = [], anyOf = [] }) =>
-    type === 'boolean' ? [true, false] : [...values, ...anyOf.flatMap(choicesIn)];
+  function choicesIn({ $ref, type, enum: values = [], anyOf = [] }) {
+    if ($ref) return choicesIn(api.components.schemas[$ref.split('/').at(-1)]);
+    return type === 'boolean' ? [true, false] : [...values, ...anyOf.flatMap(choicesIn)];
+  }
 
   /** Every field and parameter of the API, as `name`, and its choices as `name: value`. */
   function termsIn(node, terms = new Set()) {
@@ -75,7 +77,7 @@ describe("the vendors' properties", () => {
   );
 
   test('every setting, value and route in a Busway column is in the API', () => {
-    const terms = termsIn(api.paths);
+    const terms = termsIn(api);
     expect(tables).not.toEqual([]);
     for (const [head, , ...rows] of tables) {
       const named = rows.flatMap((row) => captures(row[head.indexOf('Busway')] ?? '', /`(.*?)`/g));

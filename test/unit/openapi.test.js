@@ -1,9 +1,13 @@
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test } from 'vitest';
+import * as z from 'zod/mini';
 import { openApiDocument } from '../../functions/openapi/document.ts';
+import { CHOSEN_NAMES } from '../../functions/openapi/names.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
 
 const text = `${JSON.stringify(openApiDocument(allRoutes), null, 1)}\n`;
+const { schemas } = JSON.parse(text).components;
+const reference = (name) => ({ $ref: `#/components/schemas/${name}` });
 
 test('the document is valid OpenAPI 3.1', async () => {
   const validator = new Validator();
@@ -13,10 +17,45 @@ test('the document is valid OpenAPI 3.1', async () => {
 
 test('it carries the rules that validate requests', () => {
   const { post } = JSON.parse(text).paths['/v1/buses/{bus}/destinations/{destination}/messages'];
-  const { messages } = post.requestBody.content['application/json'].schema.properties;
-  expect(messages).toMatchObject({ maxItems: 1000, items: { additionalProperties: false } });
-  expect(messages.items.properties.priority).toMatchObject({ minimum: 0, maximum: 9 });
-  expect(messages.items.properties.reliability.enum).toHaveLength(5);
+  expect(post.requestBody.content['application/json'].schema).toEqual(reference('SendRequest'));
+  const { SendRequest, OutgoingMessage, Reliability } = schemas;
+  expect(SendRequest.properties.messages).toMatchObject({
+    maxItems: 1000,
+    items: reference('OutgoingMessage'),
+  });
+  expect(OutgoingMessage).toMatchObject({
+    additionalProperties: false,
+    properties: { priority: { minimum: 0, maximum: 9 }, reliability: reference('Reliability') },
+  });
+  expect(Reliability.enum).toHaveLength(5);
+});
+
+test('each chosen name has its schema', () => {
+  const unused = Object.keys(CHOSEN_NAMES).filter((name) => !schemas[name]);
+  expect(unused, 'Correct their positions in functions/openapi/names.ts').toEqual([]);
+});
+
+test('no two schemas ask for one name', () => {
+  const numbered = Object.keys(schemas).filter(
+    (name) => schemas[name.replace(/\d+$/, '')] !== schemas[name],
+  );
+  expect(numbered, 'Choose names for them in functions/openapi/names.ts').toEqual([]);
+});
+
+test('an operation that is added gets names and a tag', () => {
+  const { paths, components } = openApiDocument([
+    ...allRoutes,
+    {
+      method: 'POST',
+      path: '/v1/buses/{bus}/destinations/{destination}/compact',
+      operationId: 'compact',
+      body: z.object({ effort: z.enum(['low', 'high']) }),
+      answer: z.object({ freedBytes: z.int() }),
+    },
+  ]);
+  expect(Object.values(paths).at(-1).post.tags).toEqual(['Destinations']);
+  const added = Object.keys(components.schemas).filter((name) => !schemas[name]);
+  expect(added).toEqual(['CompactAnswer', 'CompactRequest', 'CompactRequestEffort']);
 });
 
 const operations = Object.fromEntries(
@@ -39,11 +78,12 @@ test("MQ's routes have MQ's errors, versions and header", () => {
   expect(responses['4XX'].$ref).toMatch(/MqError$/);
   expect(operations.send.responses['4XX'].$ref).toMatch(/Problem$/);
   expect(parameters).toMatchObject([
-    { name: 'version', schema: { enum: ['v1', 'v2', 'v3'] } },
+    { name: 'version', schema: reference('MqVersion') },
     { name: 'bus' },
     { name: 'destination' },
     { name: 'ibm-mq-rest-csrf-token', required: true },
   ]);
+  expect(schemas.MqVersion.enum).toEqual(['v1', 'v2', 'v3']);
 });
 
 test('a body is required where one of its fields is', () => {
