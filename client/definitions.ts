@@ -1,5 +1,5 @@
 import type { Administration } from '../shared/api/definitions/administration.ts';
-import type { Outcome } from '../shared/api/definitions/apply.ts';
+import type { ApplyResult } from '../shared/api/definitions/apply.ts';
 import type { DefinitionsOptions } from '../shared/api/definitions/manage.ts';
 import type { Plan } from '../shared/api/definitions/plan.ts';
 import type { Definitions } from '../shared/api/schemas/definitions.ts';
@@ -28,7 +28,7 @@ export class DefinitionsClient {
   }
 
   /** Does all that the broker allows. If it refuses any step, this rejects with an `ApplyError` afterwards. */
-  async apply(definitions: Definitions, options?: DefinitionsOptions): Promise<Plan & Outcome> {
+  async apply(definitions: Definitions, options?: DefinitionsOptions): Promise<Plan & ApplyResult> {
     const result = await (await manage()).applyDefinitions(
       this.administration,
       definitions,
@@ -46,9 +46,9 @@ export class DefinitionsClient {
 
 export class ApplyError extends Error {
   override readonly name = 'ApplyError';
-  readonly result: Plan & Outcome;
+  readonly result: Plan & ApplyResult;
 
-  constructor(result: Plan & Outcome) {
+  constructor(result: Plan & ApplyResult) {
     super(
       `The broker refused ${result.failures.length} of ${result.steps.length} steps. The first: ${result.failures[0]?.detail}`,
     );

@@ -1,4 +1,4 @@
-import type { Outcome } from '../../shared/api/definitions/apply.ts';
+import type { ApplyResult } from '../../shared/api/definitions/apply.ts';
 import type { Name } from '../../shared/api/definitions/items.ts';
 import { idOf, labelOf, secretFieldOf } from '../../shared/api/definitions/items.ts';
 import { needsDeletion, type Plan, type Step } from '../../shared/api/definitions/plan.ts';
@@ -57,7 +57,7 @@ export function planText({ steps, extra }: Plan): string {
   return `${steps.map(stepText).join('')}${others.join('')}${sum}${left}\n`;
 }
 
-export function outcomeText(result: Plan & Outcome): string {
+export function outcomeText(result: Plan & ApplyResult): string {
   const { steps, extra, failures, skipped, begun, secrets } = result;
   const partlyDone = new Set(begun);
   const undone = new Set(

@@ -99,3 +99,7 @@ export function topicTest(rights: Rights, role: 'sender' | 'receiver', destinati
     }
   };
 }
+
+export function mayCreateTemporary(rights: Rights, name: string): boolean {
+  return rights.onName('creator', name, { defaults: name.startsWith('_Q.') });
+}

@@ -16,7 +16,7 @@ export const within = (points: Point[], names: string[] | undefined) =>
 
 const GATES = queueSettingsWhere((one) => one.isGate);
 
-/** A queue as callers of the first alias see it. The first setting along the chain wins, but so does any closed gate. */
+/** A destination as callers of the first alias see it. The first setting along the chain wins, but so does any closed gate. */
 export function seenThrough(aliases: DestinationRecord[], destination: Destination): Destination {
   const [first] = aliases;
   if (!first) return destination;

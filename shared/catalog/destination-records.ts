@@ -46,7 +46,7 @@ export interface DestinationRecord {
 
 export interface PointRecord {
   engine: string;
-  /** Never used twice, so that a point that comes back does not meet what its forerunner left. */
+  /** Never used twice, so that a point that comes back does not meet what its predecessor left. */
   number: number;
   role?: 'mediation';
   /** When senders start and cease to use it. One that has an `until` is draining. */

@@ -11,15 +11,15 @@ export interface Address {
   subscription?: string;
 }
 
-/** Names one queue for good, even if another later takes its name. */
+/** Names one destination for good, even if another later takes its name. */
 export interface DestinationRef extends Address {
   uuid: string;
 }
 
 /**
- * Whatever holds messages, as the rules see it: settings resolved, and its places in the store worked
+ * Whatever holds messages, as the rules see it: settings resolved, and its partitions worked
  * out. That is a queue, a subscription, a link, or the outbox of a topic space. Opened through an alias,
- * it has the alias's name, secret, overrides and scope; `point.queue` is always the thing itself.
+ * it has the alias's name, secret, overrides and scope; `point.destination` is always the thing itself.
  */
 export interface Destination extends Effective {
   bus: BusRecord;
@@ -41,7 +41,7 @@ export interface Destination extends Effective {
   foreign?: { bus: string; destination: string };
 }
 
-/** A queue on one engine. */
+/** A destination on one engine. */
 export interface Point extends Omit<PointRecord, 'engine'> {
   id: string;
   name: string;
@@ -106,7 +106,7 @@ export const allPoints = ({ points, mediationPoints }: Destination) => [
 
 export const partitionsOn = (points: Point[]) => points.flatMap(({ partitions }) => partitions);
 
-/** Every place where it may hold messages. */
+/** Every partition where it may hold messages. */
 export const partitionsOf = (destination: Destination) => partitionsOn(allPoints(destination));
 
 export function sendingPartition({ partitions }: Point, now: number): Partition {

@@ -15,7 +15,7 @@ import { matchingPolicies } from './policies.ts';
 
 export interface Effective extends Pick<DestinationView, 'sources' | 'overrides'> {
   settings: QueueSettings;
-  /** Present if the queue has limits. It has had them, without a break, since this time. */
+  /** Present if the destination has limits. It has had them, without a break, since this time. */
   limitedSince?: number;
   /** The same time, whether or not there are limits. */
   limitsChangedAt: number;
@@ -130,7 +130,7 @@ export function effectiveSettings(
 
 /**
  * The `limitedSince` of a destination or policy after an edit. It moves on whenever the edit may
- * have given limits to a queue that had none, so that the backlog is counted again.
+ * have given limits to a destination that had none, so that the backlog is counted again.
  */
 export function limitedSinceAfter(
   before: { settings: Partial<QueueSettings>; limitedSince?: number } | undefined,

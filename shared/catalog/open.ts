@@ -113,8 +113,8 @@ export async function findReferenced(broker: Broker, reference: DestinationRef) 
 }
 
 export async function openDestination(broker: Broker, address: Address): Promise<Destination> {
-  const queue = await findDestination(broker, address);
-  if (queue) return queue;
+  const found = await findDestination(broker, address);
+  if (found) return found;
   const destination = await openNamed(
     broker,
     await openBus(broker, address.bus),

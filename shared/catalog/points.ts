@@ -36,11 +36,11 @@ export interface Sender {
 
 const rounds = remembered(() => new LRUCache<string, number>({ max: 2000 }));
 
-/** Each handler starts its round at a place of its own, so that many cold ones spread out too. */
+/** Each handler starts its round at a position of its own, so that many cold ones spread out too. */
 function roundRobin(broker: Broker, { uuid }: Destination, points: Point[]): Point[] {
-  const turn = rounds(broker).get(uuid) ?? Math.floor(Math.random() * 2 ** 20);
-  rounds(broker).set(uuid, turn + 1);
-  const start = turn % points.length;
+  const count = rounds(broker).get(uuid) ?? Math.floor(Math.random() * 2 ** 20);
+  rounds(broker).set(uuid, count + 1);
+  const start = count % points.length;
   return [...points.slice(start), ...points.slice(0, start)];
 }
 

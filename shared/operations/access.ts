@@ -1,6 +1,5 @@
 import type { Rights } from '../access/rights.ts';
-import { may, mayAt, mayUse } from '../access/roles.ts';
-import { mayCreateTemporary } from '../admin/settings/permit-change.ts';
+import { may, mayAt, mayCreateTemporary, mayUse } from '../access/roles.ts';
 import type { Role } from '../api/values/role-names.ts';
 import type { Broker } from '../broker.ts';
 import type { BusRecord } from '../catalog/buses.ts';

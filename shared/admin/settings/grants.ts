@@ -134,12 +134,12 @@ export async function changeGrants(
     for (const grant of [...add, ...remove]) await requireToGrant(broker, caller, bus, grant);
     if (add[0]) await checkGrantee(broker, add[0]);
     for (const grant of add) await checkGrant(broker, bus, grant);
-    const held = new Map(grants.map((grant) => [grant.id, grant]));
-    const removed = remove.filter((grant) => held.delete(viewOf(grant).id)).length;
-    const kept = held.size;
-    for (const view of add.map(viewOf)) held.set(view.id, view);
-    count = removed + held.size - kept;
-    return [...held.values()];
+    const granted = new Map(grants.map((grant) => [grant.id, grant]));
+    const removed = remove.filter((grant) => granted.delete(viewOf(grant).id)).length;
+    const kept = granted.size;
+    for (const view of add.map(viewOf)) granted.set(view.id, view);
+    count = removed + granted.size - kept;
+    return [...granted.values()];
   });
   return count;
 }
@@ -203,13 +203,13 @@ export async function deleteUser(
   const grantee = granteeDigest({ user: name });
   const grants: Record<string, number> = {};
   for await (const bus of allBuses(broker)) {
-    const held = await readGrants(broker, bus, grantee);
-    if (!held) continue;
+    const granted = await readGrants(broker, bus, grantee);
+    if (!granted) continue;
     await reviseGrants(broker, bus.name, grantee, async (last, home, alongside) => {
       if (last.length > 0) alongside.push({ put: documentItem(formerGrantsKey(home, user), last) });
       return [];
     });
-    grants[bus.name] = held.value.length;
+    grants[bus.name] = granted.value.length;
   }
   // Last, so that a deletion that is cut short can be repeated.
   return { view: await removeUser(broker, caller, name, preconditions), grants };

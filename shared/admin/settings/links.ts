@@ -28,14 +28,15 @@ import { readRetryState } from '../../storage/retry-state.ts';
 import { picked } from '../../validation/fields.ts';
 import { suggesting } from '../../validation/nearest.ts';
 import { deleteRecord } from './remove-destination.ts';
-import { byEdit, reviseDestination } from './save-destination.ts';
+import { reviseDestination } from './save-destination.ts';
 import type { Disposal } from './tombstone.ts';
+import { byEdit } from './write-record.ts';
 
 const addressOfLink = (bus: string, name: string) => ({ bus, destination: linkQueueName(name) });
 
 async function versionedLink(broker: Broker, link: Destination): Promise<Versioned<LinkView>> {
   const { address, paused = linkTerms.paused.default } = link.record.settings;
-  const { setback } = (await readRetryState(broker, link.point))?.value ?? {};
+  const { setback: failure } = (await readRetryState(broker, link.point))?.value ?? {};
   const view: LinkView = {
     name: foreignBusOf(link),
     address,
@@ -44,8 +45,8 @@ async function versionedLink(broker: Broker, link: Destination): Promise<Version
     paused,
     ...(picked(link.settings, linkInherits) as Pick<LinkView, (typeof linkInherits)[number]>),
     queue: link.name,
-    state: paused ? 'paused' : setback ? 'down' : 'up',
-    reason: setback?.reason,
+    state: paused ? 'paused' : failure ? 'down' : 'up',
+    reason: failure?.reason,
   };
   return { view, etag: etagOf(link.uuid, link.record.settings) };
 }

@@ -5,7 +5,7 @@ import {
   requireTopicRole,
 } from '../../access/require-role.ts';
 import { type Rights, rightsOf } from '../../access/rights.ts';
-import { isOwner, may } from '../../access/roles.ts';
+import { isOwner, may, mayCreateTemporary } from '../../access/roles.ts';
 import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
 import { settleScopes } from '../../api/schemas/destination-settings.ts';
 import { aliasTerms } from '../../api/settings/alias.ts';
@@ -40,10 +40,6 @@ const accessDefaults = valuesOf({ ...topicAccess, ...aliasTerms }, 'default');
 /** Whether a setting takes less than the bus's administrator. The audit's has a rule of its own. */
 const isDelegated = (name: string, list: string[]) =>
   OF_THE_AUDIT.includes(name) || list.includes(name);
-
-export function mayCreateTemporary(rights: Rights, name: string): boolean {
-  return rights.onName('creator', name, { defaults: name.startsWith('_Q.') });
-}
 
 /** Deleting a destination, and making it again, would clear them. */
 export async function requireToDelete(

@@ -64,7 +64,7 @@ export function planPoints(
   if (!mediation) record.points = record.points?.map(({ stopped, ...point }) => point);
 }
 
-/** Closing starts a new point, so that what the old one has is still delivered, and what is held is not. */
+/** Closing starts a new point, so that what the old one has is still delivered, and what arrives while it is closed is not. */
 export function setGate(
   record: DestinationRecord,
   point: PointRecord,

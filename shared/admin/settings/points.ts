@@ -17,18 +17,18 @@ export interface PointAddress extends Address {
   role?: 'mediation';
 }
 
-/** Points of one name are one point to a user: the newest, and its forerunners that are draining. */
+/** Points of one name are one point to a user: the newest, and its predecessors that are draining. */
 async function viewOf(broker: Broker, same: [Point, ...Point[]]): Promise<PointView> {
   const { name, engine, role, destination, closed, stopped, until } = same.at(-1) as Point;
   const states = await Promise.all(
     same.map((point) => (role ? readRetryState(broker, point) : undefined)),
   );
-  const setback = states.find((state) => state?.value.setback)?.value.setback;
+  const failure = states.find((state) => state?.value.setback)?.value.setback;
   const causes = {
     engineStopped: engine.stopped,
     stopped,
-    stoppedOnError: isStoppedOnError({ setback }),
-    waiting: setback,
+    stoppedOnError: isStoppedOnError({ setback: failure }),
+    waiting: failure,
     draining: until !== undefined,
     started: true,
   };
@@ -38,7 +38,7 @@ async function viewOf(broker: Broker, same: [Point, ...Point[]]): Promise<PointV
     type: role ?? (destination.record.type === 'topicSpace' ? 'publication' : 'queue'),
     sendAllowed: !closed,
     state: Object.entries(causes).find(([, holds]) => holds)?.[0] as PointView['state'],
-    reason: setback?.reason,
+    reason: failure?.reason,
   };
 }
 

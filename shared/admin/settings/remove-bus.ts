@@ -21,9 +21,9 @@ async function requireEmpty(broker: Broker, bus: BusRecord, discard: boolean) {
   const range = { pk: destinationsOf(bus), limit: bus.engines.length + 1 };
   const destinations = await scanDocuments<DestinationRecord>(broker.catalog, range);
   for (const { value: record } of destinations) {
-    const [holder, held] = [quoted(bus.name), quoted(record.name)];
+    const [busName, name] = [quoted(bus.name), quoted(record.name)];
     if (!isSystemQueue(record)) {
-      throw new BrokerError('BusNotEmpty', `${holder} still has ${held}. Delete it first.`);
+      throw new BrokerError('BusNotEmpty', `${busName} still has ${name}. Delete it first.`);
     }
     if (
       !discard &&
@@ -31,7 +31,7 @@ async function requireEmpty(broker: Broker, bus: BusRecord, discard: boolean) {
     ) {
       throw new BrokerError(
         'BusNotEmpty',
-        `${held} on ${holder} holds messages. Receive them, or delete with messages=discard.`,
+        `${name} on ${busName} holds messages. Receive them, or delete with messages=discard.`,
       );
     }
   }

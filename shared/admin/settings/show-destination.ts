@@ -28,7 +28,7 @@ const SHOWN_IF_SET = namesOf({
   ...placement,
 });
 
-function queueView(destination: Destination): DestinationView {
+function destinationView(destination: Destination): DestinationView {
   const { name, uuid, bus, record, settings, sources, overrides } = destination;
   const { type, settings: own } = record;
   const isSpace = type === 'topicSpace';
@@ -69,7 +69,7 @@ function aliasView({ name, type, uuid, settings }: DestinationRecord): AliasView
 }
 
 const viewOf = (destination: Destination) =>
-  isAlias(destination.record) ? aliasView(destination.record) : queueView(destination);
+  isAlias(destination.record) ? aliasView(destination.record) : destinationView(destination);
 
 export async function versionedDestination(
   broker: Broker,

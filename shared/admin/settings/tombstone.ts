@@ -61,7 +61,7 @@ export async function emptyPartitions(
   messages: Disposal,
   hasTime: () => boolean,
 ): Promise<boolean> {
-  let place: ScanPosition | undefined;
+  let position: ScanPosition | undefined;
   async function dispose(moves: Moves, chunk: Chunk): Promise<void> {
     const { unit } = moves;
     if (messages === 'discard')
@@ -72,15 +72,15 @@ export async function emptyPartitions(
   }
   do {
     if (!hasTime()) return false;
-    place = await atomically(broker, async (unit) => {
-      const { chunks, next } = await walk(broker, partitions, place, { limit: PAGE });
+    position = await atomically(broker, async (unit) => {
+      const { chunks, next } = await walk(broker, partitions, position, { limit: PAGE });
       const moves = new Moves(unit);
       for (const chunk of chunks) if (!moves.full) await dispose(moves, chunk);
       await moves.stage();
       // Some may have been left, for want of room in the commit.
       return chunks[0] ? scanPositionAt(chunks[0]) : next;
     });
-  } while (place);
+  } while (position);
   return true;
 }
 
@@ -141,7 +141,7 @@ export async function drainTombstone(
   for (const point of allPoints(destination)) {
     const { discarded } = await readCounters(broker, point);
     if (discarded.destinationDeleted) {
-      // The ledger goes with the destination, so the log keeps this count.
+      // The counters go with the destination, so the log keeps this count.
       broker.warn(
         `Discarded ${counted(discarded.destinationDeleted, 'message')} with ${point.name}`,
       );

@@ -5,10 +5,10 @@ import { ALL_AUTHENTICATED } from '../values/callers.ts';
 import { Node } from './graph.ts';
 import type { Item } from './items.ts';
 import { granteeOf, idOf } from './items.ts';
-import type { Change, Task, TaskNode } from './order.ts';
+import type { Task, TaskNode, Transition } from './order.ts';
 import { coverage, gathering, scopeOf, stages } from './order.ts';
-import type { Phase } from './phases.ts';
 import type { Step } from './plan.ts';
+import type { Phase } from './split-step.ts';
 
 /** Whether a grant would reach further into a destination while this setting was not yet in force there. */
 function holdsBack(setting: string, grant: Grant, { topicRoleCuts = [] }: TopicAccess): boolean {
@@ -28,7 +28,7 @@ function holdsBack(setting: string, grant: Grant, { topicRoleCuts = [] }: TopicA
  * so is leaving a group. Joining a group may give any of its grants, so that waits for every restriction but leaving.
  */
 export function orderAccess(
-  { before, after }: Change,
+  { before, after }: Transition,
   saves: Step[],
   nodeOf: (item: Item, phase: Phase) => TaskNode | undefined,
 ): void {
@@ -80,11 +80,11 @@ export function orderAccess(
     ...nodesOf(saves, 'restriction'),
     ...nodesOf(profiles, 'main'),
   ]);
-  const holderOf = ({ user, group }: Item['settings']) => JSON.stringify([user, group]);
-  const byHolder = grouped(grants, ({ item }) => holderOf(item.settings));
-  const spans = new Map([...byHolder].map(([holder, some]) => [holder, span(some)]));
-  const spansOf = (holders: Item['settings'][]) =>
-    holders.flatMap((holder) => spans.get(holderOf(holder)) ?? []);
+  const granteeKey = ({ user, group }: Item['settings']) => JSON.stringify([user, group]);
+  const byGrantee = grouped(grants, ({ item }) => granteeKey(item.settings));
+  const spans = new Map([...byGrantee].map(([grantee, some]) => [grantee, span(some)]));
+  const spansOf = (grantees: Item['settings'][]) =>
+    grantees.flatMap((grantee) => spans.get(granteeKey(grantee)) ?? []);
   const groupsOf = (user?: Item) => (user?.settings.groups ?? []) as string[];
   for (const { item } of ofKind('user')) {
     nodeOf(item, 'joining')?.follows.push(restricted);

@@ -4,7 +4,7 @@ import { BrokerError, invalid } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import type { Administration } from './administration.ts';
 import { codeOf } from './administration.ts';
-import { resourceOf, send } from './calls.ts';
+import { carryOut, resourceOf } from './calls.ts';
 import type { Wave } from './graph.ts';
 import type { Item, Name } from './items.ts';
 import { granteeOf, idOf, isExporter, labelOf } from './items.ts';
@@ -26,7 +26,7 @@ export interface Failure {
   detail: string;
 }
 
-export interface Outcome {
+export interface ApplyResult {
   failures: Failure[];
   /** What depends on a step that failed. Every deletion depends on every change, which may be taking its place. */
   skipped: Step[];
@@ -61,7 +61,7 @@ export async function apply(
   steps: Step[],
   stored: Item[],
   { applier, onProgress }: { applier?: Applier; onProgress?(done: number): void } = {},
-): Promise<Outcome> {
+): Promise<ApplyResult> {
   const { waves, stopped, stop } = scheduleOf(steps, stored, applier);
   const before = new Map(stored.map((item) => [idOf(item), item]));
   const subscriptions = grouped(
@@ -69,7 +69,7 @@ export async function apply(
     sourceIdOf,
   );
   const failures: Failure[] = [];
-  const secrets: Outcome['secrets'] = [];
+  const secrets: ApplyResult['secrets'] = [];
   const [touched, ended] = [new Set<Step>(), new Set<Step>()];
   const done = new Set<TaskNode>();
 
@@ -98,7 +98,7 @@ export async function apply(
       const replacement = action === 'replace' ? part : undefined;
       await removeDestination(call, before.get(idOf(item)) as Item, all, replacement);
     } else {
-      const secret = await send(call, part);
+      const secret = await carryOut(call, part);
       if (secret)
         secrets.push(Object.defineProperty({ item, secret }, 'secret', { enumerable: false }));
     }

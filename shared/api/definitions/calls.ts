@@ -66,8 +66,8 @@ function* operationsOf({ action, item, differences }: Step): Generator<ApiCall> 
   }
 }
 
-/** Sends one step's requests. Returns the secret that the broker has made for it, if any. */
-export async function send(call: Administration, step: Step): Promise<string | undefined> {
+/** Makes one step's requests. Returns the secret that the broker has made for it, if any. */
+export async function carryOut(call: Administration, step: Step): Promise<string | undefined> {
   let made: unknown;
   for (const operation of operationsOf(step)) {
     const { secret } = await call(operation).catch((error): Settings => {

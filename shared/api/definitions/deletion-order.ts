@@ -2,7 +2,7 @@ import { grouped } from '../../collections.ts';
 import { Node } from './graph.ts';
 import type { Item, Kind } from './items.ts';
 import { granteeOf, holdsMessages, idOf } from './items.ts';
-import type { Change, Task, TaskNode } from './order.ts';
+import type { Task, TaskNode, Transition } from './order.ts';
 import { coverage, gathering, scopeOf, stages } from './order.ts';
 import type { Step } from './plan.ts';
 import { referencesOf, sourceIdOf } from './references.ts';
@@ -14,11 +14,11 @@ const STAGES: Partial<Record<Kind, number>> = {
 };
 
 /**
- * The steps that delete, once all is saved. Each waits until nothing names its item. A destination may phase out to
+ * The steps that delete, once all is saved. Each waits until nothing names its item. A destination may turn out to
  * stay, so it also goes before its bridges, its policies and its grants.
  */
 export function orderOfDeletions(
-  { steps, before, innerOf, isCallers }: Change,
+  { steps, before, innerOf, isCallers }: Transition,
   saved: TaskNode,
 ): TaskNode[] {
   const inner = new Set(steps.flatMap(innerOf));
@@ -51,7 +51,7 @@ export function orderOfDeletions(
   }
   const nodeOf = ({ item }: Step) => nodes.get(idOf(item)) as TaskNode;
 
-  // A grant that is kept is of no use without connector, and would reach further without its holder's profiles.
+  // A grant that is kept is of no use without connector, and would reach further without its grantee's profiles.
   const companions = new Map(
     [...grouped(ofKind('grant'), ({ item }) => granteeOf(item))].map(([grantee, some]) => {
       const unneeded = gathering(stages.deletions, []);

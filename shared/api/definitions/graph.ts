@@ -26,26 +26,26 @@ const needsOf = <Task>({ requires, follows }: Node<Task>) => requires.concat(fol
 /** Tarjan's strongly connected components, each after all that it needs. A chain can be too long for recursion. */
 function* loopsIn<Task>(nodes: Node<Task>[]): Generator<Node<Task>[]> {
   const open: Node<Task>[] = [];
-  /** The place in `open`, or infinity once it has been yielded. */
-  const places = new Map<Node<Task>, number>();
-  const path = [{ needs: nodes.toReversed(), place: -1, lowest: -1 }];
+  /** The index in `open`, or infinity once it has been yielded. */
+  const indexes = new Map<Node<Task>, number>();
+  const path = [{ needs: nodes.toReversed(), index: -1, lowest: -1 }];
   for (let top = path.at(-1); top; top = path.at(-1)) {
     const next = top.needs.pop();
     if (next) {
-      const place = places.get(next) ?? open.length;
-      top.lowest = Math.min(top.lowest, place);
-      if (places.has(next)) continue;
-      places.set(next, open.push(next) - 1);
-      path.push({ needs: needsOf(next), place, lowest: place });
+      const index = indexes.get(next) ?? open.length;
+      top.lowest = Math.min(top.lowest, index);
+      if (indexes.has(next)) continue;
+      indexes.set(next, open.push(next) - 1);
+      path.push({ needs: needsOf(next), index, lowest: index });
       continue;
     }
     path.pop();
     const parent = path.at(-1);
     if (!parent) return;
     parent.lowest = Math.min(parent.lowest, top.lowest);
-    if (top.lowest < top.place) continue;
-    const loop = open.splice(top.place);
-    for (const node of loop) places.set(node, Number.POSITIVE_INFINITY);
+    if (top.lowest < top.index) continue;
+    const loop = open.splice(top.index);
+    for (const node of loop) indexes.set(node, Number.POSITIVE_INFINITY);
     yield loop;
   }
 }

@@ -132,21 +132,21 @@ function pathOf({ kind, bus = '', topicSpace = '', name }: Item): string[] {
 export function definitionsOf(items: Item[]): Definitions {
   const root: Settings = {};
   for (const item of items) {
-    let place = root;
+    let node = root;
     for (const name of pathOf(item)) {
       // Any text can be a name, "__proto__" too.
-      if (!Object.hasOwn(place, name))
-        Object.defineProperty(place, name, {
+      if (!Object.hasOwn(node, name))
+        Object.defineProperty(node, name, {
           value: {},
           enumerable: true,
           writable: true,
           configurable: true,
         });
-      place = place[name] as Settings;
+      node = node[name] as Settings;
     }
-    if (item.kind !== 'grant') Object.assign(place, item.settings);
-    else if (place.grants) (place.grants as Settings[]).push(item.settings);
-    else place.grants = [item.settings];
+    if (item.kind !== 'grant') Object.assign(node, item.settings);
+    else if (node.grants) (node.grants as Settings[]).push(item.settings);
+    else node.grants = [item.settings];
   }
   return root;
 }

@@ -3,7 +3,7 @@ import { checkedDefinitions } from '../schemas/definitions.ts';
 import { BUS } from '../values/paths.ts';
 import type { Administration } from './administration.ts';
 import { busNames, itemsGovernedBy } from './administration.ts';
-import type { Outcome } from './apply.ts';
+import type { ApplyResult } from './apply.ts';
 import { apply } from './apply.ts';
 import { sparingTheNamed, withLosses, withWaits } from './consequences.ts';
 import type { Item } from './items.ts';
@@ -45,7 +45,7 @@ export async function applyDefinitions(
   call: Administration,
   given: unknown,
   options: DefinitionsOptions = {},
-): Promise<Plan & Outcome> {
+): Promise<Plan & ApplyResult> {
   const { stored, steps, extra, applier } = await planned(call, given, options);
   const onProgress = (done: number) => options.onProgress?.(done, steps.length);
   return { steps, extra, ...(await apply(call, steps, stored, { applier, onProgress })) };

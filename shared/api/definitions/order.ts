@@ -9,7 +9,7 @@ import type { Step } from './plan.ts';
 
 export interface Task {
   step: Step;
-  /** What is sent now, where a step takes more than one phase. A check only makes sure that it holds no messages. */
+  /** What is requested now, where a step takes more than one phase. A check only makes sure that it holds no messages. */
   part: Step | 'check';
   /** Whether more of the step is to come. */
   isPartial?: boolean;
@@ -20,7 +20,7 @@ export interface Task {
 export type TaskNode = Node<Task>;
 
 /** The steps, and the items before and after them, by id. */
-export interface Change {
+export interface Transition {
   steps: Step[];
   before: Map<string, Item>;
   after: Map<string, Item>;
@@ -30,7 +30,7 @@ export interface Change {
   isCallers(item: Item): boolean;
 }
 
-/** Those that are not plain from their names are explained by `phases`. */
+/** A stage orders the whole plan, whereas a phase is one part of one step. `phases` explains the less plain names. */
 export const stages = {
   users: 0,
   keeping: 1,

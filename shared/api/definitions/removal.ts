@@ -3,7 +3,7 @@ import pLimit from 'p-limit';
 import { BrokerError } from '../../errors.ts';
 import { counted } from '../../words.ts';
 import type { Administration } from './administration.ts';
-import { messagesOn, send } from './calls.ts';
+import { carryOut, messagesOn } from './calls.ts';
 import type { Item } from './items.ts';
 import { isExporter, labelOf } from './items.ts';
 import { isExporting, normalised } from './normal-form.ts';
@@ -68,31 +68,31 @@ export async function removeDestination(
   let isDeleted = false;
 
   async function restore(): Promise<void> {
-    if (isDeleted) await send(call, creationOf(subscriptions.length > 0 ? closed : before));
-    else if (hasExporters) await send(call, changeOf(before, exports));
+    if (isDeleted) await carryOut(call, creationOf(subscriptions.length > 0 ? closed : before));
+    else if (hasExporters) await carryOut(call, changeOf(before, exports));
     await forAll(gone, async (item) => {
       // The broker has made an export's subscription again, but without its tuning.
-      if (!isExporter(item)) await send(call, creationOf(item));
+      if (!isExporter(item)) await carryOut(call, creationOf(item));
       else if (isExporting(item, new Map([[sourceIdOf(item) ?? '', before]])))
-        await send(call, changeOf(item, Object.keys(item.settings)));
+        await carryOut(call, changeOf(item, Object.keys(item.settings)));
     });
-    if (subscriptions.length > 0) await send(call, changeOf(before, ['sendAllowed']));
+    if (subscriptions.length > 0) await carryOut(call, changeOf(before, ['sendAllowed']));
   }
 
   await forAll(subscriptions, (item) => checkEmpty(call, item));
   try {
     if (subscriptions.length > 0) {
-      await send(call, changeOf(closed, ['sendAllowed']));
+      await carryOut(call, changeOf(closed, ['sendAllowed']));
       await checkEmpty(call, before, FAN_OUT_WAITS_MS);
-      if (hasExporters) await send(call, changeOf(before, exports, {}));
+      if (hasExporters) await carryOut(call, changeOf(before, exports, {}));
       await forAll(subscriptions, async (item) => {
-        await send(call, deletionOf(item));
+        await carryOut(call, deletionOf(item));
         gone.push(item);
       });
     }
-    await send(call, deletionOf(before));
+    await carryOut(call, deletionOf(before));
     isDeleted = true;
-    if (replacement) await send(call, { ...replacement, action: 'create' });
+    if (replacement) await carryOut(call, { ...replacement, action: 'create' });
   } catch (error) {
     await restore();
     throw error;

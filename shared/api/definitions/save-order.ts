@@ -4,11 +4,11 @@ import { narrows } from './filters.ts';
 import { Node } from './graph.ts';
 import type { Item } from './items.ts';
 import { idOf } from './items.ts';
-import type { Change, Task, TaskNode } from './order.ts';
+import type { Task, TaskNode, Transition } from './order.ts';
 import { coverage, gathering, scopeOf, stages } from './order.ts';
-import { having, type Phase, partition, phases } from './phases.ts';
 import type { Step } from './plan.ts';
 import { destinationId, isAlias, referencesOf, sourceIdOf } from './references.ts';
+import { having, type Phase, phases, splitter } from './split-step.ts';
 
 /** In a loop, what restricts access or only holds messages comes first, and what sends them on or stops taking them comes last. */
 const RANKS = [
@@ -36,13 +36,13 @@ const rankOf = ({ action, item }: Step) =>
  * The steps that create and change. Each waits for what it names. One that sends messages somewhere new also waits
  * until that is ready: with its subscriptions, bridges, policies and grants, and with all that it passes messages to.
  */
-export function orderOfSaves(unit: Change): TaskNode[] {
-  const { steps, before, after, innerOf } = unit;
+export function orderOfSaves(transition: Transition): TaskNode[] {
+  const { steps, before, after, innerOf } = transition;
   const saves = steps.filter(({ action }) => action !== 'delete');
   const copiers = grouped(after.values(), sourceIdOf);
   const copierSaves = grouped(saves, ({ item }) => sourceIdOf(item));
   const ofKind = (kind: Item['kind']) => saves.filter(({ item }) => item.kind === kind);
-  const partsOf = partition(unit);
+  const partsOf = splitter(transition);
 
   function nodesFor(step: Step): Map<Phase, TaskNode> {
     const { kind, settings } = step.item;
@@ -150,6 +150,6 @@ export function orderOfSaves(unit: Change): TaskNode[] {
     }
     if (item.kind === 'destination') follows.push(...policiesOver(item), ...grantsOver(item));
   }
-  orderAccess(unit, saves, (item, phase) => nodeOf(idOf(item), phase));
+  orderAccess(transition, saves, (item, phase) => nodeOf(idOf(item), phase));
   return [...nodes.values()].flatMap((own) => [...own.values()]);
 }

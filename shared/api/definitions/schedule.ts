@@ -3,7 +3,7 @@ import { orderOfDeletions } from './deletion-order.ts';
 import { schedule } from './graph.ts';
 import type { Item } from './items.ts';
 import { idOf } from './items.ts';
-import { type Change, gathering, stages, type TaskNode } from './order.ts';
+import { gathering, stages, type TaskNode, type Transition } from './order.ts';
 import { itemsAfter, type Step } from './plan.ts';
 import { sourceIdOf } from './references.ts';
 import { orderOfSaves } from './save-order.ts';
@@ -14,7 +14,7 @@ export interface Applier {
   groups: string[];
 }
 
-function changeOf(steps: Step[], stored: Item[], { user, groups }: Applier): Change {
+function transitionOf(steps: Step[], stored: Item[], { user, groups }: Applier): Transition {
   const deleted = grouped(
     steps.filter(({ action, item }) => action === 'delete' && item.kind === 'subscription'),
     ({ item }) => sourceIdOf(item),
@@ -35,8 +35,8 @@ function changeOf(steps: Step[], stored: Item[], { user, groups }: Applier): Cha
 
 /** The waves that some steps are taken in, and what a refusal stops. */
 export function scheduleOf(steps: Step[], stored: Item[], applier: Applier = { groups: [] }) {
-  const unit = changeOf(steps, stored, applier);
-  const saves = orderOfSaves(unit);
+  const transition = transitionOf(steps, stored, applier);
+  const saves = orderOfSaves(transition);
   const byStage = grouped(saves, ({ stage }) => stage);
   const isPolicy = ({ task }: TaskNode) => task?.step.item.kind === 'policy';
 
@@ -58,7 +58,7 @@ export function scheduleOf(steps: Step[], stored: Item[], applier: Applier = { g
     saves.filter(({ stage }) => stage < stages.clearing),
     stages.clearing,
   );
-  const deletions = orderOfDeletions(unit, saved);
+  const deletions = orderOfDeletions(transition, saved);
   const end = chained(
     [saved, ...deletions.filter(isPolicy)],
     stages.destinationDefaults,

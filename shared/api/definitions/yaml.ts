@@ -67,8 +67,8 @@ function keepDoubles(document: Document): void {
       const { value } = pair;
       if (!isScalar(value) || !Number.isInteger(value.value)) return;
       if (!/^[^x]*[.e]/i.test(value.source ?? '')) return;
-      const place = path.filter(isPair).map(({ key }) => (key as Scalar).value);
-      if (PROPERTIES.test(place.join('\n')))
+      const keys = path.filter(isPair).map(({ key }) => (key as Scalar).value);
+      if (PROPERTIES.test(keys.join('\n')))
         pair.value = document.createNode(wholeDouble(value.value as number));
     },
   });

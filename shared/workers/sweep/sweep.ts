@@ -1,5 +1,5 @@
 import { advanceDepthCount } from '../../admin/inspection/stats.ts';
-import { alignSubscriptions } from '../../admin/settings/save-destination.ts';
+import { alignSubscriptions } from '../../admin/settings/align-subscriptions.ts';
 import { drainTombstone, tombstoneKey } from '../../admin/settings/tombstone.ts';
 import { type Broker, tolerate } from '../../broker.ts';
 import { allPoints } from '../../catalog/destination.ts';

@@ -4,13 +4,13 @@ import { queueSettingsWhere } from '../settings/queue.ts';
 import { endsCopies, narrows, widened } from './filters.ts';
 import type { Item } from './items.ts';
 import { idOf, isExporter } from './items.ts';
-import { type Change, stages } from './order.ts';
+import { stages, type Transition } from './order.ts';
 import type { Difference, Step } from './plan.ts';
 import { needsDeletion } from './plan.ts';
 import { sourceIdOf } from './references.ts';
 
 // What gives comes before what takes away, and a restriction before the grants that it restricts. One step may do
-// several of these, so it is sent in parts.
+// several of these, so it is carried out in parts.
 
 /** The phases that a step's parts can have, in order, each with its stage. */
 export const phases = {
@@ -54,7 +54,7 @@ function phaseOfLimit({ kind }: Item, { from, to }: Difference): Phase {
   return `${layer}${to === undefined || to === 'default' ? 'Defaults' : 'Limits'}`;
 }
 
-/** Whether limits change in more than one of the places that they are inherited from and by. */
+/** Whether limits change in more than one of policies, destinations and subscriptions. */
 function hasLayers(steps: Step[]): boolean {
   const changes = steps.filter(({ action, item, differences }) =>
     LIMITS.some(
@@ -78,8 +78,8 @@ export function having(step: Step, setting: string, to: unknown): Step {
   };
 }
 
-/** Gives each step's parts, in order. There is always a main one, though it may have nothing to send. */
-export function partition({ steps, before, isCallers }: Change) {
+/** Gives each step's parts, in order. There is always a main one, though it may have nothing to do. */
+export function splitter({ steps, before, isCallers }: Transition) {
   const isLayered = hasLayers(steps);
   const saves = steps.filter(({ action }) => action !== 'delete');
   const givesAccess = saves.some(({ item }) => item.kind === 'grant' || item.kind === 'user');
