@@ -1,13 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { unescape as percentDecoded } from 'node:querystring';
-import { BUS } from '../../shared/api/values/paths.ts';
-import { BrokerError } from '../../shared/errors.ts';
 import {
   type Arrival,
   bodyFrom,
   fromCloudEvent,
   readEvents,
-} from '../../shared/messaging/inbound/cloud-events.ts';
+} from '../../shared/api/events/cloud-events.ts';
+import { BUS } from '../../shared/api/values/paths.ts';
+import { BrokerError } from '../../shared/errors.ts';
 import { importOperations } from '../../shared/operations/messages/import.ts';
 import type { Steps } from '../../shared/ports/pace.ts';
 import { type Request, route } from '../http/route.ts';

@@ -1,6 +1,8 @@
 import { forbidden } from '../../access/require-role.ts';
 import { rightsOf } from '../../access/rights.ts';
 import { may } from '../../access/roles.ts';
+import type { Arrival } from '../../api/events/cloud-events.ts';
+import { fromEnvelope, fromRecord, type QueuedRecord } from '../../api/events/queued-records.ts';
 import { sendRequest } from '../../api/schemas/messages.ts';
 import type { Caller } from '../../api/values/callers.ts';
 import { isTopic } from '../../api/values/topic-syntax.ts';
@@ -18,8 +20,6 @@ import { scanAll } from '../../records/scan-all.ts';
 import { parse } from '../../validation/parse.ts';
 import { mqDecoder } from '../mq/unpack.ts';
 import { send } from '../produce/send.ts';
-import type { Arrival } from './cloud-events.ts';
-import { fromEnvelope, fromRecord, type QueuedRecord } from './queued-records.ts';
 
 async function importersOf(
   broker: Broker,

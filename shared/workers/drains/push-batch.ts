@@ -1,10 +1,10 @@
+import { toCloudEvent } from '../../api/events/cloud-events.ts';
 import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
 import type { Broker } from '../../broker.ts';
 import { addressOf, type Destination } from '../../catalog/destination.ts';
 import { limits, MINUTE_MS, SECOND_MS } from '../../limits.ts';
 import { receive } from '../../messaging/consume/receive.ts';
 import { settle } from '../../messaging/consume/settle.ts';
-import { toCloudEvent } from '../../messaging/inbound/cloud-events.ts';
 import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import type { Connection } from '../../ports/connection.ts';
 import {

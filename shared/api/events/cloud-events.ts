@@ -1,9 +1,4 @@
 import { isUtf8 } from 'node:buffer';
-import { isHeaderFormat } from '../../api/mq/headers.ts';
-import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
-import { traceContextIn } from '../../api/schemas/messages.ts';
-import { base64OfBody } from '../../api/values/body.ts';
-import type { Address } from '../../catalog/destination.ts';
 import { BrokerError, invalid } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import type { OutboundEvent } from '../../ports/outbound.ts';
@@ -11,6 +6,10 @@ import { atOnce, type Steps } from '../../ports/pace.ts';
 import { parseProperties, partsOf } from '../../validation/json.ts';
 import { scanJson, withoutSpaces } from '../../validation/json-scan.ts';
 import { nameToPath } from '../../validation/path-names.ts';
+import { isHeaderFormat } from '../mq/headers.ts';
+import type { ReceivedMessage } from '../schemas/delivery.ts';
+import { traceContextIn } from '../schemas/messages.ts';
+import { base64OfBody } from '../values/body.ts';
 
 // Messages as CloudEvents 1.0, in the JSON format. JSON data travels as the text that it is, since
 // parsing and printing it would round its numbers.
@@ -38,7 +37,7 @@ function dataOf({ body, bodyBase64, contentType }: ReceivedMessage): string {
 export function toCloudEvent(
   message: ReceivedMessage,
   id: string,
-  { bus, destination, subscription }: Address,
+  { bus, destination, subscription }: { bus: string; destination: string; subscription?: string },
 ): OutboundEvent {
   const { type = 'busway.message', groupId, properties } = message;
   // Subscriptions have a publication under one id, and receivers take the same source and id for a repeat.
