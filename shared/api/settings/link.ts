@@ -51,5 +51,6 @@ export const linkVariants = {
     // What a link leaves out is gone for good, whereas a queue's control only changes what is shown.
     default: 'ALL',
     on: ['link'],
+    changedBy: 'busAdmin',
   },
 } as const satisfies Descriptors;
