@@ -1,5 +1,5 @@
 import type { DeploymentView } from '../api/schemas/access.ts';
-import { deploymentDefaults } from '../api/schemas/access.ts';
+import { deploymentDefaults } from '../api/values/deployment.ts';
 import type { Broker } from '../broker.ts';
 import { differences } from '../collections.ts';
 import type { Key, Write } from '../ports/store.ts';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { grouped } from '../../collections.ts';
 import { digest } from '../../digest.ts';
-import { deploymentDefaults } from '../schemas/access.ts';
 import type { Definitions } from '../schemas/definitions.ts';
 import { exportsOf, settleScopes } from '../schemas/destination-settings.ts';
+import { deploymentDefaults } from '../values/deployment.ts';
 import type { Named } from '../values/routing-paths.ts';
 import { relativeTo } from '../values/routing-paths.ts';
 import { EXPORT_PREFIX, exporterSettings } from '../values/transport-names.ts';

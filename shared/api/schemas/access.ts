@@ -83,9 +83,3 @@ export type KeySettings = Pick<KeyView, keyof typeof keySettings>;
 export type Grant = z.output<typeof grantBody>;
 export type GrantView = z.output<typeof grantView>;
 export type DeploymentView = z.output<typeof deploymentView>;
-
-export const deploymentDefaults = {
-  audit: true,
-  auditRetentionMs: 400 * DAY_MS,
-  traceRetentionMs: 7 * DAY_MS,
-};
