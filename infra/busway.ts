@@ -54,7 +54,7 @@ export interface BuswayProps extends DefinitionsProps {
 
 const DEFAULT_MEMORY_SIZE = 512;
 
-/** DynamoDB's 400 KB item must hold the payload and the names of its owners. */
+/** DynamoDB's 400 KB item must hold the payload and the refs to it. */
 const LARGEST_BLOB_THRESHOLD = 350_000;
 
 function checkProps({
@@ -241,6 +241,7 @@ export class Busway extends Construct {
         KeyVersion: keyVersion,
         // A table that is replaced must be set up again.
         Tables: [destinationsTable.tableName, messagesTable.tableName],
+        // The FIFO queues of group tokens.
         DeletesTurnQueues: String(!retain),
       },
     });

@@ -73,6 +73,7 @@ export class Monitoring extends Construct {
       event: RuleTargetInput.fromObject(METRICS_SNAPSHOT),
       retryAttempts: 0,
     });
+    // Takes the metrics snapshot.
     new Rule(this, 'Survey', { schedule: Schedule.rate(period), targets: [target] });
 
     const metric = (
@@ -206,7 +207,7 @@ export class Monitoring extends Construct {
       threshold,
       comparisonOperator: ComparisonOperator.GREATER_THAN_THRESHOLD,
       evaluationPeriods: 1,
-      // A survey that is late must not end an alarm, while no error at all is good news.
+      // A metrics snapshot that is late must not end an alarm, while no error at all is good news.
       treatMissingData:
         metric.statistic === 'Maximum' ? TreatMissingData.IGNORE : TreatMissingData.NOT_BREACHING,
     });

@@ -25,7 +25,7 @@ const ITEMS = ['GetItem', 'Query', 'PutItem', 'UpdateItem', 'DeleteItem'];
 const OBJECTS = ['GetObject', 'PutObject', 'DeleteObject'];
 
 // Whatever touches a message may have to move it to an exception destination, which may keep strict
-// order, or be pushed. So all of these write messages and payloads, offer turns and publish events.
+// order, or be pushed. So all of these write messages and payloads, offer group tokens and publish events.
 const movesMessages = {
   destinationsTable: ['GetItem', 'Query'],
   messagesTable: ITEMS,

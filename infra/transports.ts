@@ -26,7 +26,7 @@ export type ImportProps = { transport: string; bus?: string } & (
   | { eventBus: IEventBus; eventPattern: EventPattern }
 );
 
-/** A queue in between keeps events while the broker refuses them, and then sets them aside. */
+/** A queue in between keeps events while the broker refuses them, and then dead-letters them. */
 function bufferOf(
   scope: Construct,
   eventBus: IEventBus,
@@ -54,7 +54,7 @@ function bufferOf(
   return { queue, refused };
 }
 
-/** One of the imports, with the queue where it sets events aside if it has its own. */
+/** One of the imports, with its dead-letter queue if it has its own. */
 export interface Import {
   id: string;
   refused?: IQueue;

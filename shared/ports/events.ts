@@ -14,7 +14,7 @@ export interface PushReady {
   queue: OutboxReady['outbox'] & { subscription?: string };
 }
 
-/** A link, or a destination's mediation points, may have messages to take onward. */
+/** A link, or a destination's mediation points, may have messages to forward. `RelayReady` is its name in EventBridge. */
 export interface ForwardReady {
   type: 'RelayReady';
   queue: OutboxReady['outbox'];

@@ -1,6 +1,6 @@
 /**
- * Hands out turns on strict-order queues, one at a time for each group: SQS FIFO on AWS, memory
- * embedded. A turn may be lost or doubled, so it decides who looks at a group, never who gets it.
+ * Hands out tokens under strict order, one at a time for each group: SQS FIFO on AWS, memory
+ * embedded. A token may be lost or doubled, so it decides who looks at a group, never who gets it.
  */
 export interface GroupTokens {
   /** Does nothing if the queue exists. */
@@ -8,9 +8,9 @@ export interface GroupTokens {
   /** Does nothing if the queue is gone. */
   destroy(queue: string): Promise<void>;
   offer(queue: string, group: string, note: string): Promise<void>;
-  /** Hides the turn, and so its group, for `hideMs`. May wait up to `waitMs` for one. */
+  /** Hides the token, and so its group, for `hideMs`. May wait up to `waitMs` for one. */
   take(queue: string, options: { waitMs: number; hideMs: number }): Promise<GroupToken | undefined>;
-  /** Offers a taken turn again after `hideMs`. */
+  /** Offers a taken token again after `hideMs`. */
   putBack(queue: string, handle: string, hideMs: number): Promise<void>;
   finish(queue: string, handle: string): Promise<void>;
 }

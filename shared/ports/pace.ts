@@ -15,8 +15,8 @@ export async function paced<T>({ giveWay }: { giveWay?: GiveWay }, steps: Steps<
   for (;;) {
     const { done, value } = steps.next();
     if (done) return value;
-    const turn = giveWay?.();
-    if (turn !== undefined) await turn;
+    const pause = giveWay?.();
+    if (pause !== undefined) await pause;
   }
 }
 

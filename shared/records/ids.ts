@@ -35,7 +35,7 @@ export function mintId(broker: Broker, after = ''): string {
   return `${tickAfter(state.tick, after)}${randomToken()}0000`;
 }
 
-/** The id that lies `offset` places after `id` in the same request. */
+/** The id that comes `offset` after `id` in the same request. */
 export function idAfter(id: string, offset: number): string {
   const index = Number.parseInt(id.slice(-INDEX_DIGITS), 16) + offset;
   return id.slice(0, -INDEX_DIGITS) + hex(index, INDEX_DIGITS);

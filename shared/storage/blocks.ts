@@ -14,6 +14,7 @@ export interface Block {
   blocks: boolean;
 }
 
+/** A block is stored as the header's `hold`. */
 export function blockPartition(unit: UnitOfWork, partition: Partition, block: Block): void {
   unit.write({ update: headerKey(partition), set: { hold: JSON.stringify(block) } });
 }
@@ -26,7 +27,7 @@ export function blockIn(header: Item | undefined): Block | undefined {
 export const mayBlock = ({ point }: Partition, block: Block, now: number) =>
   block.until > now && !(block.blocks && point.destination.settings.exceptionDestination);
 
-/** Any hold ends when its message is removed. */
+/** Any block ends when its message is removed. */
 export async function isInForce(
   broker: Broker,
   partition: Partition,

@@ -187,7 +187,7 @@ export async function buildChunks(
       !chunk.manifest.firstId && segmentOf(chunk).length + 6 * chunk.manifest.slots > INLINE_BYTES,
   );
   if (large.length > 0) {
-    const owners = large.map(
+    const refs = large.map(
       ({ position, manifest }): PayloadRef => [partition.id, position, manifest.dueAt],
     );
     // Not the chunks' id: two drains that race derive the same, and the loser deletes its payload.
@@ -195,7 +195,7 @@ export async function buildChunks(
       broker,
       mintId(broker),
       large.map(segmentOf),
-      owners,
+      refs,
       isOutbox(partition),
     );
     for (const [index, slice] of slices.entries()) {
@@ -206,7 +206,7 @@ export async function buildChunks(
   return chunks;
 }
 
-/** Adds new chunks to a change, and sees to it that they leave when they expire. */
+/** Adds new chunks to a unit of work, and sees to it that they leave when they expire. */
 export async function insertChunks(unit: UnitOfWork, chunks: Chunk[]): Promise<void> {
   const { broker } = unit;
   for (const chunk of chunks) unit.insert(chunk);
@@ -216,7 +216,7 @@ export async function insertChunks(unit: UnitOfWork, chunks: Chunk[]): Promise<v
     const time = Math.max(dueAt, Math.min(...[labels.expiresAt].flat().filter(Boolean)));
     const checkAt = await scheduleExpiryCheck(broker, chunk, time);
     unit.afterwards(async () => {
-      // The visit may have come and gone while the commit was on its way.
+      // The expiry check may have come and gone while the commit was on its way.
       if (broker.clock.now() >= checkAt) await scheduleExpiryCheck(broker, chunk, time);
     });
   }

@@ -9,12 +9,12 @@ import { dueFrom, inverted, prefixOf, sortKey } from './layout.ts';
 // How a chunk is stored. DynamoDB bills for names too, so they are one letter long:
 //
 //   m  manifest             n  the first slot of the waiting tail    r  other waiting slots
-//   f  failure counts       c  present if in the ledger              t  when last leased
+//   f  failure counts       c  present if in the counters            t  when last leased
 //   p  how far fan-out has got
 //
 // and for each lease, followed by its token:
 //
-//   b  base slot    h  held slots, from the base    u  earliest deadline    x  what is unusual
+//   b  base slot    h  leased slots, from the base    u  earliest deadline    x  what is unusual
 //
 // Leases are spread over attributes so that the store can take and settle them without a read, and
 // consumers who share a chunk do not keep failing each other's compare-and-swap.
@@ -47,7 +47,7 @@ type StoredManifest = [
   epoch: number,
   dueAt: number,
   follows: string,
-  payload: Uint8Array | [id: string, start: number, end: number, inBlob: boolean, owners: number],
+  payload: Uint8Array | [id: string, start: number, end: number, inBlob: boolean, refCount: number],
   columns: unknown[],
   firstId?: string,
 ];
@@ -72,7 +72,7 @@ function encodeManifest({
     follows,
     payload instanceof Uint8Array
       ? payload
-      : [payload.id, payload.start, payload.end, payload.inBlob, payload.owners],
+      : [payload.id, payload.start, payload.end, payload.inBlob, payload.refCount],
     columns.slice(0, columns.findLastIndex((column) => column !== '') + 1),
     firstId,
   ] satisfies StoredManifest);
@@ -85,7 +85,7 @@ function decodeManifest(bytes: unknown): Manifest {
   const labels: Record<string, unknown> = {};
   for (const [index, name] of COLUMNS.entries()) labels[name] = columns[index] ?? '';
   const payload = Array.isArray(stored)
-    ? { id: stored[0], start: stored[1], end: stored[2], inBlob: stored[3], owners: stored[4] }
+    ? { id: stored[0], start: stored[1], end: stored[2], inBlob: stored[3], refCount: stored[4] }
     : stored;
   return { slots, epoch, dueAt, follows, firstId, payload, labels: labels as Manifest['labels'] };
 }
@@ -229,18 +229,18 @@ export interface Settled {
   wholeChunk: boolean;
 }
 
-/** Removes leased slots without reading the chunk. It fails if the ledger would have to change. */
+/** Removes leased slots without reading the chunk. It fails if the counters would have to change. */
 export function blindSettle(key: Key, settled: Settled, now: number): Write {
   const { token, offsets, wholeLease, wholeChunk } = settled;
-  const held = `h${token}`;
+  const slots = `h${token}`;
   const conditions: Condition[] = [
-    wholeLease ? [held, 'equals', new Set(offsets)] : [held, 'includes', offsets],
+    wholeLease ? [slots, 'equals', new Set(offsets)] : [slots, 'includes', offsets],
     [`u${token}`, 'above', now],
     ['c', 'absent'],
   ];
   if (wholeLease && wholeChunk) return { delete: key, if: conditions };
   const removal = wholeLease
     ? { remove: [...'bhux'].map((letter) => letter + token) }
-    : { subtract: { [held]: new Set(offsets) } };
+    : { subtract: { [slots]: new Set(offsets) } };
   return { update: key, set: { s: randomToken() }, ...removal, if: conditions };
 }

@@ -22,7 +22,7 @@ export interface Chunk {
   leases: Lease[];
   /** Failed deliveries, by slot. */
   failures: Map<number, number>;
-  /** Whether the point's ledger includes this chunk. */
+  /** Whether the point's counters include this chunk. */
   counted: boolean;
   leasedAt: number;
   /** In an outbox: the name of the last subscription that has its copy. */
@@ -51,16 +51,16 @@ export interface PayloadSlice {
   end: number;
   inBlob: boolean;
   /** How many chunks share the payload; zero if fan-out may add more. */
-  owners: number;
+  refCount: number;
 }
 
 export interface Lease {
   token: string;
   /** Receipts count slots from here, because a blind take cannot know which it will get. */
   base: number;
-  /** The deadline of each slot still held. */
+  /** The deadline of each slot that is still leased. */
   deadlines: Map<number, number>;
-  /** On an exclusive point, the owner generation that took the lease; otherwise zero. */
+  /** On an exclusive point, the generation of the active consumer that took the lease; otherwise zero. */
   generation: number;
 }
 
@@ -131,7 +131,7 @@ export function removeSlots(draft: Chunk, slots: number[]): void {
   for (const slot of slots) draft.failures.delete(slot);
 }
 
-/** Makes slots deliverable again, in their original place. */
+/** Makes slots deliverable again, in their original order. */
 export function releaseSlots(draft: Chunk, slots: number[]): void {
   detach(draft, slots);
   draft.waiting = [...draft.waiting, ...slots].sort((a, b) => a - b);

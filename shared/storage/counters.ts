@@ -4,7 +4,7 @@ import type { Broker } from '../broker.ts';
 import type { Point } from '../catalog/destination.ts';
 import { pointStateKey } from './layout.ts';
 
-// A point's ledger always equals the sum of its chunks that are marked `counted`, because both
+// A point's counters always equal the sum of its chunks that are marked `counted`, because both
 // change in one commit. Only a queue with limits marks its chunks, so others pay nothing. The same
 // item counts every discard.
 

@@ -12,15 +12,16 @@ import type { UnitOfWork } from './unit-of-work.ts';
 import type { Window } from './walk.ts';
 import { writeOnce } from './write-once.ts';
 
-// The due-work list is all that the sweep reads, so an idle queue costs nothing. Work enters the
+// The due-work list is all that the sweep reads, so an idle destination costs nothing. Work enters the
 // list before the write that makes it necessary.
 
 export const DUE_SHARDS = 8;
 
 export const dueShard = (shard: number) => `due#${shard}`;
 
+/** In a job, `queue` is any destination. */
 export type Job =
-  /** Ends what has expired or lapsed in part of a partition. */
+  /** The expiry check: ends what has expired or lapsed in part of a partition. */
   | { type: 'visit'; queue: DestinationRef; partition: string; window: Window }
   /** Empties what is left of a deleted destination. */
   | { type: 'tombstone'; uuid: string; until: number }
@@ -28,7 +29,7 @@ export type Job =
   | { type: 'retire'; queue: DestinationRef }
   /** Removes a destination's draining points, once they are empty. */
   | { type: 'removePoints'; queue: DestinationRef }
-  /** Keeps mediation points and links draining, in case an event was lost or a retry is due later. */
+  /** Keeps mediation points and links forwarding, in case an event was lost or a retry is due later. */
   | { type: 'relay'; queue: DestinationRef }
   /** Fans out what an outbox holds, in case its event was lost. */
   | { type: 'drain'; outbox: DestinationRef }
@@ -38,20 +39,20 @@ export type Job =
   | { type: 'presence'; queue: DestinationRef }
   /** Finishes giving a new subscription the retained publications. */
   | { type: 'replay'; queue: DestinationRef }
-  /** Keeps a queue that has `push` draining, in case an event was lost or work is due later. */
+  /** Keeps a destination that has `push` draining, in case an event was lost or work is due later. */
   | { type: 'push'; queue: DestinationRef }
   /** Deletes what a channel no longer retains. */
   | { type: 'trim'; uuid: string }
-  /** Finishes counting a deep backlog. */
+  /** Finishes the depth count of a deep backlog. */
   | { type: 'census'; queue: DestinationRef; point: string }
-  /** Looks at the head of every queue or, after a restart, at all that each holds. */
+  /** The full sweep: looks at the head of every destination or, after a restart, at all that each holds. */
   | {
       type: 'patrol';
       deep: boolean;
       bus?: string;
       after?: [bus: string, destination: string, subscription?: string];
     }
-  /** Deletes payloads that no chunk owns. */
+  /** Deletes payloads that no chunk refers to. */
   | {
       type: 'collect';
       from: string;
@@ -88,7 +89,7 @@ export const scheduleOnce = (broker: Broker, job: Job, at: number) =>
 /** Changes this close together share the entry that covers a lost event. */
 const BACKSTOP_MS = 5 * SECOND_MS;
 
-/** Publishes the event once the change is committed. The job does the same work should it be lost. */
+/** Publishes the event once the unit of work is committed. The job does the same work should it be lost. */
 export async function wakeAfter(unit: UnitOfWork, event: WakeUp, job: Job): Promise<void> {
   const { broker } = unit;
   const backstop = () => stepAfter(broker.clock.now() + BACKSTOP_MS, BACKSTOP_MS);
@@ -96,7 +97,7 @@ export async function wakeAfter(unit: UnitOfWork, event: WakeUp, job: Job): Prom
   await scheduleOnce(broker, job, at);
   unit.announce(JSON.stringify(event), async () => {
     await tolerate(broker, `publish ${event.type}`, broker.events.publish(event));
-    // The backstop may have come and gone while the commit was on its way.
+    // The job may have come and gone while the commit was on its way.
     if (broker.clock.now() >= at) await scheduleOnce(broker, job, backstop());
   });
 }

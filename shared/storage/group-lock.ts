@@ -23,10 +23,11 @@ export interface GroupLock {
   token: string;
   until: number;
   generation: number;
-  /** The chunks that the batch still holds. Empty where only a hold remains. */
+  /** The chunks that the batch still holds. Empty where only a block remains. */
   positions: string[];
+  /** The group's block. */
   hold?: Block;
-  /** The handle of the turn that is hidden meanwhile. */
+  /** The handle of the group token that is hidden meanwhile. */
   turn?: string;
 }
 
@@ -53,41 +54,46 @@ export async function readBatch(
   });
 }
 
-export const byChunk = (held: LeasedSlot[]): [Chunk, number[]][] =>
-  [...grouped(held, ({ chunk }) => chunk)].map(([chunk, some]) => [
+export const byChunk = (leased: LeasedSlot[]): [Chunk, number[]][] =>
+  [...grouped(leased, ({ chunk }) => chunk)].map(([chunk, some]) => [
     chunk,
     some.map(({ slot }) => slot),
   ]);
 
-/** Finishes the turn that was hidden, and offers the next if the group has more. */
-export async function passToken(broker: Broker, partition: Partition, lane: string, turn?: string) {
-  if (turn) await finishToken(broker, partition, turn);
+/** Finishes the group token that was hidden, and offers the next if the group has more. */
+export async function passToken(
+  broker: Broker,
+  partition: Partition,
+  lane: string,
+  handle?: string,
+) {
+  if (handle) await finishToken(broker, partition, handle);
   const [head] = (await readReady(broker, partition, wholeLane(lane), 2)).chunks;
   if (head) await offerToken(broker, head);
 }
 
-/** The head of a group may have gone without being delivered, which leaves its turn out of date. */
+/** The head of a group may have gone without being delivered, which leaves its token out of date. */
 export async function renewToken(
   broker: Broker,
   partition: Partition,
   lane: string,
 ): Promise<void> {
   const lock = (await readGroupLock(broker, partition, lane))?.value;
-  // Whoever holds a batch will pass the turn on.
+  // Whoever holds a batch will pass the token on.
   if (!lock?.positions.length) await passToken(broker, partition, lane, lock?.turn);
 }
 
-/** Writes the fence as it is once the batch has shrunk to `held`. Returns whether the batch is over. */
+/** Writes the lock as it is once the batch has shrunk to `leased`. Returns whether the batch is over. */
 export function stageGroupLock(
   unit: UnitOfWork,
   read: Document<GroupLock>,
-  held: LeasedSlot[],
+  leased: LeasedSlot[],
   changes: Partial<GroupLock>,
 ) {
-  const positions = byChunk(held).map(([{ position }]) => position);
-  const fence = { ...read.value, ...changes, positions };
+  const positions = byChunk(leased).map(([{ position }]) => position);
+  const lock = { ...read.value, ...changes, positions };
   const isOver = positions.length === 0;
-  if (isOver) fence.turn = undefined;
-  unit.write(isOver && !fence.hold ? deleteDocument(read) : replaceDocument(read.key, read, fence));
+  if (isOver) lock.turn = undefined;
+  unit.write(isOver && !lock.hold ? deleteDocument(read) : replaceDocument(read.key, read, lock));
   return isOver;
 }

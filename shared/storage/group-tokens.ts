@@ -5,15 +5,15 @@ import { hex } from '../records/ids.ts';
 import type { Chunk } from './chunk.ts';
 import { laneOf } from './layout.ts';
 
-// A group that has something to deliver has one turn in its queue's turn queue. A receiver takes the
-// turn and keeps it hidden while it holds the group, so the turn comes back by itself if the lease
-// lapses. Settling the batch finishes that turn and offers a new one.
+// A group that has something to deliver has one token in its destination's FIFO queue. A receiver
+// takes the token and keeps it hidden while it has the group lock, so the token comes back by itself if
+// the lease lapses. Settling the batch finishes that token and offers a new one.
 
 /** SQS blocks a deleted name for a minute, so no name is used twice. */
 export const tokenQueueName = ({ point, number }: Partition) =>
   `${point.destination.uuid}-${number}`;
 
-/** Only the newest partition of the point in use has turns. The others drain without them. */
+/** Only the newest partition of the point in use has tokens. The others drain without them. */
 export function tokenQueueFor(partition: Partition): string | undefined {
   const { order, point } = partition;
   const isNewest = partition === point.partitions.at(-1) && point.until === undefined;
@@ -27,7 +27,7 @@ export function tokenQueueOf({ points }: Destination): string | undefined {
   return point && tokenQueueFor(point.partitions.at(-1) as Partition);
 }
 
-/** Names the first waiting message. Notes sort as messages do, so a stale turn can be told. */
+/** Names the first waiting message. Notes sort as messages do, so a stale token can be told. */
 export const noteOf = ({ position, waiting }: Chunk) => position + hex(waiting[0] ?? 0, 2);
 
 async function withTokenQueue(
@@ -36,7 +36,7 @@ async function withTokenQueue(
   act: (queue: string) => Promise<void>,
 ) {
   const queue = tokenQueueFor(partition);
-  if (queue) await tolerate(broker, 'pass a turn on', act(queue));
+  if (queue) await tolerate(broker, 'pass a group token on', act(queue));
 }
 
 export const offerToken = (broker: Broker, head: Chunk) =>

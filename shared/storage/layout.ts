@@ -5,10 +5,10 @@ import { idPrefixAt } from '../records/ids.ts';
 
 // A partition of messages sorts into four ranges:
 //
-//   d  Delayed  future chunks and timers, latest first
-//   h  Header   the block, and the housekeeping turn
-//   r  Ready    deliverable and recently leased chunks, by position
-//   s  Aside    fully leased chunks that are held for long, by position
+//   d  Delayed   future chunks and timers, latest first
+//   h  Header    the block, and the housekeeping lock
+//   r  Ready     deliverable and recently leased chunks, by position
+//   s  InFlight  fully leased chunks whose leases are long, by position
 //
 // So one scan that starts at "now" returns what has come due, the header and the head of the queue,
 // and never pays for what is still to come. A position is a lane and then an id; a lane is an
@@ -68,12 +68,13 @@ export const channelLogOf = ({ uuid }: { uuid: string }) => `channel#${uuid}`;
 
 export const statePartitionOf = ({ id }: Pick<Point, 'id'>) => `point#${id}`;
 
+/** The counters are under `ledger`, the active consumer under `owner`, the depth count under `census`, and the retry state under `relay`. */
 export const pointStateKey = (point: Point, sk: 'ledger' | 'owner' | 'census' | 'relay'): Key => ({
   pk: statePartitionOf(point),
   sk,
 });
 
-/** State that a queue has once, whatever its points. */
+/** State that a destination has once, whatever its points. `relay` is the forwarder's drain lease. */
 export const destinationStateKey = (
   { uuid }: Pick<Destination, 'uuid'>,
   sk: 'presence' | 'replay' | 'drain' | 'relay',

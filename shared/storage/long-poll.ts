@@ -17,7 +17,7 @@ interface Waiter {
   interrupt?: () => void;
 }
 
-/** Lines by name, for each queue's uuid. */
+/** Lines by name, for each destination's uuid. */
 const waitersByDestination = remembered(() => new Map<string, Map<string, Set<Waiter>>>());
 
 const firstIn = (line: Set<Waiter>) => line.values().next().value;

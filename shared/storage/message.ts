@@ -32,7 +32,7 @@ export interface Label {
   arrivedAt: number | '';
   /** Tells a copy from the others that have its id. Empty for the original. */
   copy: string;
-  /** On a dead letter: the uuids of the queues that it belongs to, with a space between. */
+  /** On a dead letter: the uuids of the destinations that it belongs to, with a space between. */
   origins: string;
 }
 

@@ -15,7 +15,7 @@ export interface Metrics {
   counts: Partial<Record<Metric, number>>;
 }
 
-/** What this process has done, by the uuid of the queue. Nothing is stored, so counting costs no write. */
+/** What this process has done, by the uuid of the destination. Nothing is stored, so counting costs no write. */
 export const metricsOf = remembered(() => new LRUCache<string, Metrics>({ max: 20_000 }));
 
 export function addToMetric(

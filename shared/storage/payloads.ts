@@ -11,7 +11,7 @@ import type { UnitOfWork } from './unit-of-work.ts';
 
 // The contents of a chunk are one segment: a JSON array, deflated if that saves anything. A small
 // segment sits in its chunk. The others of one request are joined into a payload, whose record
-// names the chunks that own it. Payloads are written before their chunks and deleted after them.
+// names the chunks that refer to it. Payloads are written before their chunks and deleted after them.
 
 /** Keeps a chunk, its labels and a lease within one write unit. */
 export const INLINE_BYTES = 700;
@@ -25,9 +25,10 @@ export const PAYLOAD_SHARDS = 64;
 export const payloadShard = (shard: number) => `payload#${shard}`;
 
 export interface PayloadRecord {
+  /** The chunks that refer to it. */
   owners: PayloadRef[];
   inBlob: boolean;
-  /** Whether fan-out adds owners, in lists of their own. */
+  /** Whether fan-out adds refs, in lists of their own. */
   shared?: boolean;
 }
 
@@ -54,12 +55,16 @@ export async function writePayload(
   broker: Broker,
   id: string,
   segments: Uint8Array[],
-  owners: PayloadRef[],
+  refs: PayloadRef[],
   shared = false,
 ): Promise<PayloadSlice[]> {
   const bytes = Buffer.concat(segments);
   const inBlob = bytes.length > broker.blobThresholdBytes;
-  const record = documentItem(payloadKey(id), { owners, inBlob, shared } satisfies PayloadRecord);
+  const record = documentItem(payloadKey(id), {
+    owners: refs,
+    inBlob,
+    shared,
+  } satisfies PayloadRecord);
   // The record goes first, so that the collector finds every blob. The chunks' commit is what waits
   // for the disk.
   await broker.store.write({ put: inBlob ? record : { ...record, bytes } }, { lazy: true });
@@ -67,18 +72,18 @@ export async function writePayload(
   let end = 0;
   return segments.map(({ length }) => {
     end += length;
-    return { id, start: end - length, end, inBlob, owners: shared ? 0 : owners.length };
+    return { id, start: end - length, end, inBlob, refCount: shared ? 0 : refs.length };
   });
 }
 
-/** Records, in the change that adds them, the copies that share a publication's payload. */
+/** Records, in the unit of work that adds them, the copies that share a publication's payload. */
 export function addPayloadRefs(unit: UnitOfWork, publication: Chunk, inserted: Chunk[]): void {
   const id = sliceOf(publication)?.id;
   const copies = inserted.filter((chunk) => id !== undefined && sliceOf(chunk)?.id === id);
   if (!id || copies.length === 0) return;
-  const owners = copies.map(({ partition, position }): PayloadRef => [partition.id, position, 0]);
+  const refs = copies.map(({ partition, position }): PayloadRef => [partition.id, position, 0]);
   unit.write({
-    put: documentItem({ ...payloadKey(id), sk: `${id}#${randomToken()}` }, { owners }),
+    put: documentItem({ ...payloadKey(id), sk: `${id}#${randomToken()}` }, { owners: refs }),
   });
 }
 

@@ -15,20 +15,21 @@ const LONGEST_RETRY_MS = 15 * SECOND_MS;
 /** A drain stays for a retry that is this near. A later one is the sweep's to wake, since waiting is billed. */
 export const LINGER_MS = 2500;
 
-/** What a point's relay remembers. Every passage replaces it, so two drains cannot both commit. */
+/** What a point's drain remembers. Every batch replaces it, so two drains cannot both commit. */
 export interface RetryState {
   /** The id under which messages last left. The next sort after them, whatever the clocks say. */
   lastId?: string;
-  /** Halved when a handler fails a whole batch, to find the cause, and doubled by every passage. */
+  /** Halved when a handler fails a whole batch, to find the cause, and doubled by every batch that succeeds. */
   batchLimit?: number;
   /** For push: a digest of the address that all this is about. */
   target?: string;
   /** For push: the events on which the target broke off, and that have not been tried since it took another. */
   suspects?: string[];
+  /** The failures since the last success. Without `retryAt`, the point has stopped on error. */
   setback?: { reason: string; since: number; count: number; timeouts: number; retryAt?: number };
 }
 
-/** Nothing can pass for now. */
+/** Nothing can be delivered for now. */
 export class RetryLater extends Error {
   /** `stop` lasts until an administrator starts the point. `shrink` is tried again at once, with fewer messages. */
   readonly kind: 'wait' | 'timeout' | 'shrink' | 'stop';
@@ -45,7 +46,7 @@ export const readRetryState = ({ store }: Broker, point: Point) =>
 export const isStoppedOnError = ({ setback }: RetryState = {}) =>
   setback !== undefined && setback.retryAt === undefined;
 
-/** Lets the relay of a point try again at once; after a stop on error, only if told to. */
+/** Lets the drain of a point try again at once; after a stop on error, only if told to. */
 export async function retryNow(
   broker: Broker,
   point: Point,
@@ -76,7 +77,7 @@ export async function scheduleRetry(
   const read = await readRetryState(broker, point);
   const before = known ?? read?.value;
   const { since = now, count = 0, timeouts = 0 } = before?.setback ?? {};
-  const setback = {
+  const failures = {
     reason: message.slice(0, limits.headerLength).toWellFormed(),
     since,
     count: count + 1,
@@ -84,7 +85,7 @@ export async function scheduleRetry(
     retryAt:
       kind === 'stop' ? undefined : now + Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** count),
   };
-  const changes = kind === 'shrink' ? { batchLimit: Math.floor(size / 2) } : { setback };
+  const changes = kind === 'shrink' ? { batchLimit: Math.floor(size / 2) } : { setback: failures };
   const state: RetryState = { ...before, ...changes };
   await broker.store.write(replaceDocument(pointStateKey(point, 'relay'), read, state), {
     lazy: true,

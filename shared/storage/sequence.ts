@@ -32,7 +32,7 @@ export async function appendInSequence(
       lanes.map((lane) => readDocument<string>(broker.store, sequenceKey(partition, lane))),
     );
 
-  // The same change may have added to these groups already.
+  // The same unit of work may have added to these groups already.
   const staged = lanes.map((lane) => idOf(unit.lastInserted(partition, lane)?.position ?? ''));
   let floor = [after, ...staged].sort().at(-1) as string;
   const { firstId, chunks, tails } = await untilWon(broker, async () => {
@@ -71,7 +71,7 @@ export async function appendInSequence(
   });
   await insertChunks(unit, chunks);
 
-  // While the chunk in front is there, whoever settles it will see this one and pass the turn on.
+  // While the chunk in front is there, whoever settles it will see this one and pass the group token on.
   async function announce(head: Chunk): Promise<void> {
     const { follows } = head.manifest;
     const ahead = follows && (await broker.store.get(readyKey(partition, follows)));

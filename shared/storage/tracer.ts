@@ -49,7 +49,7 @@ export class Tracer {
   }
 
   /** Where the next note would go, for an event that is known only after those that it leads to. */
-  get place(): number {
+  get nextIndex(): number {
     return this.#notes.length;
   }
 
@@ -58,10 +58,10 @@ export class Tracer {
     destination: Destination,
     messages: Message[],
     happening: Happening,
-    { firstId = '', place = this.place } = {},
+    { firstId = '', index = this.nextIndex } = {},
   ): void {
     if (destination.settings.trace === 'off' && !messages.some(({ trace }) => trace)) return;
-    this.#notes.splice(place, 0, {
+    this.#notes.splice(index, 0, {
       destination,
       happening,
       messages: () => identified(messages, firstId),
@@ -90,7 +90,7 @@ export class Tracer {
     const expiresAt = now + (await deploymentOf(broker)).traceRetentionMs;
     const writes: Write[] = [];
     for (const { destination, happening, messages } of this.#notes) {
-      const { bus, ...place } = addressOf(destination);
+      const { bus, ...address } = addressOf(destination);
       const firstId = mintId(broker);
       for (const [index, { content, trace = 0 }] of (await messages()).entries()) {
         const level = traceLevels[levelAt(destination, trace)];
@@ -105,7 +105,7 @@ export class Tracer {
           at: isoTime(now),
           id,
           correlationId,
-          ...place,
+          ...address,
           uuid: destination.uuid,
           topic,
           ...happening,
@@ -125,7 +125,7 @@ export class Tracer {
 
   /** For a step that is no commit. */
   async write(): Promise<void> {
-    if (this.place > 0)
+    if (this.nextIndex > 0)
       await tolerate(
         this.#broker,
         'write a trace',

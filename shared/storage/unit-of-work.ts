@@ -34,8 +34,8 @@ interface CountersEntry {
 }
 
 /**
- * One atomic change to the messages table. Rules edit drafts of chunks; the change works out the
- * writes, keeps the ledgers true, and commits only if nothing that it read has changed since.
+ * One atomic change to the messages table. Rules edit drafts of chunks; the unit works out the
+ * writes, keeps the counters true, and commits only if nothing that it read has changed since.
  */
 export class UnitOfWork {
   readonly broker: Broker;
@@ -45,7 +45,7 @@ export class UnitOfWork {
   mayBeStored = false;
   /** Set until it is known that the request is new. Its prerequisites then wait for the next attempt. */
   mayBeRepeat = false;
-  /** By point: what has been discarded for this change in commits of its own, over all attempts. */
+  /** By point: what has been discarded for this unit in commits of its own, over all attempts. */
   readonly discardedAhead: Map<string, number>;
   readonly inserted: Chunk[] = [];
   readonly tracer: Tracer;
@@ -67,13 +67,13 @@ export class UnitOfWork {
     return this.#chunks.size;
   }
 
-  /** An upper bound, for a change that moves no chunk between ranges. */
+  /** An upper bound, for a unit that moves no chunk between ranges. */
   get writeCount(): number {
     const counted = this.inserted.filter(({ counted }) => counted).length;
     return this.#chunks.size + this.#writes.size + this.#counters.size + counted;
   }
 
-  /** The chunk as this change would leave it. */
+  /** The chunk as this unit would leave it. */
   current(chunk: Chunk): Chunk {
     return this.#chunks.get(nameOf(chunk))?.draft ?? chunk;
   }
@@ -86,7 +86,7 @@ export class UnitOfWork {
     return entry.draft;
   }
 
-  /** The last chunk that this change adds to a lane of Ready. */
+  /** The last chunk that this unit adds to a lane of Ready. */
   lastInserted({ id }: Partition, lane: string): Chunk | undefined {
     return this.inserted.findLast(
       ({ partition, range, position }) =>
@@ -129,7 +129,7 @@ export class UnitOfWork {
     this.#countDiscards(point, messages.length, reason);
   }
 
-  /** For the metrics, once the change is committed. */
+  /** For the metrics, once the unit is committed. */
   count(destination: Destination, counter: Metric, amount: number): void {
     this.#counts.push([destination, counter, amount]);
   }
@@ -142,12 +142,12 @@ export class UnitOfWork {
     discarded[counter] = (discarded[counter] ?? 0) + count;
   }
 
-  /** Commits only if the point's ledger, before this change, meets the condition. */
+  /** Commits only if the point's counters, before this unit, meet the condition. */
   requireCounters(point: Point, condition: Condition): void {
     this.#countersOf(point).conditions.push(condition);
   }
 
-  /** How much this change adds to the point's ledger so far. */
+  /** How much this unit adds to the point's counters so far. */
   growth(point: Point): Load {
     const load = { messages: 0, bytes: 0 };
     const add = (chunk: Chunk | undefined, sign: number) => {
@@ -163,7 +163,7 @@ export class UnitOfWork {
     return load;
   }
 
-  /** Runs once the change is committed. Its failure does not fail the request. */
+  /** Runs once the unit is committed. Its failure does not fail the request. */
   afterwards(task: () => Promise<unknown>): void {
     this.#afterwards.push(task);
   }
@@ -175,12 +175,12 @@ export class UnitOfWork {
     this.#announcements.set(name, task);
   }
 
-  /** Work that this change needs first, and that must not be done for a request that is then refused. */
+  /** Work that this unit needs first, and that must not be done for a request that is then refused. */
   retryAfter(work: () => Promise<unknown>): void {
     this.#prerequisites.push(work);
   }
 
-  /** False if another change got in first. Nothing has happened then, unless `mayBeStored` is set. */
+  /** False if another unit got in first. Nothing has happened then, unless `mayBeStored` is set. */
   async commit(): Promise<boolean> {
     const entries = [...this.#chunks.values()];
     const writes = [
@@ -194,7 +194,7 @@ export class UnitOfWork {
     }
     const isReady = this.#prerequisites.length === 0;
     const writeTrace =
-      isReady && this.tracer.place > 0
+      isReady && this.tracer.nextIndex > 0
         ? await tolerate(this.broker, 'prepare a trace', this.tracer.prepare())
         : undefined;
     if (writeTrace) this.afterwards(writeTrace);
@@ -215,11 +215,12 @@ export class UnitOfWork {
     const renew = ({ partition, position }: Chunk) =>
       renewToken(this.broker, partition, laneOf(position));
     if (headless.size > 0) this.afterwards(() => Promise.all([...headless.values()].map(renew)));
-    for (const task of this.#afterwards) await tolerate(this.broker, 'finish a change', task());
+    for (const task of this.#afterwards)
+      await tolerate(this.broker, 'finish a unit of work', task());
     return true;
   }
 
-  /** Only for a change that is known not to be stored: after an error it may yet be. */
+  /** Only for a unit that is known not to be stored: after an error it may yet be. */
   async abandon(): Promise<void> {
     // Pointers stay: a rival that has won may have written the very same.
     await tolerate(this.broker, 'remove a payload', removePayloads(this.broker, this.inserted));
@@ -279,7 +280,7 @@ function chunkWrites(before: Chunk | undefined, draft: Chunk): Write[] {
   const oldKey: Key = chunkKey(before);
   const removal = { delete: oldKey, if: unchanged(before) };
   if (isEmpty(draft)) return [removal];
-  // Nobody looks in Aside before the deadline that the chunk had when it was put there.
+  // Nobody looks in the InFlight range before the deadline that the chunk had when it was put there.
   if (draft.range === 'inFlight' && before.range === 'inFlight') {
     const needed = draft.waiting.length > 0 || firstDeadline(draft) < firstDeadline(before);
     if (needed) draft.range = 'ready';
@@ -289,8 +290,8 @@ function chunkWrites(before: Chunk | undefined, draft: Chunk): Write[] {
 }
 
 /**
- * Builds a change from fresh reads and commits it, again and again until no rival intervenes. With `mayRepeat`, the
- * rival may have been an earlier attempt at this very change.
+ * Builds a unit of work from fresh reads and commits it, again and again until no rival intervenes. With `mayRepeat`, the
+ * rival may have been an earlier attempt at this very unit.
  */
 export async function atomically<T>(
   broker: Broker,

@@ -17,8 +17,8 @@ export async function locateChunk(
   const item = await store.get({ pk, sk: ready });
   if (item) return toChunks(partition, [item])[0];
   // Separate reads could miss a chunk that moves between them.
-  const places = [ready, sortKey('inFlight', position), ...(delayedKey ? [delayedKey] : [])];
-  return toChunks(partition, await store.snapshot(places.map((sk) => ({ pk, sk }))))[0];
+  const sortKeys = [ready, sortKey('inFlight', position), ...(delayedKey ? [delayedKey] : [])];
+  return toChunks(partition, await store.snapshot(sortKeys.map((sk) => ({ pk, sk }))))[0];
 }
 
 /** Inclusive bounds on positions. */
@@ -93,7 +93,7 @@ export async function readDelayed(
 /** Where a walk stands: the partition, whether it has reached the Delayed range, and a key. */
 export type ScanPosition = [partition: string, delayed: boolean, key: string];
 
-/** The place from which a walk meets this chunk first. */
+/** The scan position from which a walk meets this chunk first. */
 export function scanPositionAt(chunk: Chunk): ScanPosition {
   const delayed = chunk.range === 'delayed';
   return [chunk.partition.id, delayed, delayed ? chunkKey(chunk).sk : chunk.position];
@@ -106,15 +106,15 @@ export function scanPositionAt(chunk: Chunk): ScanPosition {
 export async function walk(
   broker: Broker,
   partitions: Partition[],
-  place: ScanPosition | undefined,
+  scanPosition: ScanPosition | undefined,
   options: { limit: number; eventual?: boolean },
 ): Promise<{ chunks: Chunk[]; next?: ScanPosition }> {
   // A partition that has been retired since was empty, and came before those that are left.
-  const found = partitions.findIndex(({ id }) => id === place?.[0]);
+  const found = partitions.findIndex(({ id }) => id === scanPosition?.[0]);
   const index = Math.max(0, found);
   const partition = partitions[index];
   if (!partition) return { chunks: [] };
-  const [, delayed, key] = place && found >= 0 ? place : [partition.id, false, ''];
+  const [, delayed, key] = scanPosition && found >= 0 ? scanPosition : [partition.id, false, ''];
 
   if (!delayed) {
     const { chunks, next } = await readWindow(
@@ -134,11 +134,11 @@ export async function walk(
 }
 
 export async function holdsMessages(broker: Broker, partitions: Partition[]): Promise<boolean> {
-  let place: ScanPosition | undefined;
+  let scanPosition: ScanPosition | undefined;
   do {
-    const { chunks, next } = await walk(broker, partitions, place, { limit: 8 });
+    const { chunks, next } = await walk(broker, partitions, scanPosition, { limit: 8 });
     if (chunks.length > 0) return true;
-    place = next;
-  } while (place);
+    scanPosition = next;
+  } while (scanPosition);
   return false;
 }

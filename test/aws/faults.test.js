@@ -47,6 +47,6 @@ test('every guarantee holds under faults beneath the SDK', {
   const struck = await tell('_calm');
   if (BUSWAY_MESSAGES) console.info(struck);
   expect(violationsIn(history).slice(0, 30)).toEqual([]);
-  // A short run has too few events and turns to be sure of the other faults.
+  // A short run has too few events and group tokens to be sure of the other faults.
   expect(Object.keys(struck)).toEqual(expect.arrayContaining(Object.keys(ODDS).slice(0, 5)));
 });

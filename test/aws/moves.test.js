@@ -81,7 +81,7 @@ test('a pushed message that keeps failing is held, and then moved with its paylo
   await eventually(async () => expect((await failed.browse()).messages).toMatchObject([large]));
 });
 
-/** A full strict queue, whose one large message is held and has its turn parked. */
+/** A full strict queue, whose one large message is leased and has its group token hidden. */
 async function heldQueue(bus, settings, name) {
   const queue = await bus.queue(
     { maintainStrictMessageOrder: true, maxMessages: 1, overflowPolicy: 'discardOld', ...settings },

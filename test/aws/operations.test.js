@@ -33,7 +33,7 @@ async function logOf(name, eventFor) {
   return Buffer.from(LogResult, 'base64').toString();
 }
 
-test('the survey logs the gauges that the alarms watch', async ({ bus }) => {
+test('the metrics snapshot logs the gauges that the alarms watch', async ({ bus }) => {
   await (await bus.queue()).send('x');
   expect(await logOf('sweep', () => METRICS_SNAPSHOT)).toMatch(
     /"Namespace":"Busway".*"Depth":[1-9]/,

@@ -64,7 +64,7 @@ test('no generated request fails, hangs, or gets an answer that the document doe
   expect(outcome.status, outcome.report).toBe(0);
 });
 
-test('the requests get past the door, and every operation succeeds at least once', () => {
+test('the requests are authorized, and every operation succeeds at least once', () => {
   const answers = readFileSync(join(folder, 'answers.jsonl'), 'utf8')
     .trim()
     .split('\n')

@@ -16,7 +16,7 @@ const test = base.extend({
   },
 });
 
-test('a taken turn hides its group, and no other, until it is finished', async ({
+test('a taken token hides its group, and no other, until it is finished', async ({
   groupTokens,
   queue,
 }) => {
@@ -36,7 +36,7 @@ test('a taken turn hides its group, and no other, until it is finished', async (
   expect(await queue.take()).toMatchObject({ note: '2' });
 });
 
-test('a turn comes back when it is put back, or by itself, and then its old handle is harmless', async ({
+test('a token comes back when it is put back, or by itself, and then its old handle is harmless', async ({
   groupTokens,
   queue,
 }) => {
@@ -48,16 +48,16 @@ test('a turn comes back when it is put back, or by itself, and then its old hand
   expect(await queue.take()).toMatchObject({ note: '1' });
 });
 
-test('the same turn can be offered again at once', async ({ groupTokens, queue }) => {
+test('the same token can be offered again at once', async ({ groupTokens, queue }) => {
   for (let round = 0; round < 2; round++) {
     await queue.offer('a', 'same');
-    const turn = await queue.take();
-    expect(turn).toMatchObject({ note: 'same' });
-    await groupTokens.finish(queue.name, turn.handle);
+    const token = await queue.take();
+    expect(token).toMatchObject({ note: 'same' });
+    await groupTokens.finish(queue.name, token.handle);
   }
 });
 
-test('creating twice keeps the turns, and destroying twice is harmless', async ({
+test('creating twice keeps the tokens, and destroying twice is harmless', async ({
   groupTokens,
   queue,
 }) => {

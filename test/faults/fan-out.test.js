@@ -96,10 +96,10 @@ test("10,000 publications reach 20 subscriptions once and in each publisher's or
   for (const [kind, count] of Object.entries(faults)) expect(count, kind).toBeGreaterThan(3);
   for (const subscription of subscriptions) {
     const next = { p0: 0, p1: 0, p2: 0, p3: 0 };
-    const outOfTurn = (await subscription.drain()).filter(
+    const outOfOrder = (await subscription.drain()).filter(
       ({ groupId, correlationId }) => Number(correlationId) !== next[groupId]++,
     );
-    expect([outOfTurn.length, Object.values(next)], subscription.name).toEqual([
+    expect([outOfOrder.length, Object.values(next)], subscription.name).toEqual([
       0,
       Array(PUBLISHERS).fill(EACH),
     ]);

@@ -6,7 +6,7 @@ import { inProcess, intercepted } from '../support/in-process.js';
 const byGroup = { maintainStrictMessageOrder: true, orderScope: 'group' };
 const busy = numbered(500).map((body) => ({ body, groupId: 'busy' }));
 
-test('a group whose turn was lost is served, although another always has a turn', async ({
+test('a group whose token was lost is served, although another always has a token', async ({
   onTestFinished,
 }) => {
   const { base, clock, handler } = await inProcess(onTestFinished);
@@ -21,7 +21,7 @@ test('a group whose turn was lost is served, although another always has a turn'
   expect(bodies(seen)).toContain('forgotten');
 });
 
-test('a group keeps its turn when its head is purged', async ({ onTestFinished }) => {
+test('a group keeps its token when its head is purged', async ({ onTestFinished }) => {
   const queue = await (await inProcess(onTestFinished)).handler().queue(byGroup);
   await queue.send(busy);
   await queue.send(
@@ -51,7 +51,7 @@ test('groups that are held cost an empty receive little', async ({ onTestFinishe
   expect(meter.reading().calls).toBeLessThan(40);
 });
 
-test('turns do not pile up behind a selector', async ({ onTestFinished }) => {
+test('tokens do not pile up behind a selector', async ({ onTestFinished }) => {
   const { base, handler } = await inProcess(onTestFinished);
   const calls = { offer: 0, finish: 0 };
   const groupTokens = intercepted(base.groupTokens, (name, call) => {

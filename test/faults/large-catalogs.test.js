@@ -4,7 +4,9 @@ import { fullSweep } from '../../shared/workers/sweep/full-sweep.ts';
 import { numbered } from '../support/api.js';
 import { inProcess, intercepted } from '../support/in-process.js';
 
-test('a patrol that runs out of time goes on within a topic space', async ({ onTestFinished }) => {
+test('a full sweep that runs out of time goes on within a topic space', async ({
+  onTestFinished,
+}) => {
   const { base, handler } = await inProcess(onTestFinished);
   const space = await handler().topicSpace();
   const queues = [];

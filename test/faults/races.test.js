@@ -63,7 +63,9 @@ test('the sweep removes orphaned payloads, and none that a message needs', async
   expect(await storedPayloads(base)).toEqual([]);
 });
 
-test('an acknowledgement deletes a payload that has one owner', async ({ onTestFinished }) => {
+test('an acknowledgement deletes a payload that only its chunk refers to', async ({
+  onTestFinished,
+}) => {
   const { base, handler } = await inProcess(onTestFinished);
   const queue = await handler().queue();
   await queue.send(large('a'));
@@ -240,7 +242,9 @@ test('a limit is exact on a deep backlog that is being consumed while it is coun
   expect(await queue.contents()).toHaveLength(5);
 });
 
-test('a census that outlasts its request is finished by the sweep', async ({ onTestFinished }) => {
+test('a depth count that outlasts its request is finished by the sweep', async ({
+  onTestFinished,
+}) => {
   const { base, clock, handler } = await inProcess(onTestFinished);
   await handler().queue();
   await fill(base, 'orders', 6000);

@@ -7,7 +7,7 @@ import { noise, seeded } from '../support/random.js';
 const PRODUCERS = 4;
 const EACH = 2500;
 
-/** A handler with a skewed clock, whose calls interleave, die before or after, and mislay turns. */
+/** A handler with a skewed clock, whose calls interleave, die before or after, and lose group tokens. */
 function unreliable({ base, clock, handler }, random, faults) {
   const strikes = (kind, chance) => {
     const struck = random() < chance;

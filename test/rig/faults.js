@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { dice } from '../support/random.js';
 
-/** The odds for each attempt that the SDK makes. The last four are for events and turns only. */
+/** The odds for each attempt that the SDK makes. The last four are for events and group tokens only. */
 export const ODDS = {
   throttled: 0.02,
   serverError: 0.02,

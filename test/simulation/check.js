@@ -14,7 +14,7 @@ import {
 import {
   endedLeasesAreRefused,
   failuresAreCounted,
-  oneHolderAtATime,
+  oneLeaseAtATime,
   onlyItsOwnFailureMovesIt,
 } from './checks/leases.js';
 import { loneConsumersSeeOrder, searchesFindAll, strictOrderHolds } from './checks/order.js';
@@ -28,7 +28,7 @@ const checks = [
   nothingIsDoubled,
   nothingIsInvented,
   batchesAreWhole,
-  oneHolderAtATime,
+  oneLeaseAtATime,
   endedLeasesAreRefused,
   failuresAreCounted,
   onlyItsOwnFailureMovesIt,

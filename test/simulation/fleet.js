@@ -11,7 +11,7 @@ import { outside } from './outside.js';
 export const SKEW_MS = 300;
 const BUDGET_MS = 50_000;
 
-/** The odds for each port call, answer, event or turn. */
+/** The odds for each port call, answer, event or group token. */
 export const ODDS = {
   diedBefore: 0.004,
   diedAfter: 0.004,

@@ -23,7 +23,7 @@ export async function withSeededBroker(seed, work) {
       .update(`${seed}/${count++}`)
       .digest('hex')
       .replace(/(.{8})(.{4}).(.{3}).(.{3})/, '$1-$2-4$3-8$4-');
-  // A relay renews its lease on the real clock, and one that has died would go on doing so.
+  // A drain renews its lease on the real clock, and one that has died would go on doing so.
   vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
   syncBuiltinESMExports();
   try {

@@ -169,7 +169,7 @@ test('an event that fails inside a successful answer is sent again', async ({ aw
   expect(await refusal(events.publish({ type: 'WorkDue' }))).toMatchObject({ code: 'Unavailable' });
 });
 
-test('a resent receive of a turn asks for the same one', async ({ aws }) => {
+test('a resent receive of a group token asks for the same one', async ({ aws }) => {
   aws.replies(LOST, {});
   await new SqsGroupTokens(`${aws.options.endpoint}/0/x-`, aws.options).take('queue', {
     waitMs: 0,

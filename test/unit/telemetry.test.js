@@ -28,7 +28,7 @@ test('on AWS the counters leave as embedded metrics, and not in a line for each 
   ]);
 });
 
-test('the survey tells exception destinations and outboxes from other queues', async ({
+test('the metrics snapshot tells exception destinations and outboxes from other queues', async ({
   onTestFinished,
 }) => {
   const { handler, clock } = await inProcess(onTestFinished);

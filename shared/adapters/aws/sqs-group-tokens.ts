@@ -69,7 +69,7 @@ export class SqsGroupTokens implements GroupTokens {
     const command = new SendMessageCommand({
       QueueUrl: this.#url(queue),
       MessageGroupId: group,
-      // A turn may be offered again for the same message, and SQS drops a repeated id without a word.
+      // A token may be offered again for the same message, and SQS drops a repeated id without a word.
       MessageDeduplicationId: randomUUID(),
       MessageBody: JSON.stringify({ group, note }),
     });
@@ -120,7 +120,7 @@ export class SqsGroupTokens implements GroupTokens {
   }
 }
 
-/** A handle goes stale when its turn comes back by itself, and then there is nothing to do. */
+/** A handle goes stale when its token comes back by itself, and then there is nothing to do. */
 function unlessStale(error: unknown): void {
   const isStale = /InvalidParameterValue|ReceiptHandleIsInvalid|MessageNotInflight/.test(
     (error as Error).name,

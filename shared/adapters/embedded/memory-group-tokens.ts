@@ -5,7 +5,7 @@ import { randomToken } from '../../records/ids.ts';
 interface Group {
   name: string;
   notes: string[];
-  /** Set while its first turn is taken. */
+  /** Set while its first token is taken. */
   handle?: string;
   hiddenUntil: number;
 }
@@ -17,7 +17,7 @@ class TokenQueue {
   readonly taken = new Map<string, Group>();
 }
 
-/** Turns do not survive a restart, and need not: receivers find a group that has none. */
+/** Tokens do not survive a restart, and need not: receivers find a group that has none. */
 export class MemoryGroupTokens implements GroupTokens {
   readonly #queues = new Map<string, TokenQueue>();
   readonly #clock: Clock;
@@ -33,27 +33,27 @@ export class MemoryGroupTokens implements GroupTokens {
   }
 
   async offer(queue: string, name: string, note: string): Promise<void> {
-    const turns = this.#queues.get(queue) ?? new TokenQueue();
-    const group = turns.groups.get(name) ?? { name, notes: [], hiddenUntil: 0 };
-    this.#queues.set(queue, turns);
-    turns.groups.set(name, group);
+    const tokens = this.#queues.get(queue) ?? new TokenQueue();
+    const group = tokens.groups.get(name) ?? { name, notes: [], hiddenUntil: 0 };
+    this.#queues.set(queue, tokens);
+    tokens.groups.set(name, group);
     group.notes.push(note);
-    if (!group.handle) turns.free.add(group);
+    if (!group.handle) tokens.free.add(group);
   }
 
   /** Never waits: in one process, the commit that frees a group wakes its receivers. */
   async take(queue: string, { hideMs }: { hideMs: number }): Promise<GroupToken | undefined> {
-    const turns = this.#queues.get(queue);
-    if (!turns) return undefined;
+    const tokens = this.#queues.get(queue);
+    if (!tokens) return undefined;
     const now = this.#clock.now();
-    const back = [...turns.taken.values()].find(({ hiddenUntil }) => hiddenUntil <= now);
-    const group = back ?? turns.free.values().next().value;
+    const back = [...tokens.taken.values()].find(({ hiddenUntil }) => hiddenUntil <= now);
+    const group = back ?? tokens.free.values().next().value;
     if (!group) return undefined;
-    turns.free.delete(group);
-    turns.taken.delete(group.handle ?? '');
+    tokens.free.delete(group);
+    tokens.taken.delete(group.handle ?? '');
     group.handle = randomToken();
     group.hiddenUntil = now + hideMs;
-    turns.taken.set(group.handle, group);
+    tokens.taken.set(group.handle, group);
     return { group: group.name, note: group.notes[0] ?? '', handle: group.handle };
   }
 
@@ -63,13 +63,13 @@ export class MemoryGroupTokens implements GroupTokens {
   }
 
   async finish(queue: string, handle: string): Promise<void> {
-    const turns = this.#queues.get(queue);
-    const group = turns?.taken.get(handle);
-    if (!turns || !group) return;
-    turns.taken.delete(handle);
+    const tokens = this.#queues.get(queue);
+    const group = tokens?.taken.get(handle);
+    if (!tokens || !group) return;
+    tokens.taken.delete(handle);
     group.handle = undefined;
     group.notes.shift();
-    if (group.notes.length > 0) turns.free.add(group);
-    else turns.groups.delete(group.name);
+    if (group.notes.length > 0) tokens.free.add(group);
+    else tokens.groups.delete(group.name);
   }
 }

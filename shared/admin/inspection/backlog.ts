@@ -93,10 +93,10 @@ export async function exclusiveConsumers(
 ) {
   const [findings, consumers]: [Finding[], Diagnosis['consumers']] = [[], []];
   const { consumerTimeoutMs } = destination.settings;
-  const owners = await Promise.all(
+  const activeConsumers = await Promise.all(
     destination.points.map((point) => readActiveConsumer(broker, point)),
   );
-  for (const [consumer, same] of grouped(owners, (active) => active.consumer)) {
+  for (const [consumer, same] of grouped(activeConsumers, (active) => active.consumer)) {
     if (!consumer) continue;
     const heardAt = Math.max(...same.map((active) => active.heardAt));
     const [silentMs, until] = [broker.clock.now() - heardAt, isoTime(heardAt + consumerTimeoutMs)];

@@ -30,7 +30,7 @@ import { DEFAULT_PAGE_SIZE } from '../../validation/fields.ts';
 type Query = BrowseQuery & { ids?: string[] };
 
 /** A chunk to start at, and the slot within it. */
-type Cursor = [place: ScanPosition, position: string, slot: number];
+type Cursor = [scanPosition: ScanPosition, position: string, slot: number];
 
 /** What waits on a topic space is for those who may read its topic. */
 export function readableOn(rights: Rights, destination: Destination): Filter | undefined {
@@ -85,10 +85,10 @@ export async function browseIn(
       slot,
     ] satisfies Cursor),
   });
-  let place = start;
+  let scanPosition = start;
   let pageSize = 8;
   do {
-    const { chunks, next } = await walk(broker, partitions, place, { limit: pageSize });
+    const { chunks, next } = await walk(broker, partitions, scanPosition, { limit: pageSize });
     for await (const [chunk, matches] of matchingMessages(
       broker,
       chunks,
@@ -105,8 +105,8 @@ export async function browseIn(
       }
       if (searchBudget.spent) return stopAt(chunk, chunk.manifest.slots);
     }
-    place = next;
+    scanPosition = next;
     pageSize = Math.min(512, pageSize * 4);
-  } while (place);
+  } while (scanPosition);
   return { messages };
 }

@@ -59,7 +59,7 @@ async function endLapses(broker: Broker, chunks: Chunk[]): Promise<boolean> {
 }
 
 /** Where to go on from, what is being asked, and when the work began. */
-type Cursor = [place: ScanPosition, request: string, startedAt: number];
+type Cursor = [scanPosition: ScanPosition, request: string, startedAt: number];
 
 /** Works through a queue for as long as one request may, and returns a cursor if there is more. */
 export async function inBulk(
@@ -86,13 +86,13 @@ export async function inBulk(
 
   const outcome: Outcome = { count: 0, skipped: new Map() };
   let examined = 0;
-  let place = resumed?.[0];
+  let scanPosition = resumed?.[0];
   checkConnected(connection);
   const mayGoOn = () => !searchBudget.spent && !connection?.signal.aborted;
-  for (let isFirst = true; isFirst || (place && mayGoOn()); isFirst = false) {
-    let page = await walk(broker, partitions, place, { limit: PAGE });
+  for (let isFirst = true; isFirst || (scanPosition && mayGoOn()); isFirst = false) {
+    let page = await walk(broker, partitions, scanPosition, { limit: PAGE });
     if (!dryRun && (await endLapses(broker, page.chunks))) {
-      page = await walk(broker, partitions, place, { limit: PAGE });
+      page = await walk(broker, partitions, scanPosition, { limit: PAGE });
     }
     const now = broker.clock.now();
     const slotsOf = (chunk: Chunk) => (isInScope(chunk) ? unexpiredSlots(chunk, now) : []);
@@ -131,7 +131,7 @@ export async function inBulk(
       examined += slotsOf(chunk).filter((slot) => only?.mayMatch?.(chunk, slot) ?? true).length;
       skip(outcome, 'In flight.', slots.length - (chosen[index]?.[1].length ?? 0));
     }
-    place = resumeAt ? scanPositionAt(resumeAt) : page.next;
+    scanPosition = resumeAt ? scanPositionAt(resumeAt) : page.next;
   }
 
   return {
@@ -139,7 +139,7 @@ export async function inBulk(
     examined,
     skipped: [...outcome.skipped].map(([reason, count]) => ({ reason, count })),
     cursor:
-      place &&
-      signCursor(destination, operation.name, [place, request, startedAt] satisfies Cursor),
+      scanPosition &&
+      signCursor(destination, operation.name, [scanPosition, request, startedAt] satisfies Cursor),
   };
 }

@@ -27,7 +27,7 @@ import { type BulkAction, inBulk } from './bulk.ts';
 import { purging } from './purge.ts';
 import { redriving } from './redrive.ts';
 
-// One queue's dead letters, on whichever exception destinations they are. The caller's role on that queue is
+// One destination's dead letters, on whichever exception destinations they are. The caller's role on it is
 // enough, and shows it nothing else that those hold.
 
 type Role = 'browser' | 'admin';
@@ -38,11 +38,11 @@ function isInScope({ aliases = [], points, point }: Destination, { queuePoint }:
   return aliases.every(({ settings }) => settings.queuePoints?.includes(queuePoint) ?? true);
 }
 
-function belongingTo(origin: Destination, holder: Destination, rights: Rights, role: Role): Filter {
+function belongingTo(origin: Destination, queue: Destination, rights: Rights, role: Role): Filter {
   const { destination, subscription } = addressOf(origin);
   const readable = readableOn(rights, origin);
   // One that was loaded has only a name for its origin, and that name may have been another team's.
-  const goesByName = may(rights, role, holder);
+  const goesByName = may(rights, role, queue);
   return {
     mayMatch(chunk, slot) {
       const origins = label(chunk, 'origins', slot);
@@ -69,8 +69,8 @@ function belongingTo(origin: Destination, holder: Destination, rights: Rights, r
   };
 }
 
-/** When the work began, the uuid of an exception destination, and the place within it. */
-type Cursor = [startedAt: number, holder: string, within?: string];
+/** When the work began, the uuid of an exception destination, and the cursor within it. */
+type Cursor = [startedAt: number, uuid: string, within?: string];
 
 /** Works through the exception destinations in turn, until one of them answers with a cursor. */
 async function onEachExceptionDestination<Answer extends { cursor?: string }>(
@@ -78,7 +78,7 @@ async function onEachExceptionDestination<Answer extends { cursor?: string }>(
   caller: Caller,
   origin: Destination,
   { role, cursor }: { role: Role; cursor?: string },
-  work: (holder: Destination, cursor: string | undefined, scope: Scope) => Promise<Answer>,
+  work: (queue: Destination, cursor: string | undefined, scope: Scope) => Promise<Answer>,
 ): Promise<{ answers: Answer[]; cursor?: string }> {
   const rights = await rightsOf(broker, caller, origin.bus);
   const [startedAt, from, within]: Cursor = cursor
@@ -86,15 +86,15 @@ async function onEachExceptionDestination<Answer extends { cursor?: string }>(
     : [broker.clock.now(), ''];
   const searchBudget = new SearchBudget(broker);
   const answers: Answer[] = [];
-  const stopAt = (place: Cursor) => ({ answers, cursor: signCursor(origin, 'exceptions', place) });
-  for (const holder of (await exceptionDestinationsOf(broker, origin)).filter(
+  const stopAt = (at: Cursor) => ({ answers, cursor: signCursor(origin, 'exceptions', at) });
+  for (const queue of (await exceptionDestinationsOf(broker, origin)).filter(
     ({ uuid }) => uuid >= from,
   )) {
-    if (answers.length > 0 && searchBudget.spent) return stopAt([startedAt, holder.uuid]);
-    const scope = { searchBudget, startedAt, only: belongingTo(origin, holder, rights, role) };
-    const answer = await work(holder, holder.uuid === from ? within : undefined, scope);
+    if (answers.length > 0 && searchBudget.spent) return stopAt([startedAt, queue.uuid]);
+    const scope = { searchBudget, startedAt, only: belongingTo(origin, queue, rights, role) };
+    const answer = await work(queue, queue.uuid === from ? within : undefined, scope);
     answers.push(answer);
-    if (answer.cursor) return stopAt([startedAt, holder.uuid, answer.cursor]);
+    if (answer.cursor) return stopAt([startedAt, queue.uuid, answer.cursor]);
   }
   return { answers };
 }
@@ -115,9 +115,9 @@ export async function browseDeadLetters(
     caller,
     origin,
     terms,
-    async (holder, cursor, scope) => {
-      const page = await browseIn(broker, holder, { ...query, cursor }, presenter, budget, scope);
-      messages.push(...page.messages.map((message) => ({ ...message, queue: holder.name })));
+    async (queue, cursor, scope) => {
+      const page = await browseIn(broker, queue, { ...query, cursor }, presenter, budget, scope);
+      messages.push(...page.messages.map((message) => ({ ...message, queue: queue.name })));
       return page;
     },
   );
@@ -127,7 +127,7 @@ export async function browseDeadLetters(
 type ActionOn = (
   broker: Broker,
   caller: Caller,
-  holder: Destination,
+  queue: Destination,
 ) => BulkAction | Promise<BulkAction>;
 
 const inBulkOnEach =
@@ -140,8 +140,8 @@ const inBulkOnEach =
     connection?: Connection,
   ): Promise<BulkAnswer> => {
     const origin = await openLocal(broker, address);
-    const work = async (holder: Destination, cursor: string | undefined, scope: Scope) =>
-      inBulk(broker, holder, { ...request, cursor }, await operationOn(broker, caller, holder), {
+    const work = async (queue: Destination, cursor: string | undefined, scope: Scope) =>
+      inBulk(broker, queue, { ...request, cursor }, await operationOn(broker, caller, queue), {
         ...scope,
         connection,
       });

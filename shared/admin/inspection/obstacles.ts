@@ -71,12 +71,12 @@ export async function pushOutage(
 ): Promise<Finding[]> {
   const { push } = destination.record.settings;
   const target = reachableTarget(broker, destination.bus, push?.transport);
-  const setback = target && (await readPushState(broker, destination, target)).setback;
-  if (!push || !setback) return [];
+  const failures = target && (await readPushState(broker, destination, target)).setback;
+  if (!push || !failures) return [];
   return [
     found(
       'pushTargetDown',
-      `The transport ${quoted(push.transport)} has been down since ${isoTime(setback.since)}${isAdministrator ? `: ${setback.reason}` : '.'}`,
+      `The transport ${quoted(push.transport)} has been down since ${isoTime(failures.since)}${isAdministrator ? `: ${failures.reason}` : '.'}`,
       'Check its target. Messages wait, and lose no attempt. If one of them is what brings the target down, purge the first.',
     ),
   ];
@@ -91,13 +91,15 @@ export async function forwardingFaults(
   const findings: Finding[] = [];
   for (const point of allPoints(destination).filter(isForwarded)) {
     const state = (await readRetryState(broker, point))?.value;
-    const { setback } = state ?? {};
-    const place = `The mediation point ${quoted(point.name)}`;
+    const failures = state?.setback;
+    const subject = `The mediation point ${quoted(point.name)}`;
     const start = commandOn(destination, 'start', 'mediation-point', point.name);
     if (point.stopped)
-      findings.push(found('mediationStopped', `${place} has been stopped.`, `Start it: ${start}`));
-    if (!setback) continue;
-    const since = `since ${isoTime(setback.since)}${point.role || isAdministrator ? `: ${setback.reason}` : '.'}`;
+      findings.push(
+        found('mediationStopped', `${subject} has been stopped.`, `Start it: ${start}`),
+      );
+    if (!failures) continue;
+    const since = `since ${isoTime(failures.since)}${point.role || isAdministrator ? `: ${failures.reason}` : '.'}`;
     if (!point.role)
       findings.push(
         found(
@@ -110,7 +112,7 @@ export async function forwardingFaults(
       findings.push(
         found(
           'mediationStopped',
-          `${place} has stopped on an error ${since}`,
+          `${subject} has stopped on an error ${since}`,
           `Put the handler right, or purge the first message. Then: ${start}`,
         ),
       );
@@ -118,7 +120,7 @@ export async function forwardingFaults(
       findings.push(
         found(
           'mediationFailing',
-          `${place} has been waiting ${since}`,
+          `${subject} has been waiting ${since}`,
           'Check its handlers and their transports. It keeps trying.',
         ),
       );

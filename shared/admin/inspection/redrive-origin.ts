@@ -8,7 +8,7 @@ import { candidatesFor } from '../../messaging/routing/shares.ts';
 import { subscribersFrom } from '../../messaging/routing/subscribers.ts';
 import type { StoredMessage } from '../../storage/message.ts';
 
-// Whether what has an origin's name now is still the right place for its dead letter.
+// Whether what has an origin's name now is still the right destination for its dead letter.
 
 async function wouldGetCopy(
   broker: Broker,

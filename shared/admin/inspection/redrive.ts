@@ -187,7 +187,7 @@ class Redrive {
     }
   }
 
-  /** Returns whether the change was committed. If not, the next batch is smaller. */
+  /** Returns whether the batch was committed. If not, the next batch is smaller. */
   async #commit(unit: UnitOfWork, batch: MoveBatch<Origin>, count: number): Promise<boolean> {
     let last: Origin | undefined;
     try {

@@ -20,12 +20,12 @@ import { stateOf, unexpiredSlots } from '../../storage/states.ts';
 import { type ScanPosition, walk } from '../../storage/walk.ts';
 
 // Keeping a counter would cost a write for every message. So a shallow queue is counted afresh, and
-// a deep one by a census that is kept for a time in proportion to what it cost.
+// a deep one by a depth count that is kept for a time in proportion to what it cost.
 
 const EXACT_CHUNKS = 1000;
 const COUNT_IN_REQUEST_MS = 15 * SECOND_MS;
 
-interface Tally {
+interface Totals {
   startedAt: number;
   chunks: number;
   depth: number;
@@ -33,25 +33,25 @@ interface Tally {
   delayed: number;
   bytes: number;
   oldestSentAt?: number;
-  /** Where to go on from; absent once the count is complete. */
+  /** The scan position to go on from; absent once the count is complete. */
   place?: ScanPosition;
 }
 
 interface DepthCount {
-  last?: Tally & { freshUntil: number };
+  last?: Totals & { freshUntil: number };
   /** One that the sweep is finishing. */
-  unfinished?: Tally;
+  unfinished?: Totals;
 }
 
-function add(tally: Tally, chunk: Chunk, now: number): void {
-  tally.chunks++;
+function add(totals: Totals, chunk: Chunk, now: number): void {
+  totals.chunks++;
   for (const slot of unexpiredSlots(chunk, now)) {
     const state = stateOf(chunk, slot, now);
-    tally.depth++;
-    tally.bytes += label(chunk, 'size', slot);
-    if (state !== 'waiting') tally[state]++;
+    totals.depth++;
+    totals.bytes += label(chunk, 'size', slot);
+    if (state !== 'waiting') totals[state]++;
     if (state !== 'delayed') {
-      tally.oldestSentAt = Math.min(tally.oldestSentAt ?? now, label(chunk, 'sentAt', slot));
+      totals.oldestSentAt = Math.min(totals.oldestSentAt ?? now, label(chunk, 'sentAt', slot));
     }
   }
 }
@@ -59,31 +59,34 @@ function add(tally: Tally, chunk: Chunk, now: number): void {
 async function count(
   broker: Broker,
   point: Point,
-  tally: Tally,
+  totals: Totals,
   eventual: boolean,
   goesOn: () => boolean,
 ) {
   do {
     const limit = EXACT_CHUNKS + 1;
-    const { chunks, next } = await walk(broker, point.partitions, tally.place, { limit, eventual });
+    const { chunks, next } = await walk(broker, point.partitions, totals.place, {
+      limit,
+      eventual,
+    });
     const now = broker.clock.now();
-    for (const chunk of chunks) add(tally, chunk, now);
-    tally.place = next;
-  } while (tally.place && goesOn());
+    for (const chunk of chunks) add(totals, chunk, now);
+    totals.place = next;
+  } while (totals.place && goesOn());
 }
 
 async function goOn(
   broker: Broker,
   point: Point,
   read: Document<DepthCount> | undefined,
-  tally: Tally,
+  totals: Totals,
   deadline: number,
 ) {
-  await count(broker, point, tally, true, () => broker.clock.now() < deadline);
-  const freshUntil = broker.clock.now() + Math.max(2 * SECOND_MS, tally.chunks / 4);
-  const depthCount: DepthCount = tally.place
-    ? { last: read?.value.last, unfinished: tally }
-    : { last: { ...tally, freshUntil } };
+  await count(broker, point, totals, true, () => broker.clock.now() < deadline);
+  const freshUntil = broker.clock.now() + Math.max(2 * SECOND_MS, totals.chunks / 4);
+  const depthCount: DepthCount = totals.place
+    ? { last: read?.value.last, unfinished: totals }
+    : { last: { ...totals, freshUntil } };
   await broker.store.write(replaceDocument(pointStateKey(point, 'census'), read, depthCount), {
     lazy: true,
   });
@@ -93,13 +96,13 @@ async function goOn(
 const readDepthCount = ({ store }: Broker, point: Point) =>
   readDocument<DepthCount>(store, pointStateKey(point, 'census'));
 
-/** Goes on with an unfinished census until the deadline, and stores how far it got. */
+/** Goes on with an unfinished depth count until the deadline, and stores how far it got. */
 export async function advanceDepthCount(broker: Broker, point: Point, deadline: number) {
   const read = await readDepthCount(broker, point);
   return read?.value.unfinished && goOn(broker, point, read, read.value.unfinished, deadline);
 }
 
-async function estimate(broker: Broker, point: Point, begun: Tally): Promise<Tally> {
+async function estimate(broker: Broker, point: Point, begun: Totals): Promise<Totals> {
   const now = broker.clock.now();
   const read = await readDepthCount(broker, point);
   let depthCount = read?.value ?? {};
@@ -117,22 +120,22 @@ async function estimate(broker: Broker, point: Point, begun: Tally): Promise<Tal
 
 async function measure(broker: Broker, point: Point) {
   const startedAt = broker.clock.now();
-  const fresh: Tally = { startedAt, chunks: 0, depth: 0, inFlight: 0, delayed: 0, bytes: 0 };
+  const fresh: Totals = { startedAt, chunks: 0, depth: 0, inFlight: 0, delayed: 0, bytes: 0 };
   await count(broker, point, fresh, false, () => fresh.chunks <= EXACT_CHUNKS);
   const estimated = fresh.place !== undefined;
-  const tally = estimated ? await estimate(broker, point, fresh) : fresh;
+  const totals = estimated ? await estimate(broker, point, fresh) : fresh;
 
   const counters = await readCounters(broker, point);
   const { limitedSince } = point.destination;
-  // A walk takes time, and may count a place twice as one message leaves and another arrives.
+  // A walk takes time, and may count both a message that leaves and one that arrives.
   const hasCounters = limitedSince !== undefined && (counters.countedFor ?? -1) >= limitedSince;
   const best = (walked: number, kept: number) =>
     !hasCounters ? walked : estimated ? kept : Math.min(walked, kept);
   return {
-    ...tally,
+    ...totals,
     point,
-    depth: best(tally.depth, counters.messages),
-    bytes: best(tally.bytes, counters.bytes),
+    depth: best(totals.depth, counters.messages),
+    bytes: best(totals.bytes, counters.bytes),
     discarded: counters.discarded,
     estimated,
   };

@@ -32,7 +32,7 @@ export async function stageSend(
       `topic: ${quoted(name)} is a queue, not a topic space.`,
     );
   }
-  const { place } = unit.tracer;
+  const traceIndex = unit.tracer.nextIndex;
   const enqueued = await routeMessages(unit, destination, messages, {
     ...options,
     flowControl: true,
@@ -42,7 +42,7 @@ export async function stageSend(
     destination,
     messages,
     { event: 'sent', user: caller.user },
-    { firstId: enqueued.firstId, place },
+    { firstId: enqueued.firstId, index: traceIndex },
   );
   unit.count(destination, 'sent', messages.length);
   return enqueued;

@@ -137,7 +137,7 @@ async function tryHop(
   options: RouteOptions & { firstId: string },
 ): Promise<{ refused: StoredMessage[]; code: ExceptionCode } | undefined> {
   const { tracer } = unit;
-  const { place } = tracer;
+  const traceIndex = tracer.nextIndex;
   const now = unit.broker.clock.now();
   const arriving = messages.map((message) => asSeenBy(target, message, hop, now));
   try {
@@ -173,9 +173,9 @@ async function tryHop(
       code: error.code as ExceptionCode,
     };
   }
-  tracer.note(target, arriving, { event: 'arrived' }, { place });
+  tracer.note(target, arriving, { event: 'arrived' }, { index: traceIndex });
   if (!hop.hasCrossed)
-    tracer.note(hop.origin, messages, { event: 'routed', to: hop.to }, { place });
+    tracer.note(hop.origin, messages, { event: 'routed', to: hop.to }, { index: traceIndex });
   return undefined;
 }
 

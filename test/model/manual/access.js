@@ -50,7 +50,7 @@ export const mayRead = (world, caller, space, topic) =>
   has(world, caller, 'receiver', space) && mayReadTopic(world, caller, space, topic);
 
 /** Along a chain of aliases, the roles count of the first that does not delegate, but `admin` is the target's. */
-export function demand(world, caller, role, chain, messages = []) {
+export function requireRole(world, caller, role, chain, messages = []) {
   const judge = chain
     .slice(role === 'admin' ? -1 : 0)
     .find(

@@ -1,4 +1,4 @@
-import { callerOf, demand } from './access.js';
+import { callerOf, requireRole } from './access.js';
 import { fail } from './exceptions.js';
 import { isOlder } from './storing.js';
 import {
@@ -19,7 +19,7 @@ export function open(world, name, role, user) {
   const caller = callerOf(world, user);
   const { chain, place, remote } = resolve(world, name, !name.startsWith('far:'));
   if (remote) refuse('InvalidRequest');
-  demand(world, caller, role, chain);
+  requireRole(world, caller, role, chain);
   return { chain, place, caller };
 }
 

@@ -1,4 +1,4 @@
-import { callerOf, demand, hasAnywhere, hasOnTopic, mayRead, mayReadTopic } from './access.js';
+import { callerOf, hasAnywhere, hasOnTopic, mayRead, mayReadTopic, requireRole } from './access.js';
 import { open } from './consuming.js';
 import { arrive, passOn, refusalOf } from './routing.js';
 import { admit, store } from './storing.js';
@@ -98,7 +98,7 @@ export const redrive = (list) =>
     const { chain, place, remote } = resolve(world, origin, isNear);
     // The caller's role on the origin is checked by the bus that has it.
     if (remote) Object.assign(message, { sender: caller, authority: caller });
-    demand(world, caller, 'sender', chain, [message]);
+    requireRole(world, caller, 'sender', chain, [message]);
     if (isClosed(chain)) refuse('SendNotAllowed');
 
     if (

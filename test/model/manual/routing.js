@@ -1,4 +1,4 @@
-import { demand, mayReadTopic } from './access.js';
+import { mayReadTopic, requireRole } from './access.js';
 import { deadLetter } from './exceptions.js';
 import { admit, excess, store } from './storing.js';
 import {
@@ -66,23 +66,24 @@ export function hop(world, from, name, messages, terms = {}) {
 }
 
 /** The caller needs its role on each hop, even one that is missing, or behind a mediation or a link. */
-function demandAhead(world, name, caller) {
+function requireRoleAhead(world, name, caller) {
   let chain = [{ name, settings: {} }];
   refusalOf(() => ({ chain } = resolve(world, name, true)));
-  demand(world, caller, 'sender', chain);
+  requireRole(world, caller, 'sender', chain);
 }
 
 /** Messages, all with one path, come to a name. Nothing has changed if that refuses them. */
 export function arrive(world, name, messages, terms) {
   const { chain, place, remote } = resolve(world, name, terms.isNear);
-  if (!terms.isChecked) demand(world, messages[0].authority, 'sender', chain, messages);
+  if (!terms.isChecked) requireRole(world, messages[0].authority, 'sender', chain, messages);
 
   if (terms.isDelivery && place.type === 'topicSpace') refuse('DestinationNotFound');
   const [{ path: own }] = messages;
   const path = own?.length ? own : firstSetting(chain, 'defaultForwardRoutingPath');
   if (place.type === 'topicSpace' && path?.length) refuse('InvalidRoutingPath');
   if (isClosed(chain)) refuse('SendNotAllowed');
-  if (terms.isFirst) for (const next of own ?? []) demandAhead(world, next, messages[0].authority);
+  if (terms.isFirst)
+    for (const next of own ?? []) requireRoleAhead(world, next, messages[0].authority);
   const arrived = messages.map((one) => ({
     ...one,
     path,

@@ -1,5 +1,5 @@
 import { HOUR_MS } from '../time.js';
-import { callerOf, demand } from './access.js';
+import { callerOf, requireRole } from './access.js';
 import { settle } from './consuming.js';
 import { expire } from './exceptions.js';
 import { arrive } from './routing.js';
@@ -18,7 +18,7 @@ export function send(world, name, { messages, path, key, as }) {
   // A key outlasts a cut-over, but is new to its queue's successor.
   const hasSuccessor = first && (world.places[first.place]?.uuid ?? first.uuid) !== first.uuid;
   if (first && !(hasSuccessor && (place.name === first.place || world.either()))) {
-    demand(world, sender, 'sender', chain);
+    requireRole(world, sender, 'sender', chain);
     world.note(messages[0], 'repeat');
     if (first.content !== content) refuse('IdempotencyConflict');
     return;

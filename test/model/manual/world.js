@@ -153,8 +153,8 @@ export function view(world, name) {
   if (!place) return { isMissing: true };
   const messages = place.messages.map((one) => {
     // Under strict order a message waits out a redelivery delay in its place.
-    const isAside = isDelayed(world, one) && !one.stored.isStrict;
-    const dueAt = isAside ? clockTime(one.dueAt) : undefined;
+    const waitsApart = isDelayed(world, one) && !one.stored.isStrict;
+    const dueAt = waitsApart ? clockTime(one.dueAt) : undefined;
     return { ...shown(one), state: one.lease ? 'inFlight' : dueAt ? 'delayed' : 'waiting', dueAt };
   });
   return { messages, unmediated: place.unmediated.length, discarded: place.discarded };

@@ -25,7 +25,7 @@ function* successions(copies) {
   }
 }
 
-export function* oneHolderAtATime(_, { copies }) {
+export function* oneLeaseAtATime(_, { copies }) {
   for (const [copy, first, second] of successions(copies)) {
     // A change of order brings or ends exclusiveness, and a takeover ends leases early.
     if (copy.place.changing || copy.place.autoAck || first.id !== second.id) continue;
