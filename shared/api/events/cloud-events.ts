@@ -28,7 +28,7 @@ function isJson(text: string): boolean {
 function dataOf({ body, bodyBase64, contentType }: ReceivedMessage): string {
   if (body !== undefined && isJsonType(contentType) && isJson(body)) return `"data":${body}`;
   const text = JSON.stringify(body);
-  // Escapes can swell a large text past what Lambda takes.
+  // Escapes can make a large text longer than Lambda takes.
   if (body !== undefined && !isJsonType(contentType) && text.length < 1.3 * body.length + 1024)
     return `"data":${text}`;
   return `"data_base64":"${base64OfBody({ body, bodyBase64 })}"`;

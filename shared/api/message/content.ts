@@ -32,7 +32,7 @@ interface Transit {
   topic?: string;
   authority?: string;
   dueAt?: number;
-  /** Its own, whatever the place where it waits makes of it. */
+  /** Its own, whatever the point where it waits makes of it. */
   expiresAt?: number;
   arrivedAt?: number;
 }

@@ -1,7 +1,7 @@
 import type { DumpedMessage } from '../schemas/inspection.ts';
 import type { ShownMessage } from '../schemas/messages.ts';
 
-/** Text that escapes would swell past what a request holds travels as base64. */
+/** Text that escapes would make longer than a request holds travels as base64. */
 export function inTransitForm<T extends DumpedMessage>(message: T): T {
   const sent = compact(message as ShownMessage) as T;
   return sent.body === message.body ? message : { ...sent, isText: true };
@@ -16,7 +16,7 @@ export function inFileForm({ isText, ...message }: DumpedMessage): Omit<DumpedMe
   };
 }
 
-/** Escaping, done twice on the way out of Lambda, can swell text far more than base64 does. */
+/** Escaping, done twice on the way out of Lambda, can lengthen text far more than base64 does. */
 export function compact({ body, ...message }: ShownMessage): ShownMessage {
   if (body === undefined) return message;
   const bodyBase64 = Buffer.from(body).toString('base64');

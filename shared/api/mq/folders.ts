@@ -51,7 +51,7 @@ function unescaped(text: string, fail: (fault: string) => never): string {
   );
 }
 
-/** `fail` is told the place in characters. */
+/** `fail` is told the offset in characters. */
 export function parseFolder(text: string, fail: (at: number, fault: string) => never): Folder {
   const open: (Leaf & { isGroup?: boolean })[] = [];
   const leaves: Leaf[] = [];

@@ -11,7 +11,7 @@ import { dismissWaiters, wakeWaiters } from '../../storage/long-poll.ts';
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { endPresence, showPresence } from './presence.ts';
 
-// An exclusive point has one owner at a time. Its generation rises with every change of owner, and
+// An exclusive point has one active consumer at a time. Its generation rises whenever that changes, and
 // each take and settlement commits only under its own generation, so a replaced consumer can do
 // nothing more, whatever the clocks say.
 
@@ -20,7 +20,7 @@ export interface ActiveConsumer {
   consumer: string;
   generation: number;
   heardAt: number;
-  /** Whether leases from before this generation may still lie in Aside. */
+  /** Whether leases from before this generation may still lie in the InFlight range. */
   recovering: boolean;
 }
 
@@ -49,7 +49,7 @@ function activeConsumerWrite(
   };
 }
 
-/** Lets the change commit only under this generation. It also shows that the owner is alive. */
+/** Lets the unit of work commit only under this generation. It also shows that the consumer is alive. */
 export function requireActiveConsumer(unit: UnitOfWork, point: Point, generation: number): void {
   if (generation === 0) return;
   unit.write(activeConsumerWrite(point, generation, { heardAt: unit.broker.clock.now() }));
@@ -63,7 +63,7 @@ export async function markRecovered(
   await store.write(activeConsumerWrite(point, generation, { recovering: 0 }), { lazy: true });
 }
 
-const isHeldAgainst = (
+const hasAnotherConsumer = (
   consumer: string,
   active: ActiveConsumer,
   { settings }: Destination,
@@ -79,14 +79,14 @@ function refuseOrStandBy(destination: Destination): undefined {
   );
 }
 
-/** Undefined if another consumer holds the point. */
+/** Undefined if another consumer is attached to the point. */
 async function attachTo(
   broker: Broker,
   point: Point,
   consumer: string,
 ): Promise<ActiveConsumer | undefined> {
   const { consumerTimeoutMs } = point.destination.settings;
-  const owner = await untilWon(broker, async () => {
+  const attached = await untilWon(broker, async () => {
     const current = await readActiveConsumer(broker, point);
     const now = broker.clock.now();
     const silentMs = now - current.heardAt;
@@ -95,7 +95,7 @@ async function attachTo(
       const heartbeat = activeConsumerWrite(point, current.generation, { heardAt: now });
       return (await broker.store.write(heartbeat, { lazy: true })).ok ? current : undefined;
     }
-    if (isHeldAgainst(consumer, current, point.destination, now)) return 'taken';
+    if (hasAnotherConsumer(consumer, current, point.destination, now)) return 'taken';
     const next = { consumer, generation: current.generation + 1, heardAt: now };
     const stillSilent: Condition = ['heardAt', 'absentOrAtMost', current.heardAt];
     const takeover = activeConsumerWrite(
@@ -108,12 +108,12 @@ async function attachTo(
     await showPresence(broker, point.destination, { always: true });
     return (await broker.store.write(takeover)).ok ? { ...next, recovering: true } : undefined;
   });
-  return owner === 'taken' ? undefined : owner;
+  return attached === 'taken' ? undefined : attached;
 }
 
 /**
- * Makes the consumer the owner of all the points if it can be, and returns undefined if it must stand
- * by. A caller who names no consumer is let in while they are free, but does not hold them.
+ * Makes the consumer the active one on all the points if it can be, and returns undefined if it must stand
+ * by. A caller who names no consumer is let in while they are free, but is not attached.
  */
 export async function attach(
   broker: Broker,
@@ -121,11 +121,11 @@ export async function attach(
   points: Point[],
   consumer = '',
 ): Promise<Map<Point, ActiveConsumer> | undefined> {
-  // One that is turned away must not be left holding the points before the one that was taken.
+  // One that is turned away must not be left attached to the points before the one that was taken.
   const later = await Promise.all(
     points.slice(1).map((point) => readActiveConsumer(broker, point)),
   );
-  if (later.some((active) => isHeldAgainst(consumer, active, destination, broker.clock.now())))
+  if (later.some((active) => hasAnotherConsumer(consumer, active, destination, broker.clock.now())))
     return refuseOrStandBy(destination);
   const activeConsumers = new Map<Point, ActiveConsumer>();
   for (const point of points) {
@@ -136,7 +136,7 @@ export async function attach(
   return activeConsumers;
 }
 
-/** Gives up the points that the consumer holds. Its leases go to the next owner. */
+/** Gives up the points that the consumer is attached to. Its leases go to its successor. */
 export async function detach(broker: Broker, caller: Caller, address: Address, id: string) {
   const destination = await openDestination(broker, address);
   const consumer = consumerOf(caller, id);

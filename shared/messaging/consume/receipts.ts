@@ -41,7 +41,7 @@ export interface LeaseRef {
   receipts: Map<number, string>;
 }
 
-/** Returns the receipt for each slot of the claim. */
+/** Returns the receipt for each slot of the lease. */
 export function receiptsFor({ chunk, lease }: LeasedChunk): (slot: number) => string {
   const { partition, position, waiting, leases } = chunk;
   const { token, base, deadlines, generation } = lease;
@@ -82,8 +82,8 @@ export async function issuersOf(
     [...groups].map(async ([mark, some]): Promise<[Destination | undefined, string[]]> => {
       const destination = verifySigned<string>(named, 'receipt', mark);
       if (destination === undefined) throw forged(named, some[0]);
-      const queue = await findDestination(broker, { ...address, destination });
-      return [queue && { ...queue, name: named.name }, some];
+      const issuer = await findDestination(broker, { ...address, destination });
+      return [issuer && { ...issuer, name: named.name }, some];
     }),
   );
 }

@@ -14,7 +14,7 @@ import type { Moves } from '../failures/moves.ts';
 import type { LeaseRef } from './receipts.ts';
 import { type Settlement, settleSlots } from './settlement.ts';
 
-/** Stages a settlement of one batch under strict order, and returns the receipts no longer held. */
+/** Stages a settlement of one batch under strict order, and returns the receipts whose lease is over. */
 export async function settleInOrder(
   moves: Moves,
   partition: Partition,
@@ -38,9 +38,9 @@ export async function settleInOrder(
   if (!read || !first) return lost;
 
   const changes: Partial<GroupLock> = {};
-  const apply = async (held: LeasedSlot[], how: Settlement) => {
-    for (const [chunk, slots] of byChunk(held)) {
-      const { hold: block } = await settleSlots(moves, chunk, slots, how);
+  const apply = async (leased: LeasedSlot[], how: Settlement) => {
+    for (const [chunk, slots] of byChunk(leased)) {
+      const { block } = await settleSlots(moves, chunk, slots, how);
       if (block) changes.hold = block;
     }
   };
@@ -55,7 +55,7 @@ export async function settleInOrder(
     await apply(batch.slice(at + 1), { kind: 'release' });
     kept = batch.slice(0, at);
   } else {
-    if (settlement.kind === 'ack' && named.some((held, index) => held !== batch[index])) {
+    if (settlement.kind === 'ack' && named.some((one, index) => one !== batch[index])) {
       throw new BrokerError(
         'InvalidRequest',
         'The queue keeps strict order, so messages are acknowledged in ' +
@@ -64,7 +64,7 @@ export async function settleInOrder(
     }
     await apply(named, settlement);
     const settled = new Set(named);
-    kept = batch.filter((held) => !settled.has(held));
+    kept = batch.filter((one) => !settled.has(one));
   }
 
   if (stageGroupLock(unit, read, kept, changes)) {

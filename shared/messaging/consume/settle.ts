@@ -1,29 +1,22 @@
 import { type Broker, tolerate } from '../../broker.ts';
-import type { Address, Destination, Partition, Point } from '../../catalog/destination.ts';
-import { grouped } from '../../collections.ts';
+import type { Address, Destination } from '../../catalog/destination.ts';
 import { BrokerError, outcomeUnknown } from '../../errors.ts';
 import { unchanged } from '../../records/documents.ts';
 import { type Chunk, isEmpty, type LeasedChunk } from '../../storage/chunk.ts';
 import { blindSettle, chunkKey, toChunk } from '../../storage/chunk-item.ts';
-import { laneOf, readyKey } from '../../storage/layout.ts';
+import { readyKey } from '../../storage/layout.ts';
 import { removeLeftovers } from '../../storage/leftovers.ts';
 import { addToMetric } from '../../storage/metrics.ts';
 import { atomically } from '../../storage/unit-of-work.ts';
-import { locateChunk } from '../../storage/walk.ts';
 import { Moves } from '../failures/moves.ts';
-import { readActiveConsumer, requireActiveConsumer } from './active-consumer.ts';
 import { showPresence } from './presence.ts';
 import { issuersOf, type LeaseRef, openReceipts, receiptsFor } from './receipts.ts';
-import { settleInOrder } from './settle-in-order.ts';
-import { type Settlement, settleSlots } from './settlement.ts';
+import type { Settlement } from './settlement.ts';
+import type { LiveLeaseRef } from './stage-settlement.ts';
+import { batchesOf, receiptsIn, stageSettlement } from './stage-settlement.ts';
 
 /** As many as one commit is sure to hold, if they are on one point. */
 const LEASES_PER_COMMIT = 16;
-
-type LiveLeaseRef = LeaseRef & { partition: Partition };
-
-const receiptsIn = (leaseRefs: LeaseRef[]) =>
-  leaseRefs.flatMap(({ receipts }) => [...receipts.values()]);
 
 interface BlindOutcome {
   gone: Chunk[];
@@ -62,75 +55,14 @@ async function acknowledgeBlind(
   return [];
 }
 
-export interface Staged {
-  lost: string[];
-  /** What the commit had no room for. */
-  left: LeaseRef[];
-}
-
-/** Adds the settlement of some leases of one queue to a change. */
-export async function stageSettlement(
-  moves: Moves,
-  leaseRefs: LeaseRef[],
-  settlement: Settlement,
-): Promise<Staged> {
-  const { unit } = moves;
-  const { broker } = unit;
-  const generations = new Map<Point, number>();
-  for (const { partition, generation } of leaseRefs) {
-    if (!partition || generation === 0 || generations.has(partition.point)) continue;
-    generations.set(
-      partition.point,
-      (await readActiveConsumer(broker, partition.point)).generation,
-    );
-  }
-  const isCurrent = (leaseRef: LeaseRef): leaseRef is LiveLeaseRef =>
-    leaseRef.partition !== undefined &&
-    [0, generations.get(leaseRef.partition.point)].includes(leaseRef.generation);
-  const current = leaseRefs.filter(isCurrent);
-  const staged: Staged = { lost: receiptsIn(leaseRefs.filter((h) => !isCurrent(h))), left: [] };
-  for (const { partition, generation } of current)
-    requireActiveConsumer(unit, partition.point, generation);
-
-  for (const batch of batchesOf(
-    current.filter(({ partition }) => partition.order !== 'priority'),
-  )) {
-    staged.lost.push(...(await settleInOrder(moves, batch[0].partition, batch, settlement)));
-  }
-
-  const plain = current.filter(({ partition }) => partition.order === 'priority');
-  const chunks = await Promise.all(plain.map((h) => locateChunk(broker, h.partition, h.position)));
-  const now = broker.clock.now();
-  for (const [index, leaseRef] of plain.entries()) {
-    const chunk = chunks[index];
-    const lease = chunk?.leases.find(({ token }) => token === leaseRef.token);
-    const held = new Map<number, [offset: number, receipt: string]>();
-    for (const [offset, receipt] of leaseRef.receipts) {
-      const slot = (lease?.base ?? 0) + offset;
-      if ((lease?.deadlines.get(slot) ?? 0) > now) held.set(slot, [offset, receipt]);
-      else staged.lost.push(receipt);
-    }
-    if (!chunk || held.size === 0) continue;
-    const { done } = await settleSlots(moves, chunk, [...held.keys()], settlement);
-    const left = [...held.values()].slice(done);
-    if (left.length > 0) staged.left.push({ ...leaseRef, receipts: new Map(left) });
-  }
-  return staged;
-}
-
-/** Under strict order, the leases that one receive took are settled together. */
-const batchesOf = <T extends LeaseRef>(leaseRefs: T[]) => [
-  ...grouped(leaseRefs, ({ position, token }) => laneOf(position) + token).values(),
-];
-
 interface Unsettled {
-  /** The receipts that were no longer held. */
+  /** The receipts whose lease was over. */
   lost: string[];
   /** Those of them that this very call may have settled, by a write whose reply was lost. */
   doubtful: string[];
 }
 
-/** Settles what is still held. */
+/** Settles what is still leased. */
 export async function settle(
   broker: Broker,
   destination: Destination,
@@ -179,7 +111,7 @@ export async function settle(
   return { lost, doubtful: lost.filter((receipt) => doubtful.has(receipt)) };
 }
 
-/** As `settle`, for receipts that a caller has sent to a name. Returns those that were no longer held. */
+/** As `settle`, for receipts that a caller has sent to a name. Returns those whose lease was over. */
 export async function settleAt(
   broker: Broker,
   address: Address,

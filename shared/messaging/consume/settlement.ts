@@ -14,13 +14,13 @@ export type Settlement =
   /** The broker's own: the message expired as it was taken. Its batch-mates keep their lease. */
   | { kind: 'withhold' };
 
-/** Applies a settlement to slots that are held. Only a nack may get through just the first `done`. */
+/** Applies a settlement to slots that are leased. Only a nack may get through just the first `done`. */
 export async function settleSlots(
   moves: Moves,
   chunk: Chunk,
   slots: number[],
   settlement: Settlement,
-): Promise<{ done: number; hold?: Block }> {
+): Promise<{ done: number; block?: Block }> {
   const { unit } = moves;
   const now = moves.startedAt;
   const draft = unit.edit(chunk);
@@ -50,10 +50,10 @@ export async function settleSlots(
         cause: settlement.reason,
         user: settlement.user,
       };
-      const result: { done: number; hold?: Block } = { done: 0 };
+      const result: { done: number; block?: Block } = { done: 0 };
       for (const slot of slots) {
         if (!moves.hasRoom) break;
-        result.hold = await fail(moves, chunk, slot, failure);
+        result.block = await fail(moves, chunk, slot, failure);
         result.done++;
       }
       return result;

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { type Broker, remembered, tolerate } from '../../broker.ts';
+import { type Broker, remembered } from '../../broker.ts';
 import type { Partition } from '../../catalog/destination.ts';
 import { SECOND_MS } from '../../limits.ts';
 import type { GroupToken } from '../../ports/group-tokens.ts';
@@ -9,13 +9,14 @@ import { replaceDocument, toDocument } from '../../records/documents.ts';
 import { mayBlock } from '../../storage/blocks.ts';
 import type { Chunk, LeasedChunk } from '../../storage/chunk.ts';
 import { isChunk, toChunk } from '../../storage/chunk-item.ts';
-import { type GroupLock, passToken } from '../../storage/group-lock.ts';
+import type { GroupLock } from '../../storage/group-lock.ts';
 import { finishToken, noteOf, putTokenBack, tokenQueueFor } from '../../storage/group-tokens.ts';
 import { groupLockKey, laneOf, laneOfLock, prefixOf, sortKey } from '../../storage/layout.ts';
 import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { readReady, wholeLane } from '../../storage/walk.ts';
 import { cleanUp, lapseOf } from '../failures/clean-up.ts';
-import { freeGroup, type GroupState } from '../failures/free-group.ts';
+import { freeGroup } from '../failures/free-group.ts';
+import { parkToken, takeToken } from './group-tokens.ts';
 import {
   CHUNKS_PER_COMMIT,
   type ChunkPick,
@@ -26,19 +27,19 @@ import {
   unbrokenPicks,
 } from './lease.ts';
 
-/** A wait for a turn cannot notice a closed gate, or a turn that was lost, so it is kept short. */
+/** A wait for a group token cannot notice that receiving was stopped, or a token that was lost, so it is kept short. */
 const TOKEN_WAIT_MS = 2 * SECOND_MS;
 const TOKENS_TRIED = 10;
 const SCAN_PAGE = 64;
 const SCAN_PAGES = 32;
 
-/** Leases picks from one group, unless it has a fence or any of `seen` was leased when read. */
+/** Leases picks from one group, unless it is locked or any of `seen` was leased when read. */
 export async function leaseInOrder(
   broker: Broker,
   picks: ChunkPick[],
   seen: Chunk[],
   leaseRequest: LeaseRequest,
-  turn?: string,
+  tokenHandle?: string,
 ): Promise<LeasedChunk[]> {
   const [first] = picks;
   if (!first) return [];
@@ -52,41 +53,9 @@ export async function leaseInOrder(
   const leased = stageLeases(unit, picks.slice(0, CHUNKS_PER_COMMIT), terms);
   const { token, until, generation } = terms;
   const positions = leased.map(({ chunk }) => chunk.position);
-  const lock: GroupLock = { token, until, generation, positions, turn };
+  const lock: GroupLock = { token, until, generation, positions, turn: tokenHandle };
   unit.write(replaceDocument(groupLockKey(first.chunk.partition, lane), undefined, lock));
   return (await unit.commit()) ? leased : [];
-}
-
-/** Keeps a turn hidden for as long as its group is busy, where the settlement will find it. */
-async function parkToken(
-  broker: Broker,
-  partition: Partition,
-  groupToken: GroupToken,
-  busy: GroupState & { free: false },
-) {
-  const { lock, until } = busy;
-  const parking = replaceDocument(lock.key, lock, { ...lock.value, turn: groupToken.handle });
-  const { ok } = await broker.store.write(parking, { lazy: true });
-  await putTokenBack(broker, partition, groupToken.handle, ok ? until : 0);
-}
-
-const takeToken = (broker: Broker, queue: string, waitMs: number, hideMs: number) =>
-  tolerate(broker, 'take a turn', broker.groupTokens.take(queue, { waitMs, hideMs }));
-
-/** A selector takes a group without its turn. This keeps the turns that nobody takes from piling up. */
-export async function clearTokens(
-  broker: Broker,
-  partition: Partition,
-  leasedLane: string,
-): Promise<void> {
-  const queue = tokenQueueFor(partition);
-  // A batch brings at most two: one when it is sent, and one when it is settled.
-  for (let count = 0; queue && count < 2; count++) {
-    const groupToken = await takeToken(broker, queue, 0, 5 * SECOND_MS);
-    if (!groupToken) return;
-    if (groupToken.group === leasedLane) await finishToken(broker, partition, groupToken.handle);
-    else await passToken(broker, partition, groupToken.group, groupToken.handle);
-  }
 }
 
 async function takeGroup(
@@ -106,7 +75,7 @@ async function takeGroup(
     }
     const { chunks } = await readReady(broker, partition, wholeLane(lane), limit);
     const [head] = chunks;
-    // Whoever moved the head past this turn's message has offered a newer turn.
+    // Whoever moved the head past this token's message has offered a newer token.
     if (!head || (groupToken && isFirst && groupToken.note < noteOf(head))) {
       if (groupToken) await finishToken(broker, partition, groupToken.handle);
       return [];
@@ -130,8 +99,8 @@ interface GroupScan {
 
 const groupScans = remembered(() => new LRUCache<string, GroupScan>({ max: 2000 }));
 
-/** Whether a page alone shows that a fence still stands, which saves reading its group. */
-function standsIn(
+/** Whether a page alone shows that a group lock is still in force, which saves reading its group. */
+function isLockedIn(
   page: Item[],
   partition: Partition,
   lock: GroupLock,
@@ -140,15 +109,15 @@ function standsIn(
 ): boolean {
   const { positions, hold: block } = lock;
   if (positions.length > 0) return !lapseOf(lock, now, leaseRequest.generation);
-  const held = block && page.find(({ sk }) => sk === sortKey('ready', block.position));
+  const blocking = block && page.find(({ sk }) => sk === sortKey('ready', block.position));
   return Boolean(
-    held &&
+    blocking &&
       mayBlock(partition, block, now) &&
-      toChunk(partition, held).waiting.includes(block.slot),
+      toChunk(partition, blocking).waiting.includes(block.slot),
   );
 }
 
-/** Looks in the store for a free group, since a turn may have been lost. */
+/** Looks in the store for a free group, since its token may have been lost. */
 async function takeWithoutToken(
   broker: Broker,
   partition: Partition,
@@ -166,7 +135,7 @@ async function takeWithoutToken(
       const lane = isChunk(item) ? laneOf(item.sk.slice(1)) : laneOfLock(item);
       scan.from = lane + END;
       const lock = isChunk(item) ? undefined : toDocument<GroupLock>(item).value;
-      const isBusy = lock && standsIn(items, partition, lock, scan.at, leaseRequest);
+      const isBusy = lock && isLockedIn(items, partition, lock, scan.at, leaseRequest);
       const leased = isBusy ? [] : await takeGroup(broker, partition, lane, leaseRequest);
       if (leased.length > 0) return leased;
     }
@@ -187,17 +156,17 @@ export async function takeInOrder(
   const now = broker.clock.now();
   const scan = groupScans(broker).get(partition.id) ?? { from: '', at: now };
   groupScans(broker).set(partition.id, scan);
-  // Under steady load there is always some turn, so a group that lost its own needs looking for.
+  // Under steady load there is always some token, so a group that lost its own needs looking for.
   if (partition.order === 'group' && now - scan.at > 5 * SECOND_MS) {
     const leased = await takeWithoutToken(broker, partition, leaseRequest, scan);
     if (leased.length > 0) return leased;
   }
 
-  const queue = tokenQueueFor(partition);
-  for (let tried = 0; queue && tried < TOKENS_TRIED; tried++) {
+  const tokenQueue = tokenQueueFor(partition);
+  for (let tried = 0; tokenQueue && tried < TOKENS_TRIED; tried++) {
     const groupToken = await takeToken(
       broker,
-      queue,
+      tokenQueue,
       tried ? 0 : Math.min(waitMs, TOKEN_WAIT_MS),
       leaseRequest.leaseMs,
     );

@@ -10,10 +10,11 @@ import { laneOf } from '../../storage/layout.ts';
 import { freeGroup } from '../failures/free-group.ts';
 import type { Filter } from '../messages/filter.ts';
 import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
+import { clearTokens } from './group-tokens.ts';
 import { type LeaseRequest, leasePicks, unbrokenPicks } from './lease.ts';
 import { readHead } from './read-head.ts';
 import { search } from './search.ts';
-import { clearTokens, leaseInOrder } from './take-in-order.ts';
+import { leaseInOrder } from './take-in-order.ts';
 
 /** Where a search stands. */
 export interface SearchPosition {

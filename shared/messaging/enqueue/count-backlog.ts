@@ -12,7 +12,7 @@ import { type ScanPosition, walk } from '../../storage/walk.ts';
 
 // When a queue gains limits, the first sender marks its chunks as counted, page by page. Others wait
 // for it, or take over where it stopped. Acknowledgements go on meanwhile, and stay exact because a
-// chunk enters the ledger in the commit that marks it.
+// chunk enters the counters in the commit that marks it.
 
 const PAGE = 45;
 const LOCK_MS = 2 * SECOND_MS;
@@ -22,12 +22,13 @@ interface Counting {
   for: number;
   by: string;
   until: number;
+  /** Where the count goes on. */
   place?: ScanPosition;
 }
 
 /** Counts one page, and records that unless another sender has got further meanwhile. */
 async function countPage(broker: Broker, point: Point, counters: Counters, counting: Counting) {
-  const { chunks, next: place } = await walk(broker, point.partitions, counting.place, {
+  const { chunks, next } = await walk(broker, point.partitions, counting.place, {
     limit: PAGE,
   });
   // Any edit marks a chunk of a queue that has limits.
@@ -40,8 +41,8 @@ async function countPage(broker: Broker, point: Point, counters: Counters, count
   const unchanged: Condition = counters.counting
     ? ['counting', 'equals', counters.counting]
     : ['counting', 'absent'];
-  const progress = place
-    ? { set: { counting: JSON.stringify({ ...counting, place, until }) } }
+  const progress = next
+    ? { set: { counting: JSON.stringify({ ...counting, place: next, until }) } }
     : { set: { countedFor: counting.for }, remove: ['counting'] };
   await broker.store.write({
     update: pointStateKey(point, 'ledger'),
@@ -50,7 +51,7 @@ async function countPage(broker: Broker, point: Point, counters: Counters, count
   });
 }
 
-/** The ledger of a point with limits, once it covers the whole backlog. */
+/** The counters of a point with limits, once they cover the whole backlog. */
 export async function completeCounters(
   broker: Broker,
   point: Point,
@@ -76,8 +77,13 @@ export async function completeCounters(
     if (last && last.by !== me && last.until > now) {
       await sleep(broker.clock, 50);
     } else {
-      const place = last?.for === limitedSince ? last.place : undefined;
-      await countPage(broker, point, counters, { for: limitedSince, by: me, until: 0, place });
+      const from = last?.for === limitedSince ? last.place : undefined;
+      await countPage(broker, point, counters, {
+        for: limitedSince,
+        by: me,
+        until: 0,
+        place: from,
+      });
     }
   }
 }

@@ -99,7 +99,7 @@ async function discardDownTo(
 /**
  * Stages the discard of the oldest waiting messages that cover `excess`, and returns their number. If
  * they are too many for the sender's commit, it returns undefined: they go first, once the rest of
- * the change has proved acceptable, and then the change is built again.
+ * the unit of work has proved acceptable, and then that is built again.
  */
 export async function discardOldest(
   unit: UnitOfWork,

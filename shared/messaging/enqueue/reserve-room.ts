@@ -21,7 +21,7 @@ export interface RoomOptions {
   spareOld?: boolean;
   /** Under `discardOld`, drops even a message that could never fit. */
   neverRefuse?: boolean;
-  /** Takes the place of a plain read of the ledger. */
+  /** Replaces a plain read of the counters. */
   countersFor?(broker: Broker, point: Point, messages: Message[]): Promise<Counters>;
 }
 
@@ -40,7 +40,7 @@ export class DestinationFull extends BrokerError {
 export function destinationFull(
   { destination }: Point,
   measure: keyof Load,
-  held: number,
+  backlog: number,
   arriving: number,
   fitting = 0,
 ) {
@@ -49,16 +49,16 @@ export function destinationFull(
     mentioning(
       destination.name,
       (shown) =>
-        `${shown} holds ${held} ${measure}, and ${arriving} more would pass its ` +
+        `${shown} holds ${backlog} ${measure}, and ${arriving} more would pass its ` +
         `${setting} of ${destination.settings[setting]}. Wait for consumers, or raise the limit.`,
     ),
     fitting,
   );
 }
 
-export const roomIn = ({ settings }: Destination, held: Load): Load => ({
-  messages: (settings.maxMessages || Number.POSITIVE_INFINITY) - held.messages,
-  bytes: (settings.maxBytes || Number.POSITIVE_INFINITY) - held.bytes,
+export const roomIn = ({ settings }: Destination, backlog: Load): Load => ({
+  messages: (settings.maxMessages || Number.POSITIVE_INFINITY) - backlog.messages,
+  bytes: (settings.maxBytes || Number.POSITIVE_INFINITY) - backlog.bytes,
 });
 
 export function checkFlow({ name, record, settings }: Destination, bytes: number): void {
@@ -75,7 +75,7 @@ export function checkFlow({ name, record, settings }: Destination, bytes: number
     : new BrokerError('FlowControlled', detail);
 }
 
-/** Lets the change commit only while the point has room for the messages, making room if it may. */
+/** Lets the unit of work commit only while the point has room for the messages, making room if it may. */
 export async function reserveRoom(
   unit: UnitOfWork,
   point: Point,
@@ -87,15 +87,15 @@ export async function reserveRoom(
   const arriving = loadOf(messages);
   const counters = await (countersFor?.(unit.broker, point, messages) ??
     completeCounters(unit.broker, point));
-  // The change may already acknowledge messages here.
-  const held = (measure: keyof Load) => counters[measure] + unit.growth(point)[measure];
+  // The unit of work may already acknowledge messages here.
+  const backlog = (measure: keyof Load) => counters[measure] + unit.growth(point)[measure];
   const excess = (): Load => ({
-    messages: held('messages') + arriving.messages - limit.messages,
-    bytes: held('bytes') + arriving.bytes - limit.bytes,
+    messages: backlog('messages') + arriving.messages - limit.messages,
+    bytes: backlog('bytes') + arriving.bytes - limit.bytes,
   });
   const overflowing = () => MEASURES.find((measure) => excess()[measure] > 0);
 
-  if (flowControl) checkFlow(point.destination, held('bytes'));
+  if (flowControl) checkFlow(point.destination, backlog('bytes'));
 
   const reservation = { dropped: 0, discarded: 0 };
   const measure = overflowing();
@@ -103,12 +103,12 @@ export async function reserveRoom(
     const neverFits = !neverRefuse && messages.some(({ size }) => size > limit.bytes);
     if (settings.overflowPolicy !== 'discardOld' || spareOld || neverFits) {
       const passed = neverFits ? 'bytes' : measure;
-      let bytes = held('bytes');
+      let bytes = backlog('bytes');
       const fitting = messages.findIndex(({ size }, index) => {
         bytes += size;
-        return bytes > limit.bytes || held('messages') + index >= limit.messages;
+        return bytes > limit.bytes || backlog('messages') + index >= limit.messages;
       });
-      throw destinationFull(point, passed, held(passed), arriving[passed], fitting);
+      throw destinationFull(point, passed, backlog(passed), arriving[passed], fitting);
     }
     const discarded = await discardOldest(unit, point, counters, excess());
     if (discarded === undefined) return reservation;

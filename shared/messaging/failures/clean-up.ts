@@ -22,7 +22,7 @@ export function lapseOf(
 }
 
 function lapsesIn(chunk: Chunk, now: number, generation: number): [number, Failure][] {
-  // Under strict order a batch lapses as a whole, through its group's fence.
+  // Under strict order a batch lapses as a whole, through its group lock.
   if (chunk.partition.order !== 'priority') return [];
   const lapses: [number, Failure][] = [];
   for (const { token, deadlines, generation: taken } of chunk.leases) {
@@ -60,7 +60,7 @@ async function stageCleanUp(unit: UnitOfWork, chunks: Chunk[], now: number, gene
 }
 
 /**
- * Ends the lapsed leases, and removes the dead messages, of chunks in Ready or Aside. Returns whether
+ * Ends the lapsed leases, and removes the expired messages, of chunks in Ready or InFlight. Returns whether
  * there were any, in which case the caller's copies are out of date.
  */
 export async function cleanUp(broker: Broker, chunks: Chunk[], generation = 0): Promise<boolean> {
@@ -89,7 +89,7 @@ export async function cleanUp(broker: Broker, chunks: Chunk[], generation = 0): 
 
 const PAGE = 256;
 
-/** Tidies one page of a window. Returns its chunks as they are then, and the rest of the window. */
+/** Cleans up one page of a window. Returns its chunks as they are then, and the rest of the window. */
 export async function cleanUpPage(
   broker: Broker,
   partition: Partition,
@@ -104,7 +104,7 @@ export async function cleanUpPage(
   return { chunks, rest: page.next === undefined ? undefined : { ...window, from: page.next } };
 }
 
-/** Tidies the first chunks of each partition. Returns whether any needed it. */
+/** Cleans up the first chunks of each partition. Returns whether any needed it. */
 export async function cleanUpHeads(
   broker: Broker,
   partitions: Partition[],

@@ -40,10 +40,10 @@ export async function exceptionDestinationsOf(
   for await (const item of scanAll(broker.store, exceptionIndexOf(uuid)))
     names.push(toDocument<string>(item).value);
   const found = await Promise.all(names.map((name) => name && findNamed(broker, bus, name)));
-  const holders = new Map(
+  const byUuid = new Map(
     found.flatMap((one) =>
       one && one.record.type === 'queue' ? [[one.uuid, one.point.destination]] : [],
     ),
   );
-  return [...holders.values()].sort((a, b) => (a.uuid < b.uuid ? -1 : 1));
+  return [...byUuid.values()].sort((a, b) => (a.uuid < b.uuid ? -1 : 1));
 }

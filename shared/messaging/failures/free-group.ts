@@ -18,7 +18,7 @@ import { Moves } from './moves.ts';
 
 export type GroupState = { free: true } | { free: false; until: number; lock: Document<GroupLock> };
 
-/** Clears a group's fence if its batch has lapsed or its hold is over. Only the first message fails. */
+/** Clears a group's lock if its batch has lapsed or its block is over. Only the first message fails. */
 export async function freeGroup(
   broker: Broker,
   partition: Partition,
@@ -29,10 +29,10 @@ export async function freeGroup(
     const state = await atomically(broker, async (unit): Promise<GroupState | undefined> => {
       const lock = await readGroupLock(broker, partition, lane);
       if (!lock) return { free: true };
-      const { positions, hold: block, until, turn } = lock.value;
+      const { positions, hold: block, until, turn: tokenHandle } = lock.value;
       if (positions.length === 0) {
-        const isHeld = block && (await isInForce(broker, partition, block));
-        if (isHeld) return { free: false, until: block.until, lock };
+        const isBlocked = block && (await isInForce(broker, partition, block));
+        if (isBlocked) return { free: false, until: block.until, lock };
         unit.write(deleteDocument(lock));
         return { free: true };
       }
@@ -41,11 +41,11 @@ export async function freeGroup(
 
       const moves = new Moves(unit);
       const [first, ...rest] = await readBatch(broker, partition, lock.value);
-      const held = first && (await fail(moves, first.chunk, first.slot, lapse));
+      const newBlock = first && (await fail(moves, first.chunk, first.slot, lapse));
       for (const [chunk, slots] of byChunk(rest)) releaseSlots(unit.edit(chunk), slots);
       await moves.stage();
-      stageGroupLock(unit, lock, [], { hold: held ?? block });
-      unit.afterwards(() => passToken(broker, partition, lane, turn));
+      stageGroupLock(unit, lock, [], { hold: newBlock ?? block });
+      unit.afterwards(() => passToken(broker, partition, lane, tokenHandle));
       return undefined;
     });
     if (state) return state;

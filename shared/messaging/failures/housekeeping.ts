@@ -17,9 +17,9 @@ import { UnitOfWork } from '../../storage/unit-of-work.ts';
 import type { Window } from '../../storage/walk.ts';
 import { cleanUpPage } from './clean-up.ts';
 
-// Receivers keep the head of a partition short: they promote what has come due, and set aside what is
-// leased for long. Chunks that go aside leave a timer in the Delayed range, at their first deadline,
-// so nobody reads Aside until a lease there may have lapsed.
+// Receivers keep the head of a partition short: they promote what has come due, and move what is leased for
+// long to the InFlight range. Such a move leaves a timer in the Delayed range, at the chunks' first deadline,
+// so nobody reads InFlight until a lease there may have lapsed.
 
 /** A move is two writes. */
 export const MOVES_PER_COMMIT = 48;

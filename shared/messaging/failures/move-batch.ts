@@ -7,7 +7,7 @@ const MOST_LANES = 16;
 const MOST_MESSAGES = 500;
 const MOST_BYTES = 2 * 1024 * 1024;
 
-/** Collects the messages that one change moves, by target, and knows when the commit is full. */
+/** Collects the messages that one unit of work moves, by target, and knows when the commit is full. */
 export class MoveBatch<Target> {
   readonly byTarget = new Map<Target, Message[]>();
   readonly #unit: UnitOfWork;
@@ -20,7 +20,7 @@ export class MoveBatch<Target> {
     this.#unit = unit;
   }
 
-  /** Whether to leave further chunks for the next change. */
+  /** Whether to leave further chunks for the next commit. */
   get full(): boolean {
     return this.#unit.chunkCount >= MOST_CHUNKS || !this.hasRoom;
   }

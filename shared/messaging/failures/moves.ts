@@ -22,13 +22,13 @@ const DISCARDED_AS = {
 } as const;
 
 /**
- * Messages that leave their chunks for another place in the same change: an exception destination,
+ * Messages that leave their chunks within one unit of work, for an exception destination
  * or the Delayed range. Each is copied, so that it owns its payload. What does not fit in the commit
  * is left where it is, for the caller to come back to.
  */
 export class Moves {
   readonly unit: UnitOfWork;
-  /** One time for the whole change, so that messages postponed together share a chunk. */
+  /** One time for the whole unit of work, so that messages postponed together share a chunk. */
   readonly startedAt: number;
   /** A queue stands for its exception destination, and a partition for its Delayed range. */
   readonly #batch: MoveBatch<Destination | Partition>;
@@ -143,7 +143,7 @@ async function enqueueDeadLetters(
   await moveTo(system);
 }
 
-/** Stages messages that are in no chunk on the exception destination of the place that last had them. */
+/** Stages messages that are in no chunk on the exception destination of their origin. */
 export async function deadLetter(
   unit: UnitOfWork,
   origin: Destination,

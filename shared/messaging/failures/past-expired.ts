@@ -8,16 +8,16 @@ import { MEASURES, type RoomOptions, roomIn } from '../enqueue/reserve-room.ts';
 import { cleanUpHeads } from './clean-up.ts';
 
 /** Whether a limit, or flow control, would have a say about these arrivals. */
-function lacksRoom(destination: Destination, held: Load, arriving: Load): boolean {
-  const room = roomIn(destination, held);
+function lacksRoom(destination: Destination, backlog: Load, arriving: Load): boolean {
+  const room = roomIn(destination, backlog);
   const { flowControlBytes } = destination.settings;
   return (
     MEASURES.some((measure) => arriving[measure] > room[measure]) ||
-    (flowControlBytes > 0 && held.bytes >= flowControlBytes)
+    (flowControlBytes > 0 && backlog.bytes >= flowControlBytes)
   );
 }
 
-/** The ledger of a point with limits, once what has expired at its head has made way for the messages. */
+/** The counters of a point with limits, once what has expired at its head has made way for the messages. */
 export async function countersPastExpired(
   broker: Broker,
   point: Point,

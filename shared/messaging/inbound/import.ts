@@ -35,8 +35,8 @@ async function importersOf(
   const destinations = await Promise.all(
     names.map((destination) => findDestination(broker, { bus: bus.name, destination })),
   );
-  return destinations.flatMap((queue) =>
-    !queue?.aliases && queue?.record.settings.import?.includes(transport) ? queue : [],
+  return destinations.flatMap((one) =>
+    !one?.aliases && one?.record.settings.import?.includes(transport) ? one : [],
   );
 }
 

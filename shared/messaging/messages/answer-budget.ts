@@ -24,7 +24,7 @@ export class AnswerBudget {
 
   /** Makes room for a message of this size, or for it alone. After one refusal, it refuses all. */
   admit(size: number, isAlone = false): boolean {
-    // As they are stored, escaping at most doubles the headers, and a body that it would swell is sent as base64.
+    // As they are stored, escaping at most doubles the headers, and a body that it would lengthen more is sent as base64.
     this.#bytes -= this.#overhead * (size + 300);
     if ((this.#bytes < 0 || isAlone) && !this.#empty) this.#messages = 0;
     if (this.spent) return false;

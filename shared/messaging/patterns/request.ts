@@ -1,122 +1,26 @@
-import { noCredentials, requireRole, requireRoleAt } from '../../access/require-role.ts';
-import { rightsOf } from '../../access/rights.ts';
-import { isOwner } from '../../access/roles.ts';
+import { noCredentials, requireRoleAt } from '../../access/require-role.ts';
 import type { ReceivedMessage } from '../../api/schemas/delivery.ts';
 import type { ReplyAnswer, RequestBody } from '../../api/schemas/requests.ts';
-import { ANONYMOUS, type Caller, identityOf } from '../../api/values/callers.ts';
-import { REPLY_QUEUES } from '../../api/values/names.ts';
+import { ANONYMOUS, type Caller } from '../../api/values/callers.ts';
 import { type Named, relativeTo, reversePathOf } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
-import { type BusRecord, openBus } from '../../catalog/buses.ts';
-import {
-  type Address,
-  type Destination,
-  type Partition,
-  resolveDestination,
-} from '../../catalog/destination.ts';
-import { destinationKey, newDestination } from '../../catalog/destination-records.ts';
-import { findOwn, openDestination, openNamed } from '../../catalog/open.ts';
-import { digest } from '../../digest.ts';
+import { openBus } from '../../catalog/buses.ts';
+import type { Address } from '../../catalog/destination.ts';
+import { openDestination } from '../../catalog/open.ts';
 import { BrokerError, quoted } from '../../errors.ts';
-import { HOUR_MS, limits } from '../../limits.ts';
+import { limits } from '../../limits.ts';
 import type { Connection } from '../../ports/connection.ts';
 import { atOnce } from '../../ports/pace.ts';
-import { replaceDocument } from '../../records/documents.ts';
-import type { Chunk } from '../../storage/chunk.ts';
-import { type Wait, waitFor } from '../../storage/long-poll.ts';
-import { followPointers } from '../../storage/pointers.ts';
-import { stateOf, unexpiredSlots } from '../../storage/states.ts';
-import { Tracer } from '../../storage/tracer.ts';
-import { showPresence, watchPresence } from '../consume/presence.ts';
 import { checkReceivable, pointsToRead } from '../consume/receivable.ts';
 import { receiveOne } from '../consume/receive.ts';
-import { compileFilter, type Filter } from '../messages/filter.ts';
 import type { PresenterFor } from '../messages/presenter.ts';
-import { matchingMessages, SearchBudget } from '../messages/scan-matching.ts';
 import type { PlainMessage } from '../produce/decoder.ts';
 import { type SendContext, send } from '../produce/send.ts';
+import { openReplyQueue, peek } from './reply-queue.ts';
 
 interface RequestContext extends SendContext {
   presenterFor: PresenterFor;
   connection?: Connection;
-}
-
-/** How long a reply can be collected again. */
-const KEPT_MS = HOUR_MS;
-
-const REPLY_QUEUE = {
-  temporary: true,
-  consumerTimeoutMs: KEPT_MS,
-  expirationMs: KEPT_MS,
-  description: 'Replies to the requests of one user',
-};
-
-/** Each user has one. Its name depends on nothing else, so a requester that restarts finds it again. */
-async function openReplyQueue(
-  broker: Broker,
-  bus: BusRecord,
-  caller: Caller,
-  salt = '',
-): Promise<Destination> {
-  const owner = identityOf(caller);
-  const name = REPLY_QUEUES + digest(owner + salt, 24);
-  let destination = await findOwn(broker, bus, name);
-  const rights = await rightsOf(broker, caller, bus);
-  // Two users of one name, neither with an incarnation, differ only in their age.
-  if (destination && !salt && !isOwner(rights, destination.record))
-    return openReplyQueue(broker, bus, caller, `\n${rights.since}`);
-  if (!destination) {
-    const now = broker.clock.now();
-    const record = { ...newDestination(name, REPLY_QUEUE), owner, createdAt: now };
-    await watchPresence(broker, resolveDestination(bus, record, now), now + KEPT_MS);
-    // Losing to another first request is as good as winning.
-    await broker.catalog.write(replaceDocument(destinationKey(bus, name), undefined, record));
-    destination = await openNamed(broker, bus, name);
-  }
-  await showPresence(broker, destination);
-  if (!destination.closed) return destination;
-  throw new BrokerError(
-    'Unavailable',
-    'The reply queue was idle, and is being replaced. Try again.',
-  );
-}
-
-/** Finds a reply, and leaves it there for a repeat of the request. */
-function peek(
-  broker: Broker,
-  caller: Caller,
-  destination: Destination,
-  correlationId: string,
-  wait: Pick<Wait, 'waitMs' | 'connection'>,
-  presenterFor: PresenterFor,
-) {
-  const filter = compileFilter({ correlationId }) as Filter;
-  return waitFor(broker, destination, { ...wait, line: correlationId }, async () => {
-    await requireRole(broker, caller, 'receiver', destination);
-    const [partition] = destination.point.partitions as [Partition];
-    const { chunks } = await followPointers(broker, partition, {
-      correlationId,
-      after: '',
-      limit: 8,
-    });
-    const now = broker.clock.now();
-    const due = (chunk: Chunk) =>
-      unexpiredSlots(chunk, now).filter((slot) => stateOf(chunk, slot, now) !== 'delayed');
-    for await (const [, [match]] of matchingMessages(
-      broker,
-      chunks,
-      filter,
-      new SearchBudget(broker),
-      due,
-    )) {
-      if (!match) continue;
-      const tracer = new Tracer(broker);
-      tracer.note(destination, [match[1]], { event: 'delivered', user: caller.user });
-      await tracer.write();
-      return presenterFor(destination, {}).show(match[1]);
-    }
-    return undefined;
-  });
 }
 
 /** Returns where the reply will come, and how it is known. */
@@ -146,9 +50,9 @@ async function sendRequest(
 
   // Nothing is sent whose reply could not be collected.
   if (!own) await requireRoleAt(broker, caller, 'receiver', bus, destination);
-  const queue = own ?? (await openDestination(broker, replies));
-  checkReceivable(queue, undefined);
-  pointsToRead(queue, {});
+  const replyQueue = own ?? (await openDestination(broker, replies));
+  checkReceivable(replyQueue, undefined);
+  pointsToRead(replyQueue, {});
 
   const outgoing = own
     ? { ...message, reverseRoutingPath: undefined, replyTo: destination }
@@ -163,7 +67,7 @@ async function sendRequest(
 }
 
 /** Sends a message, which it empties, and waits for the one that carries its correlation id back. */
-export async function request(
+export async function requestReply(
   broker: Broker,
   caller: Caller,
   address: Address,

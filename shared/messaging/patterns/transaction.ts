@@ -15,7 +15,8 @@ import { MAX_COMMIT_WRITES } from '../../ports/store.ts';
 import { tooManyWrites, type UnitOfWork } from '../../storage/unit-of-work.ts';
 import { showPresence } from '../consume/presence.ts';
 import { issuersOf, openReceipts } from '../consume/receipts.ts';
-import { leaseLost, stageSettlement } from '../consume/settle.ts';
+import { leaseLost } from '../consume/settle.ts';
+import { stageSettlement } from '../consume/stage-settlement.ts';
 import type { Enqueued } from '../enqueue/enqueue.ts';
 import { once } from '../enqueue/idempotency.ts';
 import { Moves } from '../failures/moves.ts';
@@ -58,7 +59,7 @@ async function stageAcknowledgements(
 ) {
   const lost: string[] = [];
   // Two names may lead to one queue.
-  const byQueue = new Map<string, [Destination, string[]]>();
+  const byIssuer = new Map<string, [Destination, string[]]>();
   for (const entries of acks) {
     const [{ subscription, ...named }] = entries;
     const destination = relativeTo(bus, named.destination);
@@ -69,19 +70,19 @@ async function stageAcknowledgements(
       );
     }
     const receipts = entries.flatMap((entry) => entry.receipts);
-    for (const [queue, some] of await issuersOf(
+    for (const [issuer, some] of await issuersOf(
       unit.broker,
       { bus, destination, subscription },
       receipts,
     )) {
-      if (queue)
-        byQueue.set(queue.uuid, [queue, [...(byQueue.get(queue.uuid)?.[1] ?? []), ...some]]);
+      if (issuer)
+        byIssuer.set(issuer.uuid, [issuer, [...(byIssuer.get(issuer.uuid)?.[1] ?? []), ...some]]);
       else lost.push(...some);
     }
   }
-  for (const [queue, receipts] of byQueue.values()) {
-    await showPresence(unit.broker, queue);
-    const staged = await stageSettlement(new Moves(unit), openReceipts(queue, receipts), {
+  for (const [issuer, receipts] of byIssuer.values()) {
+    await showPresence(unit.broker, issuer);
+    const staged = await stageSettlement(new Moves(unit), openReceipts(issuer, receipts), {
       kind: 'ack',
       user,
     });
@@ -95,10 +96,10 @@ export async function transact(
   broker: Broker,
   caller: Caller,
   bus: string,
-  request: TransactionRequest,
+  transaction: TransactionRequest,
   { decoder, key, traceContext }: SendContext,
 ): Promise<TransactionAnswer> {
-  const { ack = [], send = [], engine } = request;
+  const { ack = [], send = [], engine } = transaction;
   const acks = byDestination(bus, ack, ({ receipts }) => receipts.length, 'receipts');
   const sends = byDestination(bus, send, ({ messages }) => messages.length, 'messages');
   checkSizes(send.flatMap(({ messages }) => messages));
@@ -117,21 +118,21 @@ export async function transact(
 
   const enqueued = await whenThereIsRoom(broker, await openTargets(), async () => {
     const targets = await openTargets();
-    return once(broker, { key, scope, content: request, targets }, async (unit) => {
+    return once(broker, { key, scope, content: transaction, targets }, async (unit) => {
       await stageAcknowledgements(unit, caller, bus, acks);
       const results: Enqueued[] = [];
-      for (const [index, queue] of targets.entries()) {
+      for (const [index, target] of targets.entries()) {
         const now = broker.clock.now();
         const messages: PlainMessage[] = [];
         for (const entry of sends[index] ?? [])
           messages.push(...(await paced(broker, decoder.decode(entry, bus, now))));
         const accepted = withDefaults(
-          queue,
+          target,
           inContext(messages, traceContext),
           principalOf(caller),
           now,
         );
-        results.push(await stageSend(unit, caller, queue, accepted, { engine }));
+        results.push(await stageSend(unit, caller, target, accepted, { engine }));
       }
       return results;
     });

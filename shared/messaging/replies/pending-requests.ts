@@ -9,13 +9,13 @@ import type { Key, Write } from '../../ports/store.ts';
 import { documentItem } from '../../records/documents.ts';
 
 // Whoever is given a request may answer it. The broker remembers that, so a reply is an ordinary send
-// in any protocol. There is a partition for each reply address, and its sort keys are HOLDER#REQUEST.
+// in any protocol. There is a partition for each reply address, and its sort keys are RESPONDER#REQUEST.
 
 export interface PendingRequest extends ReplyRight {
   until: number;
   /** The sort keys of the request: one for each correlation id that its reply may have. */
   keys: string[];
-  /** Where it was pushed from. Its holders are that queue's receivers. */
+  /** Where it was pushed from. Its responders are that queue's receivers. */
   pushedFrom?: DestinationRef;
 }
 
@@ -46,11 +46,11 @@ function asBytes(id: string): string {
   return (hex?.[1] ?? hex?.[2] ?? Buffer.from(id).toString('hex')).padEnd(48, '0');
 }
 
-/** What follows the holder in a sort key. `onward` is the reply's forward path. */
+/** What follows the responder in a sort key. `onward` is the reply's forward path. */
 export const requestPart = (bus: BusRecord, correlationId: string, onward: Named[]) =>
   digest(JSON.stringify([asBytes(correlationId), onward.map((hop) => written(bus, hop))]), 32);
 
-export const pendingRequestWrites = (pk: Key['pk'], held: PendingRequest): Write[] =>
-  held.keys.map((sk) => ({
-    put: { ...documentItem({ pk, sk }, held), ttl: Math.ceil(held.until / SECOND_MS) },
+export const pendingRequestWrites = (pk: Key['pk'], pending: PendingRequest): Write[] =>
+  pending.keys.map((sk) => ({
+    put: { ...documentItem({ pk, sk }, pending), ttl: Math.ceil(pending.until / SECOND_MS) },
   }));

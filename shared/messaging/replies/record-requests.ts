@@ -45,11 +45,12 @@ const isAsChecked = ({ record, foreign, aliases = [] }: Destination, sentAt: num
   );
 
 interface Responder {
-  holder: string;
+  /** The start of its sort keys. */
+  prefix: string;
   isPushed?: boolean;
   /** The part of a reply's way that this bus will see. */
   wayOf(way: Named[]): Named[];
-  /** Whether the holder can send to these without the request. */
+  /** Whether the responder can send to these without the request. */
   hasRoles?(hops: (Destination | undefined)[]): Promise<boolean>;
 }
 
@@ -57,7 +58,7 @@ async function recordRequests(
   broker: Broker,
   destination: Destination,
   requests: StoredMessage[],
-  leaseRef: Responder,
+  responder: Responder,
 ) {
   const { bus } = destination;
   const writes: Write[] = [];
@@ -65,12 +66,12 @@ async function recordRequests(
     JSON.stringify([sender, reversePathOf(content)]);
   for (const alike of grouped(requests, termsOf).values()) {
     const [{ sender: requester, content: first }] = alike;
-    const way = leaseRef.wayOf(reversePathOf(first)?.toReversed() ?? []);
+    const way = responder.wayOf(reversePathOf(first)?.toReversed() ?? []);
     const [address, ...onward] = way;
     // Nobody's roles were checked for the reply address of an import.
     if (address === undefined || isTheBroker(callerFrom(requester))) continue;
     const found = await Promise.all(way.map((hop) => findNamed(broker, bus, hop)));
-    if (await leaseRef.hasRoles?.(found)) continue;
+    if (await responder.hasRoles?.(found)) continue;
     const pk = pendingRequestsFor(bus, found[0] ? nameUsedFor(found[0]) : address);
     const checked = isUnchecked(requester) ? [] : found;
     for (const { content, sentAt } of alike) {
@@ -80,8 +81,8 @@ async function recordRequests(
           requester,
           hops: checked.flatMap((hop) => (hop && isAsChecked(hop, sentAt) ? hop.uuid : [])),
           until: broker.clock.now() + PENDING_MS,
-          keys: [...ids].map((id) => leaseRef.holder + requestPart(bus, id, onward)),
-          pushedFrom: leaseRef.isPushed ? referenceTo(destination) : undefined,
+          keys: [...ids].map((id) => responder.prefix + requestPart(bus, id, onward)),
+          pushedFrom: responder.isPushed ? referenceTo(destination) : undefined,
         }),
       );
     }
@@ -99,12 +100,12 @@ export async function recordDelivered(
   const wayOf = (way: Named[]) => way;
   if (isTheBroker(caller))
     return recordRequests(broker, destination, requests, {
-      holder: responders.receiversOf(destination),
+      prefix: responders.receiversOf(destination),
       isPushed: true,
       wayOf,
     });
   return recordRequests(broker, destination, requests, {
-    holder: responders.user(await rightsOf(broker, caller, destination.bus)),
+    prefix: responders.user(await rightsOf(broker, caller, destination.bus)),
     wayOf,
     hasRoles: async (hops) =>
       (await Promise.all(hops.map((hop) => reachesByRole(broker, caller, hop)))).every(Boolean),
@@ -115,7 +116,7 @@ export async function recordDelivered(
 export function recordTransmitted(broker: Broker, link: Destination, messages: StoredMessage[]) {
   const isHere = (hop: Named) => qualified(hop, link.bus.name).bus !== foreignBusOf(link);
   return recordRequests(broker, link, messages.filter(isRequest), {
-    holder: responders.link(link),
+    prefix: responders.link(link),
     wayOf: (way) => (way.some(isHere) ? way.slice(way.findIndex(isHere)) : []),
   });
 }

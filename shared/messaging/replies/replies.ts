@@ -33,22 +33,22 @@ async function firstPending({ store }: Broker, pk: string, prefix: string, from 
   return (await scanDocuments<PendingRequest>(store, { pk, from, to: prefix + END, limit: 1 }))[0];
 }
 
-/** The holders that a caller counts as, by being a receiver of a queue that has pushed requests. */
+/** The responders that a caller counts as, by being a receiver of a queue that has pushed requests. */
 async function pushedResponders(broker: Broker, rights: Rights, pk: string): Promise<string[]> {
   const found: string[] = [];
   for (let count = 0, from = PUSHED; count < MOST_PUSHED_QUEUES; count++) {
-    const held = await firstPending(broker, pk, PUSHED, from);
-    if (!held?.value.pushedFrom) break;
-    const destination = await findReferenced(broker, held.value.pushedFrom);
+    const pending = await firstPending(broker, pk, PUSHED, from);
+    if (!pending?.value.pushedFrom) break;
+    const destination = await findReferenced(broker, pending.value.pushedFrom);
     if (destination && may(rights, 'receiver', destination))
       found.push(responders.receiversOf(destination));
-    from = responders.receiversOf(held.value.pushedFrom) + END;
+    from = responders.receiversOf(pending.value.pushedFrom) + END;
   }
   return found;
 }
 
-/** Whether a caller holds any request with this reply address. Its messages are then checked one by one. */
-async function holdsRequestFor(broker: Broker, rights: Rights, bus: BusRecord, to: Named) {
+/** Whether a caller has any pending request with this reply address. Its messages are then checked one by one. */
+async function hasPendingRequest(broker: Broker, rights: Rights, bus: BusRecord, to: Named) {
   if (!rights.onBus('connector')) return false;
   const found = await findNamed(broker, bus, to);
   const pk = pendingRequestsFor(bus, found ? nameUsedFor(found) : to);
@@ -96,18 +96,24 @@ export async function withReplyRights<T extends Message>(
   const now = broker.clock.now();
   let pushed: Promise<string[]> | undefined;
 
-  async function heldAs(holder: string, request: string): Promise<PendingRequest | undefined> {
-    const held = (await readDocument<PendingRequest>(broker.store, { pk, sk: holder + request }))
-      ?.value;
+  async function pendingFor(
+    responder: string,
+    request: string,
+  ): Promise<PendingRequest | undefined> {
+    const pending = (
+      await readDocument<PendingRequest>(broker.store, { pk, sk: responder + request })
+    )?.value;
     // The store deletes an expired item only in its own time.
-    return held && held.until > now && (await admitsReply(broker, held, target)) ? held : undefined;
+    return pending && pending.until > now && (await admitsReply(broker, pending, target))
+      ? pending
+      : undefined;
   }
   async function find(request: string): Promise<PendingRequest | undefined> {
-    let held = await heldAs(link ? responders.link(link) : responders.user(rights), request);
-    if (held || link) return held;
+    let pending = await pendingFor(link ? responders.link(link) : responders.user(rights), request);
+    if (pending || link) return pending;
     pushed ??= pushedResponders(broker, rights, pk);
-    for (const holder of await pushed) held ??= await heldAs(holder, request);
-    return held;
+    for (const responder of await pushed) pending ??= await pendingFor(responder, request);
+    return pending;
   }
 
   const byRequest = grouped(messages.filter(mayBeReply), ({ content }) =>
@@ -116,12 +122,12 @@ export async function withReplyRights<T extends Message>(
   const authorities = new Map<T, string>();
   const shortened = await Promise.all(
     [...byRequest].map(async ([request, replies]) => {
-      const held = await find(request);
-      if (!held) return [];
+      const pending = await find(request);
+      if (!pending) return [];
       for (const reply of replies)
-        authorities.set(reply, withReplyRight(principalOf(caller), held));
+        authorities.set(reply, withReplyRight(principalOf(caller), pending));
       const until = now + ANSWERED_MS;
-      return held.until > until ? pendingRequestWrites(pk, { ...held, until }) : [];
+      return pending.until > until ? pendingRequestWrites(pk, { ...pending, until }) : [];
     }),
   );
   unit.afterwards(() =>
@@ -133,9 +139,9 @@ export async function withReplyRights<T extends Message>(
 }
 
 export const mayAddress = async (broker: Broker, rights: Rights, bus: BusRecord, to: Named) =>
-  (await mayAt(broker, rights, 'sender', bus, to)) || holdsRequestFor(broker, rights, bus, to);
+  (await mayAt(broker, rights, 'sender', bus, to)) || hasPendingRequest(broker, rights, bus, to);
 
-/** The check at the door of a send, for a destination that is named in a request's body. */
+/** Authorizes a send to a destination that is named in a request's body. */
 export async function requireToAddress(broker: Broker, caller: Caller, bus: BusRecord, to: Named) {
   const rights = await rightsOf(broker, caller, bus);
   if (!(await mayAddress(broker, rights, bus, to)))

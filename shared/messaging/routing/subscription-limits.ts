@@ -17,7 +17,7 @@ export async function withinLimits(
   copies: StoredMessage[],
 ) {
   // Until a new limit has counted a deep backlog it does not apply, so that the others need not wait.
-  const held = await countersPastExpired(
+  const backlog = await countersPastExpired(
     unit.broker,
     subscription.point,
     copies,
@@ -25,10 +25,10 @@ export async function withinLimits(
   ).catch((error) => {
     if (!hasCode(error, 'Unavailable') || error.cause) throw error;
   });
-  if (!held) return { kept: copies, dropped: 0 };
+  if (!backlog) return { kept: copies, dropped: 0 };
   let evicting: Destination | undefined;
   const isFullFor = (terms: Destination, size: number) => {
-    const room = roomIn(terms, held);
+    const room = roomIn(terms, backlog);
     return room.messages < 1 || size > room.bytes;
   };
   const kept = copies.filter(({ size, content }) => {
@@ -45,8 +45,8 @@ export async function withinLimits(
       else if (isOwnRule) evicting = subscription;
       else return false;
     }
-    held.messages++;
-    held.bytes += size;
+    backlog.messages++;
+    backlog.bytes += size;
     return true;
   });
   const fitting = new Set(kept);

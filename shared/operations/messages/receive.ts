@@ -7,7 +7,7 @@ import { receive } from '../../messaging/consume/receive.ts';
 import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import { listen } from '../../messaging/patterns/listen.ts';
 import { receiveOnce } from '../../messaging/patterns/receive-once.ts';
-import { request } from '../../messaging/patterns/request.ts';
+import { requestReply } from '../../messaging/patterns/request.ts';
 import { batch, fields, name } from '../../validation/fields.ts';
 import { envelopeIn } from '../envelope.ts';
 import {
@@ -53,7 +53,7 @@ export const receiveOperations = {
     output: replyAnswer,
     audit: false,
     run: ({ broker, caller, params, input, options }) =>
-      request(broker, caller, params, input, {
+      requestReply(broker, caller, params, input, {
         ...envelopeIn(options),
         presenterFor: mqPresenter,
         connection: options.connection,

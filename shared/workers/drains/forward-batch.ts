@@ -29,7 +29,7 @@ export interface Waiting {
 
 const CHUNKS_READ = 32;
 
-/** The next messages of a point, in order. None while its head is being tidied. */
+/** The next messages of a point, in order. None while its head is being cleaned up. */
 export async function readWaiting(broker: Broker, point: Point, max: number): Promise<Waiting[]> {
   for (const partition of point.partitions) {
     const { chunks, stale } = await readHead(broker, partition, CHUNKS_READ);

@@ -1,16 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
-import { type Content, sizeOf } from '../../api/message/content.ts';
+import type { Content } from '../../api/message/content.ts';
 import { compact } from '../../api/message/dump-forms.ts';
-import { withProperties } from '../../api/mq/stored-header.ts';
-import {
-  type Handler,
-  type MediationRequest,
-  type MediationResult,
-  mediationResult,
-} from '../../api/schemas/mediations.ts';
-import { contentFields, type ShownMessage } from '../../api/schemas/messages.ts';
-import { refuseUnfit } from '../../api/values/properties.ts';
-import type { Properties } from '../../api/values/property-values.ts';
+import type { Handler, MediationRequest } from '../../api/schemas/mediations.ts';
+import type { ShownMessage } from '../../api/schemas/messages.ts';
 import { reversePathOf } from '../../api/values/routing-paths.ts';
 import type { Broker } from '../../broker.ts';
 import type { Point } from '../../catalog/destination.ts';
@@ -18,88 +9,15 @@ import { reachableTarget } from '../../catalog/transports.ts';
 import { digest } from '../../digest.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
-import type { ExceptionCode } from '../../messaging/failures/exceptions.ts';
 import { compileFilter, EVERYTHING } from '../../messaging/messages/filter.ts';
 import { showMessage } from '../../messaging/messages/show.ts';
-import { checkSizes } from '../../messaging/messages/sizes.ts';
-import { unpack } from '../../messaging/mq/unpack.ts';
-import type { PlainMessage } from '../../messaging/produce/decoder.ts';
-import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
 import { NotReached, type Target, TimedOut } from '../../ports/outbound.ts';
-import { atOnce, filterInSteps, paced } from '../../ports/pace.ts';
-import { edited, type StoredMessage, uniqueIdOf } from '../../storage/message.ts';
+import { filterInSteps, paced } from '../../ports/pace.ts';
+import { edited, uniqueIdOf } from '../../storage/message.ts';
 import { RetryLater } from '../../storage/retry-state.ts';
-import { picked } from '../../validation/fields.ts';
 import { parseJson } from '../../validation/json.ts';
-import { parse } from '../../validation/parse.ts';
-import type { Waiting } from './forward-batch.ts';
-
-/** A message on its way down a list of handlers. `message` stays the original. */
-export interface Mediated extends Waiting {
-  current: StoredMessage;
-  context: Properties;
-  sends: NonNullable<MediationResult['send']>;
-  /** Once it has one, no further handler sees it. */
-  end?: 'discarded' | { code: ExceptionCode; cause: string };
-}
-
-const faultIn = (code: ExceptionCode, error: unknown) => ({
-  code,
-  cause: (error as Error).message.slice(0, limits.headerLength).toWellFormed(),
-});
-
-/** Keeps to the limits that a producer has. */
-function revise(item: Mediated, work: () => StoredMessage): void {
-  try {
-    const revised = work();
-    checkSizes([revised.content, ...item.sends.map(({ message }) => message)]);
-    refuseUnfit(revised.content.properties);
-    const { content } = item.current;
-    item.current = content.header
-      ? edited(revised, withProperties(content, revised.content.properties ?? {}))
-      : revised;
-  } catch (error) {
-    if (!(error instanceof BrokerError)) throw error;
-    item.end = faultIn('MediationMalformed', error);
-  }
-}
-
-function applyResult(item: Mediated, bus: string, now: number, given: unknown): StoredMessage {
-  const {
-    message,
-    discard,
-    error,
-    context,
-    send = [],
-  } = parse(mediationResult, given, 'The result');
-  const { current } = item;
-  if (error !== undefined) item.end = faultIn('MediationFailed', { message: error });
-  else if (discard) item.end = 'discarded';
-  item.context = context ?? item.context;
-  const messages = atOnce(
-    unpack(
-      send.map((one) => one.message),
-      bus,
-      now,
-    ),
-  );
-  item.sends.push(
-    ...send.map((one, index) => ({ ...one, message: messages[index] as PlainMessage })),
-  );
-  if (!message) return current;
-  const content = { ...picked(current.content, KEPT), ...picked(message, CHANGEABLE) };
-  const revised = {
-    ...current,
-    content,
-    size: sizeOf(content),
-    priority: message.priority ?? current.priority,
-  };
-  const isSameWayBack = isDeepStrictEqual(reversePathOf(content), reversePathOf(current.content));
-  return isSameWayBack ? revised : withUncheckedPath(revised);
-}
-
-const KEPT = ['id', 'retain', 'retained', 'exception', 'authority', 'transit', 'header'] as const;
-const CHANGEABLE = Object.keys(contentFields) as (keyof typeof contentFields)[];
+import type { Mediated } from './mediated.ts';
+import { applyResult, faultIn, revise } from './mediated.ts';
 
 function requestFor({ destination }: Point, items: Mediated[]): string {
   const write = (shape: (message: ShownMessage) => ShownMessage) =>
@@ -145,7 +63,7 @@ async function resultsFrom(
     timeoutMs,
   );
   const { results } = (parseJson(answer) ?? {}) as { results?: { id?: unknown }[] };
-  // By place, since copies of one message share their id.
+  // By index, since copies of one message share their id.
   if (Array.isArray(results) && ids.every((id, index) => results[index]?.id === id)) return results;
   throw new BrokerError(
     'InvalidRequest',

@@ -20,7 +20,8 @@ import { identified } from '../../storage/message.ts';
 import { RetryLater, type RetryState } from '../../storage/retry-state.ts';
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
 import { commitBatch, released, type Waiting } from './forward-batch.ts';
-import { type Mediated, runHandler, selected } from './handlers.ts';
+import { runHandler, selected } from './handlers.ts';
+import type { Mediated } from './mediated.ts';
 
 const BUILT_IN_BATCH = 500;
 
@@ -139,7 +140,7 @@ export async function mediate(
   broker: Broker,
   point: Point,
   waiting: Waiting[],
-  { setback }: RetryState,
+  state: RetryState,
 ): Promise<void> {
   const { settings } = point.destination.record;
   const mediation = mediationOf(point);
@@ -154,7 +155,7 @@ export async function mediate(
     point,
     deadline: broker.clock.now() + TARGET_TIMEOUT_MS,
     isAlone: items.length === 1,
-    isLastTry: (setback?.timeouts ?? 0) + 1 >= point.destination.settings.maxFailedDeliveries,
+    isLastTry: (state.setback?.timeouts ?? 0) + 1 >= point.destination.settings.maxFailedDeliveries,
   };
   for (const handler of mediation?.handlers ?? []) await runHandler(broker, run, handler, chosen);
   await commit(broker, point, items);

@@ -24,16 +24,16 @@ async function nextIn(broker: Broker, partition: Partition): Promise<number> {
 
   const times = [soonest ? dueTimeOf(soonest.sk) : Number.POSITIVE_INFINITY];
   if (items.length === PAGE) times.push(clock.now() + MINUTE_MS);
-  let fenced: string | undefined;
+  let lockedLane: string | undefined;
   for (const item of items.filter(({ sk }) => sk !== HEADER)) {
     if (isChunk(item)) {
       const chunk = toChunk(partition, item);
-      if (laneOf(chunk.position) !== fenced)
+      if (laneOf(chunk.position) !== lockedLane)
         times.push(chunk.waiting.length > 0 ? 0 : firstDeadline(chunk));
     } else {
-      const { positions, until, hold } = toDocument<GroupLock>(item).value;
-      fenced = laneOfLock(item);
-      times.push(positions.length > 0 ? until : (hold?.until ?? 0));
+      const { positions, until, hold: groupBlock } = toDocument<GroupLock>(item).value;
+      lockedLane = laneOfLock(item);
+      times.push(positions.length > 0 ? until : (groupBlock?.until ?? 0));
     }
   }
   return Math.min(...times);

@@ -28,7 +28,7 @@ export interface Batch {
 
 export interface Result {
   /** Why the next call must wait, or be smaller. */
-  setback?: RetryLater;
+  retry?: RetryLater;
   /** What it means for its one message, if the target broke off. */
   verdict?: 'suspect' | 'failed';
 }
@@ -50,16 +50,22 @@ export async function takeBatch(
       eventId: uniqueIdOf(message),
     }),
   };
-  const request = {
+  const receiveRequest = {
     max: max + avoided.length,
     waitMs,
     leaseMs: TARGET_TIMEOUT_MS + 20 * SECOND_MS,
     consumer: 'push',
   };
-  const { messages, ordered } = await receive(broker, PUSHER, addressOf(destination), request, {
-    connection,
-    presenterFor: () => presenter,
-  });
+  const { messages, ordered } = await receive(
+    broker,
+    PUSHER,
+    addressOf(destination),
+    receiveRequest,
+    {
+      connection,
+      presenterFor: () => presenter,
+    },
+  );
   const taken = messages as Pushed[];
   if (taken.length <= max) return { messages: taken, ordered };
   const chosen = (!ordered && taken.find(({ eventId }) => !avoided.includes(eventId))) || taken[0];
@@ -69,14 +75,14 @@ export async function takeBatch(
   return { messages: [chosen as Pushed], ordered };
 }
 
-/** A call that failed as a whole is held against a message only if the target saw it, and saw it alone. */
+/** A call that failed as a whole counts against a message only if the target saw it, and saw it alone. */
 function outcomeOfFailure(error: Error, messages: Pushed[], blamed: string[]): Outcome & Result {
   const reason = ((error.cause ?? error) as Error).message;
   const ids = messages.map(({ eventId }) => eventId);
   const untried = { failed: new Map(), untried: ids };
   const brokeOff = error instanceof BrokeOff;
   if (error instanceof NotReached && !brokeOff) return { ...untried, outage: reason };
-  if (ids.length > 1) return { ...untried, setback: new RetryLater(reason, 'shrink') };
+  if (ids.length > 1) return { ...untried, retry: new RetryLater(reason, 'shrink') };
   const failed = new Map(ids.map((id) => [id, reason]));
   if (!brokeOff) return { failed };
   return ids.some((id) => blamed.includes(id))
@@ -98,7 +104,7 @@ export async function pushBatch(
     failed,
     untried = [],
     outage,
-    setback,
+    retry,
     verdict,
   }: Outcome & Result = await broker.outbound
     .deliver(target, events, { asBatch })
@@ -123,5 +129,5 @@ export async function pushBatch(
     });
   }
   await settle(broker, destination, receipts(settled.filter(isUntried)), { kind: 'release' });
-  return { setback: outage === undefined ? setback : new RetryLater(outage), verdict };
+  return { retry: outage === undefined ? retry : new RetryLater(outage), verdict };
 }

@@ -13,27 +13,27 @@ const MOST_SUSPECTS = 10;
 /** One probe at a time is enough to learn whether a target is back, or which message it fails on. */
 export function termsOf(
   { record }: Destination,
-  { setback, batchLimit, suspects = [] }: RetryState,
+  { setback: retry, batchLimit, suspects = [] }: RetryState,
 ) {
   const { batchSize = 1, concurrency = 1 } = record.settings.push ?? {};
   const max = suspects.length > 0 ? 1 : Math.min(batchSize, batchLimit ?? batchSize);
-  if (setback) return { concurrency, isProbe: true, max, avoided: suspects };
+  if (retry) return { concurrency, isProbe: true, max, avoided: suspects };
   // Beside another call, a suspect could be blamed for that one's crash.
   if (suspects.length > 0) return { concurrency: 1, max, blamed: suspects };
   return { concurrency, isProbe: max < batchSize, max };
 }
 
 function suspectsAfter(
-  { setback, suspects = [] }: RetryState,
+  { setback: retry, suspects = [] }: RetryState,
   { messages }: Batch,
   result: Result,
 ) {
   const id = messages[0]?.eventId ?? '';
   const others = suspects.filter((one) => one !== id);
   if (result.verdict === 'suspect') return [...others, id].slice(-MOST_SUSPECTS);
-  if (result.setback && !result.verdict) return suspects;
+  if (result.retry && !result.verdict) return suspects;
   // With the target up, the suspects come first. If another did, they have left the queue.
-  return setback || others.length < suspects.length ? others : [];
+  return retry || others.length < suspects.length ? others : [];
 }
 
 /** Stores what a call has shown, and returns the state as it is then. */
@@ -45,8 +45,8 @@ export async function noteResult(
   result: Result,
 ): Promise<RetryState> {
   const suspects = suspectsAfter(known, batch, result);
-  if (result.setback)
-    return scheduleRetry(broker, destination.point, result.setback, batch.messages.length, {
+  if (result.retry)
+    return scheduleRetry(broker, destination.point, result.retry, batch.messages.length, {
       ...known,
       suspects,
     });

@@ -50,14 +50,13 @@ class Pusher implements DrainWork {
       this.#state ?? (await readPushState(broker, destination, target)),
     );
     this.#state = state;
-    const { setback } = state;
+    const retryAt = state.setback?.retryAt;
     const { concurrency, isProbe, max, avoided, blamed } = termsOf(destination, state);
     // A slow target is not a consumer that has gone.
     if (this.#calls.size > 0) await showPresence(broker, destination);
     if (this.#calls.size >= concurrency || (isProbe && [...this.#calls.values()].includes(state)))
       return this.#waitForCalls();
-    if (setback?.retryAt && setback.retryAt > broker.clock.now())
-      return this.#waitFor(setback.retryAt);
+    if (retryAt && retryAt > broker.clock.now()) return this.#waitFor(retryAt);
 
     const terms = { max, avoided, waitMs: this.#isIdle ? POLL_MS : 0 };
     const memory = reserveMemory?.();

@@ -38,8 +38,8 @@ function asCrossing(link: Destination, { message }: Waiting, now: number): Cross
       ? destination
       : { bus: bus === link.bus.name ? knownAsOf(link) : bus, destination };
   }
-  function busAcross(place: Parameters<typeof originOf>[0]): string | undefined {
-    const named = across(originOf(place));
+  function busAcross(failure: Parameters<typeof originOf>[0]): string | undefined {
+    const named = across(originOf(failure));
     return typeof named === 'object' ? named.bus : undefined;
   }
   const { properties } = message.content;
@@ -79,7 +79,7 @@ function toWire(link: Destination, item: Waiting, now: number): Transmission['me
     // Under strict order, the order of positions is the order of commits.
     sequence: item.chunk.position + hex(item.slot, 2) + (message.copy ? `.${message.copy}` : ''),
     destination,
-    // Escapes could swell a text past what a request holds.
+    // Escapes could make a text longer than a request holds.
     message: { ...content, bodyBase64: base64OfBody({ body, bodyBase64 }) },
     isText: body !== undefined,
     reliability: reliabilities[message.reliability] as Reliability,

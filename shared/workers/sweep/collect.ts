@@ -24,10 +24,10 @@ function keysOf([pk, position, dueAt]: PayloadRef): Key[] {
   return ranges.map((range) => ({ pk, sk: sortKey(range, position, dueAt) }));
 }
 
-async function isReferenced({ store }: Broker, { owners }: PayloadRecord): Promise<boolean> {
-  // One snapshot covers all the places of a chunk, so it cannot slip by while it moves.
-  for (let start = 0; start < owners.length; start += REFS_PER_SNAPSHOT) {
-    const keys = owners.slice(start, start + REFS_PER_SNAPSHOT).flatMap(keysOf);
+async function isReferenced({ store }: Broker, { owners: refs }: PayloadRecord): Promise<boolean> {
+  // One snapshot covers all the ranges that a chunk may be in, so it cannot slip by while it moves.
+  for (let start = 0; start < refs.length; start += REFS_PER_SNAPSHOT) {
+    const keys = refs.slice(start, start + REFS_PER_SNAPSHOT).flatMap(keysOf);
     if ((await store.snapshot(keys)).some(Boolean)) return true;
   }
   return false;

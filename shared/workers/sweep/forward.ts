@@ -4,7 +4,7 @@ import { LINGER_MS } from '../../storage/retry-state.ts';
 import { nextForwardAt } from '../drains/forward.ts';
 import type { NextJob } from './job.ts';
 
-/** Keeps waking a relay for as long as it has work. It never calls a handler or another broker itself. */
+/** Keeps waking a forwarder for as long as it has work. It never calls a handler or another broker itself. */
 export async function watchForwarding(broker: Broker, job: JobOf<'relay'>): Promise<NextJob> {
   const at = await nextForwardAt(broker, job.queue);
   if (!Number.isFinite(at)) return undefined;

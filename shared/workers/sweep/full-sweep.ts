@@ -22,7 +22,7 @@ import type { NextJob } from './job.ts';
 
 type SweepPosition = NonNullable<JobOf<'patrol'>['after']>;
 
-/** A topic space's subscriptions follow it. A place whose subscription is empty lies just before the first. */
+/** A topic space's subscriptions follow it. A position whose subscription is empty lies just before the first. */
 async function* subscriptionsAfter(
   broker: Broker,
   space: Destination,
@@ -69,10 +69,10 @@ async function inspect(broker: Broker, destination: Destination, deep: boolean):
     await schedule({ type: 'drain', outbox: reference });
   if (destination.record.settings.push) await schedule({ type: 'push', queue: reference });
   if (allPoints(destination).some(isForwarded)) await schedule({ type: 'relay', queue: reference });
-  // Replacing a dev stack removes the turn queues, and keeps the strict queues.
+  // Replacing a dev stack removes the group token queues, and keeps the strict queues.
   const tokenQueue = destination.closed ? undefined : tokenQueueOf(destination);
   if (tokenQueue)
-    await tolerate(broker, 'restore a turn queue', broker.groupTokens.create(tokenQueue));
+    await tolerate(broker, 'restore a group token queue', broker.groupTokens.create(tokenQueue));
   for (const partition of partitionsOf(destination)) {
     await promoteDue(broker, partition);
     const window = await checkExpiryOfPage(broker, partition, EVERYWHERE);
@@ -81,7 +81,7 @@ async function inspect(broker: Broker, destination: Destination, deep: boolean):
   }
 }
 
-/** The full pass, which catches whatever the due-work list has missed. */
+/** Looks at every destination, to catch whatever the due-work list has missed. */
 export async function fullSweep(
   broker: Broker,
   job: JobOf<'patrol'>,
