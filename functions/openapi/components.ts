@@ -1,5 +1,6 @@
 import { forGenerators } from './for-generators.ts';
 import { formsOf, mapParts, type Schema } from './json-schema.ts';
+import { memoized } from './memoized.ts';
 import { CHOSEN_NAMES, capitalized } from './names.ts';
 
 /** Gives what stands for a schema in the document. `position` is a name, and the steps from there. */
@@ -12,7 +13,7 @@ interface Use {
 }
 
 /** Schemas that say the same are one, whatever each field says of its own use of it. */
-const keyOf = ({ description, ...schema }: Schema) => JSON.stringify(schema);
+const keyOf = memoized(({ description, ...schema }: Schema) => JSON.stringify(schema));
 
 /** A list, or an optional value, shares its position with what it holds. That is what gets the name. */
 const isWrapping = (schema: Schema) =>

@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { statusOfCode } from '../../shared/errors.ts';
 import type { Refer } from './components.ts';
-import { jsonSchema } from './json-schema.ts';
+import { outputSchema } from './json-schema.ts';
 
 const code = z.enum(Object.keys(statusOfCode));
 
@@ -34,11 +34,11 @@ export const errorResponses = (refer: Refer) => ({
   Problem: {
     description: 'An RFC 9457 problem. `code` is stable, and `detail` gives the remedy.',
     content: {
-      'application/problem+json': { schema: refer(jsonSchema(problem, 'output'), 'Problem') },
+      'application/problem+json': { schema: refer(outputSchema(problem), 'Problem') },
     },
   },
   MqError: {
     description: "An error as MQ's REST API gives it. `explanation` is a problem's `code`.",
-    content: { 'application/json': { schema: refer(jsonSchema(mqError, 'output'), 'MqError') } },
+    content: { 'application/json': { schema: refer(outputSchema(mqError), 'MqError') } },
   },
 });

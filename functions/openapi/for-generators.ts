@@ -1,4 +1,5 @@
 import { formsOf, mapParts, type Schema } from './json-schema.ts';
+import { memoized } from './memoized.ts';
 
 // Each of these says the same in other words, where openapi-generator's Java client goes wrong on zod's.
 
@@ -60,5 +61,6 @@ const REWRITES = [
   wrapOptionalCollections,
 ];
 
-export const forGenerators = (schema: Schema): Schema =>
-  REWRITES.reduce((last, rewrite) => rewrite(last), mapParts(schema, forGenerators));
+export const forGenerators: (schema: Schema) => Schema = memoized((schema: Schema) =>
+  REWRITES.reduce((last, rewrite) => rewrite(last), mapParts(schema, forGenerators)),
+);

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { memoized } from './memoized.ts';
 
 export interface Schema {
   $ref?: string;
@@ -16,10 +17,14 @@ export interface Schema {
   [keyword: string]: unknown;
 }
 
-export function jsonSchema(schema: z.ZodMiniType, io: 'input' | 'output'): Schema {
-  const { $schema, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: 'any' });
-  return rest as Schema;
-}
+const converter = (io: 'input' | 'output') =>
+  memoized((schema: z.ZodMiniType) => {
+    const { $schema, ...rest } = z.toJSONSchema(schema, { io, unrepresentable: 'any' });
+    return rest as Schema;
+  });
+
+export const inputSchema = converter('input');
+export const outputSchema = converter('output');
 
 /** The alternatives of a union, apart from null. */
 export const formsOf = ({ anyOf, oneOf }: Schema) =>

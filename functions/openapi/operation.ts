@@ -1,7 +1,7 @@
 import type { Route } from '../http/route.ts';
 import { isMqPath } from '../mq-rest/paths.ts';
 import type { Refer } from './components.ts';
-import { jsonSchema } from './json-schema.ts';
+import { inputSchema, outputSchema } from './json-schema.ts';
 import { namesOfOperation } from './names.ts';
 import { tagOf } from './tags.ts';
 
@@ -23,7 +23,7 @@ function parametersOf({ operationId, path, query, headers = [] }: Route, refer: 
       `${operationId}.${name}`,
     ),
   }));
-  const { properties = {}, required = [] } = query ? jsonSchema(query, 'input') : {};
+  const { properties = {}, required = [] } = query ? inputSchema(query) : {};
   const inQuery = Object.entries(properties).map(([name, field]) => {
     const schema = refer(field, `${operationId}.${name}`);
     return {
@@ -46,7 +46,7 @@ function parametersOf({ operationId, path, query, headers = [] }: Route, refer: 
 function requestBodyOf({ operationId, body }: Route, refer: Refer) {
   if (!body) return undefined;
   if (body === 'bytes') return { content: { '*/*': {} } };
-  const fields = jsonSchema(body, 'input');
+  const fields = inputSchema(body);
   const schema = refer(fields, namesOfOperation(operationId).request);
   // No body is read as an empty object.
   return { required: fields.required && true, content: { 'application/json': { schema } } };
@@ -54,8 +54,7 @@ function requestBodyOf({ operationId, body }: Route, refer: Refer) {
 
 export function operationOf(route: Route, refer: Refer) {
   const { path, operationId, summary, access, answer, bareType, statuses = [200] } = route;
-  const schema =
-    answer && refer(jsonSchema(answer, 'output'), namesOfOperation(operationId).answer);
+  const schema = answer && refer(outputSchema(answer), namesOfOperation(operationId).answer);
   const success = {
     description: 'Success.',
     content: (answer || bareType) && {
