@@ -29,9 +29,12 @@ describe('links', () => {
     return existsSync(target) && (!anchor || anchorsOf(target).includes(anchor));
   }
 
-  test.each(['README.md', ...pages])('all in %s lead to a file and a heading', (page) => {
-    expect(linksOf(page).filter((link) => !resolves(link, page))).toEqual([]);
-  });
+  test.each(['README.md', 'CONTRIBUTING.md', ...pages])(
+    'all in %s lead to a file and a heading',
+    (page) => {
+      expect(linksOf(page).filter((link) => !resolves(link, page))).toEqual([]);
+    },
+  );
 
   test('every page is in the README', () => {
     expect(linksOf('README.md')).toEqual(expect.arrayContaining(pages));
