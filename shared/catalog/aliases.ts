@@ -11,7 +11,7 @@ export const targetOf = ({ name, settings }: DestinationRecord, bus: BusRecord):
 });
 
 /** The points that a list of names leaves. No list leaves all. */
-export const within = (points: Point[], names: string[] | undefined) =>
+export const onlyNamed = (points: Point[], names: string[] | undefined) =>
   names ? points.filter(({ name }) => names.includes(name)) : points;
 
 const GATES = queueSettingsWhere((one) => one.isGate);
@@ -29,8 +29,8 @@ export function seenThrough(aliases: DestinationRecord[], destination: Destinati
       if (own[name] !== undefined) Object.assign(settings, { [name]: own[name] });
     }
     Object.assign(settings, Object.fromEntries(gates));
-    points = within(points, own.queuePoints);
-    mediationPoints = within(mediationPoints, own.mediationPoints);
+    points = onlyNamed(points, own.queuePoints);
+    mediationPoints = onlyNamed(mediationPoints, own.mediationPoints);
   }
   if (levelOf(settings.reliability) > levelOf(settings.maxReliability)) {
     settings.reliability = settings.maxReliability;

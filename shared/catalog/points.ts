@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { type Broker, remembered } from '../broker.ts';
 import { digest } from '../digest.ts';
 import { BrokerError, quoted } from '../errors.ts';
-import { within } from './aliases.ts';
+import { onlyNamed } from './aliases.ts';
 import type { Destination, Point } from './destination.ts';
 
 // Which of a destination's points take a message, and which give one.
@@ -105,7 +105,7 @@ export function pointsNamed(
 ): Point[] {
   const name = mediationPoint ?? queuePoint;
   if (name === undefined) return destination.points;
-  const points = within(
+  const points = onlyNamed(
     mediationPoint === undefined ? destination.points : destination.mediationPoints,
     [name],
   );

@@ -42,7 +42,8 @@ export function versionedSubscription(destination: Destination): Versioned<Subsc
     name: record.name,
     uuid,
     owner: userOf(record.owner ?? ''),
-    ...picked(terms, TERMS),
+    // Even those that are not set, which the audit trail shows as null.
+    ...Object.fromEntries(TERMS.map((name) => [name, terms[name]])),
     ...picked(settings, subscriptionInherits),
     sources: picked(sources, subscriptionInherits),
     overrides,

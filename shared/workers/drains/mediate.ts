@@ -1,7 +1,7 @@
 import { mediationDefaults } from '../../api/schemas/mediations.ts';
 import { BEST_EFFORT } from '../../api/values/reliability.ts';
 import type { Broker } from '../../broker.ts';
-import { within } from '../../catalog/aliases.ts';
+import { onlyNamed } from '../../catalog/aliases.ts';
 import type { Destination, Point } from '../../catalog/destination.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { inUse, keepsOrder } from '../../catalog/points.ts';
@@ -71,7 +71,7 @@ async function stageOutcomes(unit: UnitOfWork, point: Point, items: Mediated[], 
   );
   const byScope = grouped(going, ({ message }) => message.content.transit?.queuePoints?.join('\n'));
   for (const [scope, some] of byScope) {
-    const points = within(destination.points, scope?.split('\n'));
+    const points = onlyNamed(destination.points, scope?.split('\n'));
     if (inUse(points, now).length === 0) {
       await deadLetter(
         unit,
