@@ -40,6 +40,15 @@ THINGS = {
 }
 QUEUES = ["orders", "ordered", "front"]
 EVENT = {"specversion": "1.0", "id": "1", "source": "test", "type": "placed", "data": {"n": 1}}
+# It has so many required fields that a generated one is seldom valid.
+TRANSMITTED = {
+    **dict.fromkeys(["priority", "sentAt", "expiresAt", "dueAt", "hops"], 0),
+    "sequence": "1",
+    "destination": "orders",
+    "message": {"id": "0" * 32, "body": "a"},
+    "isText": True,
+    "reliability": "ASSURED_PERSISTENT",
+}
 
 
 def call(method, path, body=None):
@@ -173,6 +182,8 @@ def steer_body(case, operation):
     if isinstance(body.get("messages"), list):
         steer = transmitted if operation == "transmit" else message_from
         body["messages"] = [steer(message) for message in body["messages"]]
+    if operation == "transmit" and chance.random() < 0.5:
+        body = {"stream": f"stream{next(numbers)}", "messages": [TRANSMITTED]}
     if operation == "grant":
         body = {"user": world.name, **body}
     if operation == "changeGrants" and chance.random() < 0.5:
