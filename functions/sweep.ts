@@ -12,7 +12,7 @@ const broker = awsBroker();
 const BUDGET_MS = 50 * SECOND_MS;
 
 const work = middy<Partial<typeof METRICS_SNAPSHOT>>().handler(async (event) => {
-  if (event.survey) {
+  if (event.metricsSnapshot) {
     const { depth, exceptionDepth, oldestAgeMs, fanOutLagMs } = summaryOf(
       await metricsSnapshot(broker),
     );

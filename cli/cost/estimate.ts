@@ -10,7 +10,7 @@ const MEMORY_GB = 0.5;
 const BUSY_FUNCTIONS = 3;
 const SETTINGS_READS = 3;
 
-/** The sweep reads its eight lists at once, and the survey sixteen queues. */
+/** The sweep reads its eight lists at once, and the metrics snapshot sixteen queues. */
 const SIDE_BY_SIDE = 8;
 
 /** What the construct adds. Each reason for a discard is one more metric, in the hours that it occurs. */

@@ -175,7 +175,7 @@ async function perIdleSecond({ call, note, reading }: Instruments, { strict }: W
   return reading(limits.waitMs / SECOND_MS);
 }
 
-/** The sweep, its hourly patrol, and the survey for the metrics. */
+/** The sweep, its hourly full pass, and the metrics snapshot. */
 async function perQuietSecond(
   { broker, call, note, reading }: Instruments,
   advance: (ms: number) => void,

@@ -24,7 +24,7 @@ export interface Counters extends Load {
 export const discardCounter = (reason: DiscardReason) => `discarded:${reason}`;
 
 export async function readCounters(broker: Broker, point: Point): Promise<Counters> {
-  const item = await broker.store.get(pointStateKey(point, 'ledger'));
+  const item = await broker.store.get(pointStateKey(point, 'counters'));
   const number = (name: string) => (item?.[name] as number | undefined) ?? 0;
   const counts = discardReasons.map((reason) => [reason, number(discardCounter(reason))] as const);
   return {
@@ -44,10 +44,10 @@ export async function handOverDiscards(broker: Broker, from: Point, to: Point): 
   if (counts.length === 0) return;
   await broker.store.commit([
     {
-      update: pointStateKey(from, 'ledger'),
+      update: pointStateKey(from, 'counters'),
       remove: counts.map(([counter]) => counter),
       if: counts.map(([counter, count]) => [counter, 'equals', count]),
     },
-    { update: pointStateKey(to, 'ledger'), add: Object.fromEntries(counts) },
+    { update: pointStateKey(to, 'counters'), add: Object.fromEntries(counts) },
   ]);
 }

@@ -19,10 +19,16 @@ export const DUE_SHARDS = 8;
 
 export const dueShard = (shard: number) => `due#${shard}`;
 
+// A job's type is stored, and these four differ from their names.
+export const EXPIRY_CHECK = 'visit';
+export const FULL_SWEEP = 'patrol';
+export const DEPTH_COUNT = 'census';
+export const FORWARD = 'relay';
+
 /** In a job, `queue` is any destination. */
 export type Job =
-  /** The expiry check: ends what has expired or lapsed in part of a partition. */
-  | { type: 'visit'; queue: DestinationRef; partition: string; window: Window }
+  /** Ends what has expired or lapsed in part of a partition. */
+  | { type: typeof EXPIRY_CHECK; queue: DestinationRef; partition: string; window: Window }
   /** Empties what is left of a deleted destination. */
   | { type: 'tombstone'; uuid: string; until: number }
   /** Drops the partitions that a change of order left behind, once they are empty. */
@@ -30,7 +36,7 @@ export type Job =
   /** Removes a destination's draining points, once they are empty. */
   | { type: 'removePoints'; queue: DestinationRef }
   /** Keeps mediation points and links forwarding, in case an event was lost or a retry is due later. */
-  | { type: 'relay'; queue: DestinationRef }
+  | { type: typeof FORWARD; queue: DestinationRef }
   /** Fans out what an outbox holds, in case its event was lost. */
   | { type: 'drain'; outbox: DestinationRef }
   /** Passes a topic space's change of order on to its subscriptions, and adds those that its exports lack. */
@@ -44,10 +50,10 @@ export type Job =
   /** Deletes what a channel no longer retains. */
   | { type: 'trim'; uuid: string }
   /** Finishes the depth count of a deep backlog. */
-  | { type: 'census'; queue: DestinationRef; point: string }
-  /** The full sweep: looks at the head of every destination or, after a restart, at all that each holds. */
+  | { type: typeof DEPTH_COUNT; queue: DestinationRef; point: string }
+  /** Looks at the head of every destination or, after a restart, at all that each holds. */
   | {
-      type: 'patrol';
+      type: typeof FULL_SWEEP;
       deep: boolean;
       bus?: string;
       after?: [bus: string, destination: string, subscription?: string];
@@ -116,7 +122,7 @@ export function wakeToForward(unit: UnitOfWork, destination: Destination): Promi
   return wakeAfter(
     unit,
     { type: 'RelayReady', queue: reference },
-    { type: 'relay', queue: reference },
+    { type: FORWARD, queue: reference },
   );
 }
 
@@ -140,7 +146,7 @@ export async function scheduleExpiryCheck(
   await scheduleOnce(
     broker,
     {
-      type: 'visit',
+      type: EXPIRY_CHECK,
       queue: referenceTo(partition.point.destination),
       partition: partition.id,
       window,

@@ -68,10 +68,17 @@ export const channelLogOf = ({ uuid }: { uuid: string }) => `channel#${uuid}`;
 
 export const statePartitionOf = ({ id }: Pick<Point, 'id'>) => `point#${id}`;
 
-/** The counters are under `ledger`, the active consumer under `owner`, the depth count under `census`, and the retry state under `relay`. */
-export const pointStateKey = (point: Point, sk: 'ledger' | 'owner' | 'census' | 'relay'): Key => ({
+/** The stored sort key of each kind of state that a point has. */
+const POINT_STATE = {
+  counters: 'ledger',
+  activeConsumer: 'owner',
+  depthCount: 'census',
+  retryState: 'relay',
+};
+
+export const pointStateKey = (point: Point, kind: keyof typeof POINT_STATE): Key => ({
   pk: statePartitionOf(point),
-  sk,
+  sk: POINT_STATE[kind],
 });
 
 /** State that a destination has once, whatever its points. `relay` is the forwarder's drain lease. */

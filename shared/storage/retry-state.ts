@@ -41,7 +41,7 @@ export class RetryLater extends Error {
 }
 
 export const readRetryState = ({ store }: Broker, point: Point) =>
-  readDocument<RetryState>(store, pointStateKey(point, 'relay'));
+  readDocument<RetryState>(store, pointStateKey(point, 'retryState'));
 
 export const isStoppedOnError = ({ setback }: RetryState = {}) =>
   setback !== undefined && setback.retryAt === undefined;
@@ -87,7 +87,7 @@ export async function scheduleRetry(
   };
   const changes = kind === 'shrink' ? { batchLimit: Math.floor(size / 2) } : { setback: failures };
   const state: RetryState = { ...before, ...changes };
-  await broker.store.write(replaceDocument(pointStateKey(point, 'relay'), read, state), {
+  await broker.store.write(replaceDocument(pointStateKey(point, 'retryState'), read, state), {
     lazy: true,
   });
   // The reason may quote a handler, and so a message.

@@ -250,7 +250,7 @@ export class UnitOfWork {
     return [...this.#counters.values()].flatMap(({ point, discarded, conditions }) => {
       const add = { ...this.growth(point), ...discarded };
       if (conditions.length === 0 && Object.values(add).every((amount) => amount === 0)) return [];
-      return { update: pointStateKey(point, 'ledger'), add, if: conditions };
+      return { update: pointStateKey(point, 'counters'), add, if: conditions };
     });
   }
 }

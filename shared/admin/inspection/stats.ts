@@ -14,7 +14,7 @@ import { isoTime } from '../../ports/clock.ts';
 import { type Document, readDocument, replaceDocument } from '../../records/documents.ts';
 import { type Chunk, label } from '../../storage/chunk.ts';
 import { readCounters } from '../../storage/counters.ts';
-import { jobWrite, referenceTo, wakeSweep } from '../../storage/due-work.ts';
+import { DEPTH_COUNT, jobWrite, referenceTo, wakeSweep } from '../../storage/due-work.ts';
 import { pointStateKey } from '../../storage/layout.ts';
 import { stateOf, unexpiredSlots } from '../../storage/states.ts';
 import { type ScanPosition, walk } from '../../storage/walk.ts';
@@ -87,14 +87,14 @@ async function goOn(
   const depthCount: DepthCount = totals.place
     ? { last: read?.value.last, unfinished: totals }
     : { last: { ...totals, freshUntil } };
-  await broker.store.write(replaceDocument(pointStateKey(point, 'census'), read, depthCount), {
+  await broker.store.write(replaceDocument(pointStateKey(point, 'depthCount'), read, depthCount), {
     lazy: true,
   });
   return depthCount;
 }
 
 const readDepthCount = ({ store }: Broker, point: Point) =>
-  readDocument<DepthCount>(store, pointStateKey(point, 'census'));
+  readDocument<DepthCount>(store, pointStateKey(point, 'depthCount'));
 
 /** Goes on with an unfinished depth count until the deadline, and stores how far it got. */
 export async function advanceDepthCount(broker: Broker, point: Point, deadline: number) {
@@ -111,7 +111,7 @@ async function estimate(broker: Broker, point: Point, begun: Totals): Promise<To
   }
   if (depthCount.unfinished) {
     await broker.store.write(
-      jobWrite({ type: 'census', queue: referenceTo(point.destination), point: point.id }, 0),
+      jobWrite({ type: DEPTH_COUNT, queue: referenceTo(point.destination), point: point.id }, 0),
     );
     if (depthCount.unfinished === begun) await wakeSweep(broker);
   }

@@ -22,7 +22,7 @@ import {
   etagOf,
   type Versioned,
 } from '../../records/edits.ts';
-import { jobWrite, wakeSweep } from '../../storage/due-work.ts';
+import { FULL_SWEEP, jobWrite, wakeSweep } from '../../storage/due-work.ts';
 import { newSystemQueue, reviseBus } from './buses.ts';
 
 export function versionedEngine(bus: BusRecord, engine: Engine): Versioned<EngineView> {
@@ -105,7 +105,7 @@ export async function switchEngine(
     return bus;
   });
   // After a stop it deletes what was not persistent. After a start it wakes the drains.
-  await broker.store.write(jobWrite({ type: 'patrol', deep: true, bus: busName }, 0));
+  await broker.store.write(jobWrite({ type: FULL_SWEEP, deep: true, bus: busName }, 0));
   await wakeSweep(broker);
   return versionedEngine(bus, requireEngine(bus, name)).view;
 }
@@ -118,5 +118,5 @@ export async function restartEngines(broker: Broker): Promise<void> {
       return bus;
     });
   }
-  await broker.store.write(jobWrite({ type: 'patrol', deep: true }, 0));
+  await broker.store.write(jobWrite({ type: FULL_SWEEP, deep: true }, 0));
 }

@@ -5,7 +5,7 @@ import { DEFAULT_BUS } from '../../api/values/names.ts';
 import type { Broker } from '../../broker.ts';
 import { DAY_MS, HOUR_MS } from '../../limits.ts';
 import { replaceDocument } from '../../records/documents.ts';
-import { jobWrite } from '../../storage/due-work.ts';
+import { FULL_SWEEP, jobWrite } from '../../storage/due-work.ts';
 import { createBus } from './buses.ts';
 
 /** Runs at every deployment and every embedded start, and changes only what is missing or new. */
@@ -21,7 +21,7 @@ export async function setUp(
     // These two jobs put themselves back in the list, so they must enter it only once.
     broker.store.commit([
       replaceDocument({ pk: 'deployment', sk: 'recurringWork' }, undefined, { since: now }),
-      jobWrite({ type: 'patrol', deep: false }, now + HOUR_MS),
+      jobWrite({ type: FULL_SWEEP, deep: false }, now + HOUR_MS),
       jobWrite({ type: 'collect', from: '', fullPassAt: now + DAY_MS }, now + broker.graceMs),
     ]),
   ]);

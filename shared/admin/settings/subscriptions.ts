@@ -31,9 +31,13 @@ const TERMS = namesOf(
   ]),
 );
 
+/** A view has every term, so that the audit trail shows as null those that are not set. */
+const UNSET: object = Object.fromEntries(TERMS.map((name) => [name, undefined]));
+
 export function versionedSubscription(destination: Destination): Versioned<SubscriptionView> {
   const { uuid, record, settings, sources, overrides } = destination;
   const terms = {
+    ...UNSET,
     ...valuesOf(subscriptionTerms, 'default'),
     ...record.settings,
     engines: [destination.point.engine.name],
@@ -42,8 +46,7 @@ export function versionedSubscription(destination: Destination): Versioned<Subsc
     name: record.name,
     uuid,
     owner: userOf(record.owner ?? ''),
-    // Even those that are not set, which the audit trail shows as null.
-    ...Object.fromEntries(TERMS.map((name) => [name, terms[name]])),
+    ...picked(terms, TERMS),
     ...picked(settings, subscriptionInherits),
     sources: picked(sources, subscriptionInherits),
     overrides,

@@ -1,7 +1,7 @@
 export const METRICS_NAMESPACE = 'Busway';
 
 /** What a rule sends to the sweep function, to have every queue measured instead. */
-export const METRICS_SNAPSHOT = { survey: true };
+export const METRICS_SNAPSHOT = { metricsSnapshot: true };
 export const SNAPSHOT_EVERY_MINUTES = 5;
 
 export const metricNameOf = (counter: string) =>

@@ -28,7 +28,7 @@ export interface ActiveConsumer {
 export const consumerOf = (caller: Caller, id: string) => JSON.stringify([identityOf(caller), id]);
 
 export async function readActiveConsumer({ store }: Broker, point: Point): Promise<ActiveConsumer> {
-  const item = await store.get(pointStateKey(point, 'owner'));
+  const item = await store.get(pointStateKey(point, 'activeConsumer'));
   const { consumer = '', generation = 0, heardAt = 0, recovering } = item ?? ({} as Attributes);
   return { consumer, generation, heardAt, recovering: Boolean(recovering) } as ActiveConsumer;
 }
@@ -43,7 +43,7 @@ function activeConsumerWrite(
     ? ['generation', 'equals', generation]
     : ['generation', 'absent'];
   return {
-    update: pointStateKey(point, 'owner'),
+    update: pointStateKey(point, 'activeConsumer'),
     set: { ...set, s: randomToken() },
     if: [same, ...more],
   };

@@ -45,7 +45,7 @@ async function countPage(broker: Broker, point: Point, counters: Counters, count
     ? { set: { counting: JSON.stringify({ ...counting, place: next, until }) } }
     : { set: { countedFor: counting.for }, remove: ['counting'] };
   await broker.store.write({
-    update: pointStateKey(point, 'ledger'),
+    update: pointStateKey(point, 'counters'),
     ...progress,
     if: [unchanged],
   });
@@ -92,6 +92,6 @@ export async function completeCounters(
 export async function forgetCount(broker: Broker, point: Point): Promise<void> {
   // A new value, so that a count in progress cannot record itself as complete.
   const counting = JSON.stringify({ for: -1, by: randomToken(), until: 0 } satisfies Counting);
-  const update = pointStateKey(point, 'ledger');
+  const update = pointStateKey(point, 'counters');
   await broker.store.write({ update, set: { counting }, remove: ['countedFor'] });
 }

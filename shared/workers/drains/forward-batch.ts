@@ -96,7 +96,10 @@ export function commitBatch<T extends Waiting>(
     const lastId = mintId(broker, state?.value.lastId);
     const batchLimit = widened(state?.value, limits.batchMessages);
     unit.write(
-      replaceDocument<RetryState>(pointStateKey(point, 'relay'), state, { lastId, batchLimit }),
+      replaceDocument<RetryState>(pointStateKey(point, 'retryState'), state, {
+        lastId,
+        batchLimit,
+      }),
     );
     await stage(unit, left, lastId);
   });

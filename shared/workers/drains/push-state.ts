@@ -54,7 +54,7 @@ export async function noteResult(
   const batchLimit = widened(known, destination.record.settings.push?.batchSize ?? 1);
   const state = { target: known.target, batchLimit, suspects };
   await broker.store.write(
-    { put: documentItem(pointStateKey(destination.point, 'relay'), state) },
+    { put: documentItem(pointStateKey(destination.point, 'retryState'), state) },
     { lazy: true },
   );
   return state;

@@ -6,7 +6,7 @@ import { isLastAttempt } from '../../messaging/failures/failures.ts';
 import { freeGroup } from '../../messaging/failures/free-group.ts';
 import { promoteDue } from '../../messaging/failures/housekeeping.ts';
 import { type Chunk, firstDeadline, label, leasedSlots } from '../../storage/chunk.ts';
-import { type JobOf, scheduleExpiryCheck } from '../../storage/due-work.ts';
+import { type EXPIRY_CHECK, type JobOf, scheduleExpiryCheck } from '../../storage/due-work.ts';
 import { laneOf } from '../../storage/layout.ts';
 import type { Window } from '../../storage/walk.ts';
 import type { NextJob } from './job.ts';
@@ -41,7 +41,7 @@ export async function checkExpiryOfPage(broker: Broker, partition: Partition, wi
 
 export async function checkExpiry(
   broker: Broker,
-  job: JobOf<'visit'>,
+  job: JobOf<typeof EXPIRY_CHECK>,
   deadline: number,
 ): Promise<NextJob> {
   const destination = await findReferenced(broker, job.queue);

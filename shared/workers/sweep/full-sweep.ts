@@ -14,13 +14,21 @@ import { HOUR_MS } from '../../limits.ts';
 import { promoteDue } from '../../messaging/failures/housekeeping.ts';
 import { subscriptionRecords } from '../../messaging/routing/subscribers.ts';
 import { scanDocuments } from '../../records/documents.ts';
-import { type Job, type JobOf, jobWrite, referenceTo } from '../../storage/due-work.ts';
+import {
+  EXPIRY_CHECK,
+  FORWARD,
+  FULL_SWEEP,
+  type Job,
+  type JobOf,
+  jobWrite,
+  referenceTo,
+} from '../../storage/due-work.ts';
 import { tokenQueueOf } from '../../storage/group-tokens.ts';
 import { EVERYWHERE } from '../../storage/walk.ts';
 import { checkExpiryOfPage } from './expiry-check.ts';
 import type { NextJob } from './job.ts';
 
-type SweepPosition = NonNullable<JobOf<'patrol'>['after']>;
+type SweepPosition = NonNullable<JobOf<typeof FULL_SWEEP>['after']>;
 
 /** A topic space's subscriptions follow it. A position whose subscription is empty lies just before the first. */
 async function* subscriptionsAfter(
@@ -68,7 +76,7 @@ async function inspect(broker: Broker, destination: Destination, deep: boolean):
   if (destination.record.type === 'topicSpace')
     await schedule({ type: 'drain', outbox: reference });
   if (destination.record.settings.push) await schedule({ type: 'push', queue: reference });
-  if (allPoints(destination).some(isForwarded)) await schedule({ type: 'relay', queue: reference });
+  if (allPoints(destination).some(isForwarded)) await schedule({ type: FORWARD, queue: reference });
   // Replacing a dev stack removes the group token queues, and keeps the strict queues.
   const tokenQueue = destination.closed ? undefined : tokenQueueOf(destination);
   if (tokenQueue)
@@ -77,14 +85,14 @@ async function inspect(broker: Broker, destination: Destination, deep: boolean):
     await promoteDue(broker, partition);
     const window = await checkExpiryOfPage(broker, partition, EVERYWHERE);
     if (deep && window)
-      await schedule({ type: 'visit', queue: reference, partition: partition.id, window }, 0);
+      await schedule({ type: EXPIRY_CHECK, queue: reference, partition: partition.id, window }, 0);
   }
 }
 
 /** Looks at every destination, to catch whatever the due-work list has missed. */
 export async function fullSweep(
   broker: Broker,
-  job: JobOf<'patrol'>,
+  job: JobOf<typeof FULL_SWEEP>,
   deadline: number,
 ): Promise<NextJob> {
   for await (const [destination, after] of destinationsAfter(broker, job.after ?? [job.bus])) {
@@ -95,5 +103,5 @@ export async function fullSweep(
   }
   return job.deep
     ? undefined
-    : { job: { type: 'patrol', deep: false }, at: broker.clock.now() + HOUR_MS };
+    : { job: { type: FULL_SWEEP, deep: false }, at: broker.clock.now() + HOUR_MS };
 }

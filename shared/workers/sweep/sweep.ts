@@ -15,7 +15,16 @@ import {
   unchanged,
 } from '../../records/documents.ts';
 import { idPrefixAt } from '../../records/ids.ts';
-import { DUE_SHARDS, dueShard, type Job, jobWrite } from '../../storage/due-work.ts';
+import {
+  DEPTH_COUNT,
+  DUE_SHARDS,
+  dueShard,
+  EXPIRY_CHECK,
+  FORWARD,
+  FULL_SWEEP,
+  type Job,
+  jobWrite,
+} from '../../storage/due-work.ts';
 import { drain } from '../drains/drain.ts';
 import { fanOut } from '../drains/fan-out.ts';
 import { collectPayloads } from './collect.ts';
@@ -36,9 +45,9 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob>
   const now = broker.clock.now();
   const hasTime = before(broker.clock, deadline);
   switch (job.type) {
-    case 'visit':
+    case EXPIRY_CHECK:
       return checkExpiry(broker, job, deadline);
-    case 'patrol':
+    case FULL_SWEEP:
       return fullSweep(broker, job, deadline);
     case 'collect':
       return collectPayloads(broker, job, deadline);
@@ -46,7 +55,7 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob>
       return retirePartitions(broker, job);
     case 'removePoints':
       return removePoints(broker, job);
-    case 'relay':
+    case FORWARD:
       return watchForwarding(broker, job);
     case 'tombstone':
       if (!(await drainTombstone(broker, job.uuid, hasTime))) return { job, at: now };
@@ -72,7 +81,7 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob>
         ? undefined
         : { job, at: now };
     }
-    case 'census': {
+    case DEPTH_COUNT: {
       const destination = await findReferenced(broker, job.queue);
       const point = destination && allPoints(destination).find(({ id }) => id === job.point);
       const depthCount = point && (await advanceDepthCount(broker, point, deadline));
@@ -81,7 +90,7 @@ async function run(broker: Broker, job: Job, deadline: number): Promise<NextJob>
   }
 }
 
-/** Every job is safe to run twice at once. Only one of the two gets to put its sequel in its place. */
+/** Every job is safe to run twice at once. Only one of the two gets to put the next job in its place. */
 async function runEntry(broker: Broker, entry: Document<Job>, deadline: number): Promise<boolean> {
   const nextJob = await run(broker, entry.value, Math.min(deadline, broker.clock.now() + SLICE_MS));
   const next = nextJob && jobWrite(nextJob.job, nextJob.at);
