@@ -30,7 +30,7 @@ function priced(
     puts,
     gets,
     events,
-    groupTokens,
+    turns,
   }: Usage,
   extraRequests = 0,
 ) {
@@ -42,7 +42,7 @@ function priced(
     'S3, SQS and EventBridge':
       puts * prices.s3Put +
       gets * prices.s3Get +
-      groupTokens * prices.sqsFifoRequest +
+      turns * prices.sqsFifoRequest +
       events * prices.event,
   };
 }

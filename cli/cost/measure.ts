@@ -49,7 +49,8 @@ const nothing = () => ({
   puts: 0,
   gets: 0,
   events: 0,
-  groupTokens: 0,
+  /** Calls to SQS for group tokens, by the name that `--json` prints. */
+  turns: 0,
 });
 
 export type Usage = ReturnType<typeof nothing>;
@@ -89,7 +90,7 @@ function instrumented(base: Broker) {
       (method) => (({ put: 'puts', get: 'gets' }) as const)[method as 'put'],
     ),
     events: tallied(base.events, () => 'events'),
-    groupTokens: tallied(base.groupTokens, () => 'groupTokens'),
+    groupTokens: tallied(base.groupTokens, () => 'turns'),
   };
   return {
     broker,

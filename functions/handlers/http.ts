@@ -104,14 +104,12 @@ const serving =
     const request = { params: params.all, headers, clock: broker.clock };
     const translation = route.bare && wantsBare(headers) ? route.bare : route;
     const { checkMessage, reply } = translation;
+    const { readBody } = context;
     const output = await invoke(broker, route.operation, {
       caller: context.caller as Caller,
       params: params.own,
-      async readInput() {
-        await context.readBody?.(route.body !== undefined);
-        return paced(broker, readInput(route, translation, request, event));
-      },
-      isStreamed: context.readBody !== undefined,
+      awaitUpload: readBody && (() => readBody(route.body !== undefined)),
+      readInput: () => paced(broker, readInput(route, translation, request, event)),
       idempotencyKey: headers['idempotency-key'],
       traceContext: { traceparent: headers.traceparent, tracestate: headers.tracestate },
       preconditions: { ifMatch: headers['if-match'], ifNoneMatch: headers['if-none-match'] },

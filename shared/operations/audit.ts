@@ -42,9 +42,16 @@ export function auditRefusal(
   );
 }
 
-function ifMissing(error: unknown): undefined {
-  if (!(error instanceof BrokerError && statusOfCode[error.code] === 404)) throw error;
-  return undefined;
+async function stateBefore<Params, Input>(
+  audit: Pick<Audit<Params, Input>, 'before'>,
+  call: Call<Params, Input>,
+) {
+  try {
+    return await audit.before?.(call);
+  } catch (error) {
+    if (!(error instanceof BrokerError && statusOfCode[error.code] === 404)) throw error;
+    return undefined;
+  }
 }
 
 /** The record comes first, so no change goes without one. */
@@ -60,20 +67,21 @@ export async function runAudited<Params, Input, Output>(
   const isOn = audit.always || (await isAuditing(broker, entry.bus));
   if (!isOn || input.dryRun) return operation.run(call);
 
-  const before = await audit.before?.(call).catch(ifMissing);
+  const before = await stateBefore(audit, call);
   const slot = auditSlot(broker);
   const complete = (work: Promise<unknown>) => tolerate(broker, 'complete an audit record', work);
   await slot.write({ ...entry, outcome: 'unknown' });
   const more: AuditDetails = {};
-  const output = await operation
-    .run({ ...call, alsoAudit: (details) => Object.assign(more, details) })
-    .catch(async (error) => {
-      // A refusal is recorded as all refusals are. After any other fault, the change may yet have been made.
-      if (hasCode(error, 'Forbidden', 'Unauthenticated')) await complete(slot.withdraw());
-      else if (error instanceof BrokerError && statusOfCode[error.code] < 500)
-        await complete(slot.write({ ...entry, outcome: 'failed', code: error.code }));
-      throw error;
-    });
+  let output: Output;
+  try {
+    output = await operation.run({ ...call, alsoAudit: (details) => Object.assign(more, details) });
+  } catch (error) {
+    // A refusal is recorded as all refusals are. After any other fault, the change may yet have been made.
+    if (hasCode(error, 'Forbidden', 'Unauthenticated')) await complete(slot.withdraw());
+    else if (error instanceof BrokerError && statusOfCode[error.code] < 500)
+      await complete(slot.write({ ...entry, outcome: 'failed', code: error.code }));
+    throw error;
+  }
   const details = audit.details(input, output, before);
   await complete(slot.write({ ...entry, ...details, ...more, outcome: 'done' }));
   return output;

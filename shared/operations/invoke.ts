@@ -18,8 +18,8 @@ export interface Invocation extends CallOptions, Origin {
   input?: unknown;
   /** In place of `input`. It is called only once the caller is authorized, so nobody else can make the broker read. */
   readInput?(): Promise<GivenInput>;
-  /** The input is still to arrive, so the caller is authorized again once it has. */
-  isStreamed?: boolean;
+  /** Waits for an input that is still on its way. The caller is then authorized again. */
+  awaitUpload?(): Promise<void>;
 }
 
 /** Nothing here outlives the call, so one that then waits keeps no text of its request. */
@@ -46,10 +46,13 @@ export async function invoke<Params, Input, Output>(
   const names = params as Record<string, string>;
   try {
     await authorize(broker, caller, operation.access, names);
-    const authorizedAt = broker.clock.now();
+    if (invocation.awaitUpload) {
+      const authorizedAt = broker.clock.now();
+      await invocation.awaitUpload();
+      if (broker.clock.now() > authorizedAt)
+        await authorize(broker, caller, operation.access, names);
+    }
     const input = await validInput(broker, operation, invocation);
-    if (invocation.isStreamed && broker.clock.now() > authorizedAt)
-      await authorize(broker, caller, operation.access, names);
     const call: Call<Params, Input> = { broker, caller, params, input, options: invocation };
     return await (operation.audit
       ? runAudited(operation, operation.audit, call, invocation)

@@ -168,3 +168,38 @@ test('a purge is audited, whether it is refused or done', async ({ bus }) => {
     { user: 'admin', outcome: 'done', count: 1 },
   ]);
 });
+
+test('a call that fails before it has started anything is audited as failed', async ({ bus }) => {
+  const params = { bus: 'default', destination: 'it' };
+  const input = { messages: [{ body: 'a' }] };
+  await bus.outcome(named('load'), { caller: ADMIN, params, input, idempotencyKey: '' });
+  const { records } = await bus.root.api.call('GET', '/v1/audit?action=load');
+  expect(records).toMatchObject([{ outcome: 'failed', code: 'InvalidRequest' }]);
+});
+
+test('the input of a caller who is revoked during its upload is not read', async ({ bus }) => {
+  const caller = await bus.user('former', { role: 'admin' });
+  const outcome = await bus.outcome(named('send'), {
+    caller,
+    params: { bus: 'default', destination: 'it' },
+    awaitUpload: () => caller.revoke().then(() => bus.clock.advance(1000)),
+    readInput: async () => ({ json: '{' }),
+  });
+  expect(outcome).toBe('Unauthenticated');
+});
+
+test('an SQS attribute that validation would drop refuses its record', async ({ bus }) => {
+  await bus.root.part('transports', 'it', { type: 'sqs' });
+  await bus.queue.modify({ import: ['it'] });
+  bus.clock.advance(1000);
+  const importWith = (name) =>
+    bus.outcome(named('importRecord'), {
+      caller: ADMIN,
+      params: { bus: 'default', transport: 'it' },
+      input: { messageId: name, body: 'a', messageAttributes: { [name]: { stringValue: 'x' } } },
+    });
+  expect([await importWith('region'), await importWith('__proto__')]).toEqual([
+    'done',
+    'InvalidRequest',
+  ]);
+});

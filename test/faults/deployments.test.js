@@ -11,11 +11,11 @@ const test = base.extend({
     const call = administrationOf(bus.broker, { user: '_SYSTEM.deployment' }, routesOf.admin);
     await use({
       ...bus,
-      deploy: (destinations, others) =>
+      deploy: (destinations, others, users) =>
         deployDefinitions(
           bus.broker,
           call,
-          { buses: { default: { destinations }, ...others } },
+          { buses: { default: { destinations }, ...others }, users },
           {},
         ),
       names: async () =>
@@ -68,4 +68,11 @@ test("a queue's exception destination stays as long as it does, and then goes", 
   await bus.at('orders').drain();
   await bus.deploy({ other: {} });
   expect(await bus.names()).toEqual(['other']);
+});
+
+test('a user and a policy that are taken out of the definitions are deleted', async ({ bus }) => {
+  await bus.deploy({}, { other: { policies: { 'a.>': { maxMessages: 1 } } } }, { ops: {} });
+  await bus.deploy({}, { other: {} }, {});
+  expect(await bus.api.call('GET', '/v1/buses/other/policies')).toEqual({ policies: [] });
+  expect(await bus.api.call('GET', '/v1/users')).toEqual({ users: [] });
 });

@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { importAnswer } from '../../api/schemas/transports.ts';
+import { refuseUnfit } from '../../api/values/properties.ts';
 import { limits } from '../../limits.ts';
 import { importArrivals, importRecord } from '../../messaging/inbound/import.ts';
-import { fields, name } from '../../validation/fields.ts';
+import { fields, name, prepared } from '../../validation/fields.ts';
 import { operation } from '../operation.ts';
 
 const ON_A_TRANSPORT = fields({ bus: name, transport: name });
@@ -39,7 +40,7 @@ export const importOperations = {
       messageId: z.string(),
       body: z.string(),
       attributes: z.optional(z.object({ MessageGroupId: z.optional(z.string()) })),
-      messageAttributes: z.optional(z.record(z.string(), attribute)),
+      messageAttributes: z.optional(prepared(refuseUnfit, z.record(z.string(), attribute))),
     }),
     audit: false,
     run: ({ broker, caller, params, input }) =>
