@@ -3,9 +3,9 @@ import type { SQSBatchResponse, SQSEvent } from 'aws-lambda';
 import { awsBroker } from '../shared/adapters/aws/broker.ts';
 import type { ImportSource } from '../shared/adapters/aws/environment.ts';
 import { emit, reporting } from '../shared/adapters/aws/telemetry.ts';
+import { picked } from '../shared/collections.ts';
 import { invoke } from '../shared/operations/invoke.ts';
 import { importOperations } from '../shared/operations/messages/import.ts';
-import { picked } from '../shared/validation/fields.ts';
 
 const broker = awsBroker();
 const sources: ImportSource[] = JSON.parse(process.env.BUSWAY_IMPORTS ?? '[]');

@@ -1,6 +1,6 @@
 // The order of the folders. Each imports only from those before it, and Biome checks that.
 import { spawnSync } from 'node:child_process';
-import { readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { posix } from 'node:path';
 
 /** Lowest first. A folder stands for the files directly in it, but for those that have their own place. */
@@ -50,9 +50,14 @@ const LIMITS = [
     message: 'Only client/admin/ runs in a browser.',
   },
   {
-    from: /^(functions\/|server\/http)/,
-    to: /^shared\/(catalog|storage|messaging|admin|workers)/,
+    from: /^(functions|server)\/[^.]+$/,
+    to: /^shared\/(catalog|access|storage|messaging|admin|workers)/,
     message: 'A protocol only translates. Invoke an operation.',
+  },
+  {
+    from: /^(?!shared)/,
+    to: /^shared\/messaging/,
+    message: 'From outside shared/, invoke an operation.',
   },
   {
     from: /^shared\/adapters/,
@@ -77,18 +82,33 @@ function globsOf(layer, write = (path) => path) {
 
 function overrideFor(layer, index) {
   const asImported = (path) => posix.relative(folderOf(layer), path).replace(/^(?!\.)/, './');
+  const objectionTo = (other, otherIndex) =>
+    otherIndex > index
+      ? `${other} is above ${layer}. The order is in scripts/layers.js.`
+      : LIMITS.find(({ from, to }) => from.test(layer) && to.test(other))?.message;
   const patterns = LAYERS.flatMap((other, otherIndex) => {
-    const message =
-      otherIndex > index
-        ? `${other} is above ${layer}. The order is in scripts/layers.js.`
-        : LIMITS.find(({ from, to }) => from.test(layer) && to.test(other))?.message;
+    const message = objectionTo(other, otherIndex);
     return message ? { group: globsOf(other, asImported), message } : [];
+  });
+  // Biome compares an import's text, so any other way to spell a path is refused too.
+  const known = LAYERS.flatMap((other) => globsOf(other, asImported)).filter(
+    (glob) => glob[0] !== '!',
+  );
+  patterns.push({
+    group: [
+      './**',
+      '../**',
+      '!./styles/*.css',
+      '!../package.json',
+      ...known.map((glob) => `!${glob}`),
+    ],
+    message: "Import a layer's file by its shortest path, with its own extension.",
   });
   const noRestrictedImports = { level: 'error', options: { patterns } };
   return { includes: globsOf(layer), linter: { rules: { style: { noRestrictedImports } } } };
 }
 
-const roots = [...new Set(LAYERS.map((layer) => layer.split('/')[0]))];
+const roots = [...JSON.parse(readFileSync('tsconfig.json', 'utf8')).include, 'console'];
 const unlisted = roots
   .flatMap((root) =>
     readdirSync(root, { recursive: true }).map((file) =>

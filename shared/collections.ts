@@ -19,3 +19,9 @@ export function differences(before: object, after: object): string[] {
     (name) => json(before, name) !== json(after, name),
   );
 }
+
+export function picked<T extends object, Name extends keyof T>(from: T, names: readonly Name[]) {
+  const some = {} as Pick<T, Name>;
+  for (const name of names) if (name in from) some[name] = from[name];
+  return some;
+}

@@ -100,6 +100,8 @@ export class Throttled extends BrokerError {
 
 export const invalid = (message: string | Mention) => new BrokerError('InvalidRequest', message);
 
+export const unauthenticated = (message: string) => new BrokerError('Unauthenticated', message);
+
 /** A refusal would be a guess: the consumer might undo its work on a message that is gone. */
 export const outcomeUnknown = () =>
   new BrokerError(

@@ -1,9 +1,9 @@
 import middy from '@middy/core';
 import httpRouter from '@middy/http-router';
-import { auditSparingly } from '../../shared/access/audit-trail.ts';
 import type { Caller } from '../../shared/api/values/callers.ts';
 import type { Broker } from '../../shared/broker.ts';
-import { BrokerError, hasCode, quoted } from '../../shared/errors.ts';
+import { BrokerError, quoted } from '../../shared/errors.ts';
+import { identify } from '../../shared/operations/identify.ts';
 import { invoke } from '../../shared/operations/invoke.ts';
 import { sleep } from '../../shared/ports/clock.ts';
 import { type Connection, outOfTime } from '../../shared/ports/connection.ts';
@@ -14,7 +14,7 @@ import { type HttpResponse, problemResponse, toResponse } from '../http/response
 import type { Route } from '../http/route.ts';
 import { mqErrorResponse } from '../mq-rest/errors.ts';
 import { isMqRest, normalisePath } from '../mq-rest/paths.ts';
-import { identify } from './identify.ts';
+import { credentialsIn } from './credentials.ts';
 
 /** Lambda's context, or the embedded server's. */
 interface HttpContext {
@@ -50,7 +50,10 @@ function requireCaller(broker: Broker, routes: Route[]) {
       const isAsked = (route: Route) => route.method === http.method && fits(route, http.path);
       if (open.some(isAsked)) return;
       const takesKeys = broker.authentication.method !== 'apiKey' && keyed.some(isAsked);
-      context.caller = await identify(broker, event, takesKeys);
+      context.caller = await identify(
+        broker,
+        credentialsIn(event, broker.authentication, takesKeys),
+      );
     },
   };
 }
@@ -65,17 +68,8 @@ function fits(route: Route, path: string): boolean {
 
 function answerWithProblem(broker: Broker) {
   return {
-    async onError(exchange: Exchange): Promise<void> {
+    onError(exchange: Exchange): void {
       const { error } = exchange;
-      if (hasCode(error, 'Unauthenticated')) {
-        const { sourceIp } = exchange.event.requestContext.http;
-        await auditSparingly(broker, {
-          action: 'authenticate',
-          outcome: 'refused',
-          code: error.code,
-          sourceIp,
-        });
-      }
       const isKnown = error instanceof BrokerError;
       if (!isKnown || error.cause) broker.warn('A request failed', error);
       exchange.response = (isMqRest(exchange.event) ? mqErrorResponse : problemResponse)(

@@ -70,6 +70,21 @@ export interface Route extends Definition<string, unknown, unknown, unknown> {
   access: Access;
 }
 
+/** Names in a path that only MQ's REST API has, and that its routes read themselves. */
+const MQ_NAMES = ['version', 'topic'];
+
+/** A name that the operation did not take would be ignored, and the request would act on what is above it. */
+function checked(route: Route): Route {
+  const { path, operation } = route;
+  for (const [, name = ''] of path.matchAll(/\{(\w+)\}/g)) {
+    if (
+      !(name in operation.params.shape || (path.startsWith('/ibmmq/') && MQ_NAMES.includes(name)))
+    )
+      throw new Error(`The operation ${operation.name} does not take the ${name} in ${path}.`);
+  }
+  return route;
+}
+
 /** By default the input is the query of a `GET` or a `DELETE`, and otherwise the body. The output is the answer. */
 export function route<Path extends string, Params, Input, Output, Query = unknown, Body = Buffer>(
   method: Method,
@@ -80,7 +95,7 @@ export function route<Path extends string, Params, Input, Output, Query = unknow
   const { name, summary, access, input, output } = operation;
   const isPassedOn = !definition.input && (input as z.ZodMiniType) !== NO_INPUT;
   const part = method === 'GET' || method === 'DELETE' ? 'query' : 'body';
-  return {
+  return checked({
     method,
     path,
     operation,
@@ -90,17 +105,17 @@ export function route<Path extends string, Params, Input, Output, Query = unknow
     answer: output,
     ...(isPassedOn && { [part]: input }),
     ...definition,
-  } as Route;
+  } as Route);
 }
 
 /** Whatever a queue can do, a subscription can: the same route, whose parameters then name one. */
 export function alsoOnSubscriptions(routes: Route[]): Route[] {
   return routes.flatMap((route) => [
     route,
-    {
+    checked({
       ...route,
       path: route.path.replace(DESTINATION, SUBSCRIPTION),
       operationId: `${route.operationId}OnSubscription`,
-    },
+    }),
   ]);
 }

@@ -1,8 +1,7 @@
 import { checkType } from '../../shared/admin/settings/check-settings.ts';
 import { matchesPattern } from '../../shared/api/values/name-patterns.ts';
-import { differences } from '../../shared/collections.ts';
+import { differences, picked } from '../../shared/collections.ts';
 import { quoted } from '../../shared/errors.ts';
-import { picked } from '../../shared/validation/fields.ts';
 import { isQueue } from '../common/draft.ts';
 import { linkTo, requireAcross } from '../common/links.ts';
 import { isPattern } from '../common/names.ts';

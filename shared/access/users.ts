@@ -1,5 +1,4 @@
-import { randomUUID } from 'node:crypto';
-import type { KeyView, UserSettings, UserView } from '../api/schemas/access.ts';
+import type { KeyView, UserSettings } from '../api/schemas/access.ts';
 import {
   ADMINISTRATORS,
   ALL_AUTHENTICATED,
@@ -12,25 +11,13 @@ import {
   MARK,
   SUBSCRIPTION_OWNER,
 } from '../api/values/callers.ts';
-import { isSystemName } from '../api/values/names.ts';
 import type { Broker } from '../broker.ts';
-import { reviseAccess } from '../catalog/deployment.ts';
 import { BrokerError, quoted } from '../errors.ts';
 import type { Key, Write } from '../ports/store.ts';
 import { documentItem, readDocument } from '../records/documents.ts';
-import {
-  applyEdit,
-  checkPreconditions,
-  type Edit,
-  etagOf,
-  type Preconditions,
-  type Versioned,
-} from '../records/edits.ts';
 import { readPage } from '../records/pages.ts';
-import type { Paging } from '../validation/fields.ts';
 import { suggesting } from '../validation/nearest.ts';
-import { currentUser, newIncarnation } from './incarnations.ts';
-import { endKey } from './key-records.ts';
+import { currentUser } from './incarnations.ts';
 
 export interface UserRecord {
   name: string;
@@ -41,9 +28,9 @@ export interface UserRecord {
   keys: (KeyView & { record: string })[];
 }
 
-const USERS = 'users';
+export const USERS = 'users';
 
-const userKey = (name: string): Key => ({ pk: USERS, sk: name });
+export const userKey = (name: string): Key => ({ pk: USERS, sk: name });
 
 export const readUser = ({ catalog }: Broker, name: string) =>
   readDocument<UserRecord>(catalog, userKey(name));
@@ -64,10 +51,13 @@ export async function requireUser(broker: Broker, name: string): Promise<UserRec
 }
 
 /** With IAM or tokens, a user is there before its record. */
-const startsWithRecord = ({ authentication }: Broker) => authentication.method === 'apiKey';
+export const startsWithRecord = ({ authentication }: Broker) => authentication.method === 'apiKey';
 
 /** The groups that a user was in when it was deleted. */
-const formerGroupsKey = (caller: Caller): Key => ({ pk: 'formerGroups', sk: identityOf(caller) });
+export const formerGroupsKey = (caller: Caller): Key => ({
+  pk: 'formerGroups',
+  sk: identityOf(caller),
+});
 
 export interface Membership {
   groups: string[];
@@ -115,85 +105,4 @@ export async function checkAuditorsChange(
     'Forbidden',
     `Only a member of ${AUDIT_ADMINISTRATORS} can change another, or its keys.`,
   );
-}
-
-const versioned = ({ name, uuid, settings }: UserRecord): Versioned<UserView> => ({
-  view: { name, description: '', groups: [], ...settings },
-  etag: etagOf(uuid, settings),
-});
-
-export const showUser = async (broker: Broker, name: string) =>
-  versioned(await requireUser(broker, name));
-
-export async function listUsers(broker: Broker, paging: Paging) {
-  const { records, cursor } = await readPage<UserRecord>(broker.catalog, USERS, paging);
-  return { users: records.map((user) => versioned(user).view), cursor };
-}
-
-export function saveUser(broker: Broker, caller: Caller, name: string, edit: Edit<UserSettings>) {
-  if (isReservedUser(name)) {
-    throw new BrokerError(
-      'InvalidRequest',
-      `${quoted(name)} is the broker's own user. Choose another name.`,
-    );
-  }
-  const builtIn = [ADMINISTRATORS, AUDIT_ADMINISTRATORS];
-  const unknown = edit.settings.groups?.find(
-    (group) => isSystemName(group) && !builtIn.includes(group),
-  );
-  if (unknown)
-    throw new BrokerError(
-      'InvalidRequest',
-      `groups: Of the built-in ones, a user can be put in ${builtIn.join(' or ')}.`,
-    );
-  return reviseAccess(broker, async (writes) => {
-    const before = edit.merge
-      ? await requireUser(broker, name)
-      : (await readUser(broker, name))?.value;
-    checkPreconditions(edit, before && versioned(before).etag, `The user ${quoted(name)}`);
-    const after = {
-      name,
-      uuid: randomUUID(),
-      createdAt: broker.clock.now(),
-      keys: [],
-      ...before,
-      settings: applyEdit(before?.settings, edit),
-    };
-    await checkAuditorsChange(broker, caller, before ?? after, after);
-    writes.push(userWrite(after));
-    if (!before && startsWithRecord(broker)) writes.push(newIncarnation(name));
-    return { ...versioned(after), created: !before };
-  });
-}
-
-export async function removableUser(
-  broker: Broker,
-  caller: Caller,
-  name: string,
-  preconditions: Preconditions,
-) {
-  const user = await requireUser(broker, name);
-  checkPreconditions(preconditions, versioned(user).etag, `The user ${quoted(name)}`);
-  await checkAuditorsChange(broker, caller, user);
-  return user;
-}
-
-/** Its keys go with it. */
-export function removeUser(
-  broker: Broker,
-  caller: Caller,
-  name: string,
-  preconditions: Preconditions,
-) {
-  return reviseAccess(broker, async (writes) => {
-    const user = await removableUser(broker, caller, name, preconditions);
-    const former = formerGroupsKey(await currentUser(broker, name));
-    writes.push(
-      { delete: userKey(name) },
-      newIncarnation(name),
-      { put: documentItem(former, user.settings.groups ?? []) },
-      ...user.keys.flatMap(({ record }) => endKey(record)),
-    );
-    return versioned(user).view;
-  });
 }

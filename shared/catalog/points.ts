@@ -25,7 +25,7 @@ export const inUse = (points: Point[], now: number) =>
       from <= now && now < until && (engine.closedUntil ?? 0) <= now,
   );
 
-export interface Sender {
+export interface PointAffinity {
   /** The engine that it counts as attached to. */
   engine?: string;
   /** The engine that a message comes from, on a later hop. Its point is only preferred. */
@@ -61,7 +61,7 @@ export function pointsToSendTo(
   broker: Broker,
   destination: Destination,
   candidates: Point[],
-  { engine, nearby = engine, producer }: Sender,
+  { engine, nearby = engine, producer }: PointAffinity,
 ): Point[] {
   const isOrderedSpace = destination.record.type === 'topicSpace' && keepsOrder(destination);
   const points = inUse(candidates, broker.clock.now()).slice(0, isOrderedSpace ? 1 : undefined);

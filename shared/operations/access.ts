@@ -9,8 +9,8 @@ import { findDestination, findOwn } from '../catalog/open.ts';
 import { mayAddress } from '../messaging/replies/replies.ts';
 
 /**
- * What an operation asks of its caller. A role is for the destination or the subscription in its params, or else
- * for the bus. An operation that reaches further checks that itself.
+ * What an operation asks of its caller. A role is for the `destination` or the `subscription` in its params. With
+ * neither, it takes the bus's administrator, unless the rule has `onBus`. An operation that reaches further checks that itself.
  */
 export type Access =
   | 'anyone'
@@ -74,15 +74,16 @@ export const roleRules = {
   /** Also one who has been given a request with this reply address. */
   sender: {
     role: 'sender',
-    onBus: hasRoleSomewhere('sender'),
     onDestination: (broker, rights, bus, { destination }) =>
       mayAddress(broker, rights, bus, destination),
   },
   receiver: {
     role: 'receiver',
-    onBus: hasRoleSomewhere('receiver'),
     onDestination: hasRole('receiver'),
   },
+  /** On anything at all. The operation itself checks each destination that it reaches. */
+  senderSomewhere: { role: 'sender', onBus: hasRoleSomewhere('sender') },
+  receiverSomewhere: { role: 'receiver', onBus: hasRoleSomewhere('receiver') },
   browser: { role: 'browser', onDestination: hasRole('browser') },
   anyRole: { role: 'browser', onDestination: hasAnyRole },
   admin: { role: 'admin', onDestination: hasRole('admin') },

@@ -1,12 +1,12 @@
 import { type AuditEntry, auditSlot, auditSparingly, isAuditing } from '../access/audit-trail.ts';
-import { tolerate } from '../broker.ts';
+import { type Broker, tolerate } from '../broker.ts';
 import { BrokerError, hasCode, statusOfCode } from '../errors.ts';
 import type { Audit, AuditDetails, Call, Operation } from './operation.ts';
 
 /** What the audit trail keeps of how a call came. */
-export interface Origin {
+export interface CallSource {
   sourceIp?: string;
-  /** The call as its protocol names it. Default: the operation's name, and its params. */
+  /** The call as its protocol names it, with any names that the operation does not take. */
   calledAs?: { action: string; params: Record<string, string> };
 }
 
@@ -15,26 +15,33 @@ type Called = Pick<Call, 'broker' | 'caller' | 'params'>;
 function entryFor(
   name: string,
   { caller, params }: Called,
-  { sourceIp, calledAs }: Origin,
+  { sourceIp, calledAs }: CallSource,
 ): Omit<AuditEntry, 'outcome'> {
-  const { bus, ...names } = calledAs?.params ?? (params as Record<string, string | undefined>);
+  const own = params as Record<string, string>;
+  const { bus: _, ...names } = { ...calledAs?.params, ...own };
   // Somebody may have put a key where its id belongs.
   const resource = Object.fromEntries(
-    Object.entries(names).flatMap(([name, value]) =>
-      value === undefined ? [] : [[name, value.replace(/^bw_.{40,}/, 'bw_…')]],
-    ),
+    Object.entries(names).map(([name, value]) => [name, value.replace(/^bw_.{40,}/, 'bw_…')]),
   );
   const action = calledAs?.action ?? name;
-  return { user: caller.user, keyId: caller.key?.id, sourceIp, action, bus, resource };
+  return { user: caller.user, keyId: caller.key?.id, sourceIp, action, bus: own.bus, resource };
 }
+
+export const auditUnknownCaller = (broker: Broker, { sourceIp }: CallSource) =>
+  auditSparingly(broker, {
+    action: 'authenticate',
+    outcome: 'refused',
+    code: 'Unauthenticated',
+    sourceIp,
+  });
 
 export function auditRefusal(
   { name }: Pick<Operation, 'name'>,
   call: Called,
-  origin: Origin,
+  source: CallSource,
   { code, message }: BrokerError,
 ): Promise<void> {
-  const entry = entryFor(name, call, origin);
+  const entry = entryFor(name, call, source);
   return auditSparingly(
     call.broker,
     { ...entry, outcome: 'refused', code, detail: message },
@@ -59,11 +66,11 @@ export async function runAudited<Params, Input, Output>(
   operation: Operation<Params, Input, Output>,
   audit: Audit<Params, Input, Output>,
   call: Call<Params, Input>,
-  origin: Origin,
+  source: CallSource,
 ): Promise<Output> {
   const { broker } = call;
   const input = call.input as { dryRun?: boolean };
-  const entry = entryFor(operation.name, call, origin);
+  const entry = entryFor(operation.name, call, source);
   const isOn = audit.always || (await isAuditing(broker, entry.bus));
   if (!isOn || input.dryRun) return operation.run(call);
 

@@ -20,10 +20,9 @@ export async function authorize(
 ): Promise<void> {
   if (access === 'anyone') return;
   await checkStillKnown(broker, caller);
-  if (access === 'authenticated') {
-    if (caller.user === ANONYMOUS) throw noCredentials();
-    return;
-  }
+  const needsUser = access === 'authenticated' || !broker.authentication.allowAnonymous;
+  if (needsUser && caller.user === ANONYMOUS) throw noCredentials();
+  if (access === 'authenticated') return;
   const isOnBus = params.bus !== undefined && access !== 'deploymentAdmin';
   const bus = isOnBus ? await findBus(broker, params.bus as string) : undefined;
   const rights = await rightsOf(broker, caller, bus);

@@ -2,7 +2,7 @@ import type { Broker } from '../broker.ts';
 import { limits, SECOND_MS } from '../limits.ts';
 import type { Key, Range, Write } from '../ports/store.ts';
 import { END } from '../ports/store.ts';
-import { DEFAULT_PAGE_SIZE, type Paging } from '../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE, type Paging } from '../validation/paging.ts';
 import { documentItem, toDocument } from './documents.ts';
 
 // Audit and trace records are documents in order of time, which expire.

@@ -1,5 +1,6 @@
 import type { Store } from '../ports/store.ts';
-import { DEFAULT_PAGE_SIZE, name, type Paging } from '../validation/fields.ts';
+import { name } from '../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE, type Paging } from '../validation/paging.ts';
 import { parse } from '../validation/parse.ts';
 import { scanDocuments } from './documents.ts';
 

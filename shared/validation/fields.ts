@@ -31,12 +31,6 @@ export function fields<Shape extends z.core.$ZodShape>(shape: Shape, misplaced?:
   });
 }
 
-export function picked<T extends object, Name extends keyof T>(from: T, names: readonly Name[]) {
-  const some = {} as Pick<T, Name>;
-  for (const name of names) if (name in from) some[name] = from[name];
-  return some;
-}
-
 export function integer(min: number, max = Number.MAX_SAFE_INTEGER) {
   const error = `Expected a whole number from ${min} to ${max}.`;
   return z.int({ error }).check(z.gte(min, { error }), z.lte(max, { error }));
@@ -118,20 +112,6 @@ export function fromQuery<T extends z.ZodMiniType>(schema: T) {
   }, schema);
 }
 
-export const paging = {
-  limit: optional('The most to return. Default 100.', fromQuery(integer(1, 1000))),
-  cursor: optional('Where the previous page ended.', text(2048)),
-};
-
-export const nextPage = optional('Present while there is more.', z.string());
-
-export interface Paging {
-  limit?: number;
-  cursor?: string;
-}
-
-export const DEFAULT_PAGE_SIZE = 100;
-
 type Clearable<Shape extends Record<string, z.ZodMiniType>> = {
   [Name in keyof Shape]: z.ZodMiniOptional<z.ZodMiniNullable<Shape[Name]>>;
 };
@@ -151,8 +131,3 @@ export function editable<
     misplaced,
   );
 }
-
-export const journalCursor = optional(
-  'Where the previous page ended.',
-  z.string().check(z.regex(/^[0-9a-f]{32}$/, { error: 'Expected the cursor of the last answer.' })),
-);

@@ -1,6 +1,8 @@
 import { test as base, expect } from 'vitest';
+import { alsoOnSubscriptions, route } from '../../functions/http/route.ts';
 import { allRoutes } from '../../functions/routes/all.ts';
-import { authenticate } from '../../shared/access/keys.ts';
+import { DESTINATION } from '../../shared/api/values/paths.ts';
+import { identify } from '../../shared/operations/identify.ts';
 import { invoke } from '../../shared/operations/invoke.ts';
 import { inProcess, intercepted } from '../support/in-process.js';
 
@@ -55,7 +57,7 @@ const test = base.extend({
       const { id, key } = await root.api.call('POST', `/v1/users/${name}/keys`, {});
       clock.advance(1000);
       return {
-        ...(await authenticate(broker, key)),
+        ...(await identify(broker, { key })),
         revoke: () => root.api.call('DELETE', `/v1/users/${name}/keys/${id}`),
       };
     }
@@ -87,6 +89,30 @@ test('each has a name of its own', () => {
   );
 });
 
+test('each is audited, unless it only reads or is traffic', () => {
+  const reads =
+    /^(show|list|read|count|browse|(peek|stats|diagnose|dump|trace|health|metrics|openApi)$)/;
+  const traffic =
+    'ack detach extend importEvents importRecord nack publishOne receive receiveOnce release request send sendOne sendRaw transact transmit';
+  const unaudited = operations.filter(({ name, audit }) => !audit && !reads.test(name));
+  expect(unaudited.map(({ name }) => name).sort()).toEqual(traffic.split(' '));
+});
+
+test('one with no route, whose roles the test of routes cannot try, is listed here with its access', () => {
+  const routed = allRoutes.map(({ operation }) => operation);
+  const others = operations.filter((operation) => !routed.includes(operation));
+  expect(Object.fromEntries(others.map(({ name, access }) => [name, access]))).toEqual({
+    importRecord: 'deploymentAdmin',
+    metrics: 'authenticated',
+  });
+});
+
+test('a route cannot have a name that its operation would ignore', () => {
+  expect(() =>
+    alsoOnSubscriptions([route('POST', `${DESTINATION}/messages`, named('send'))]),
+  ).toThrow('does not take the subscription');
+});
+
 test('each refuses a caller without grants, before its input is read', async ({ bus }) => {
   const caller = await bus.user('stranger');
   let reads = 0;
@@ -116,8 +142,18 @@ test('each but health refuses a caller without credentials, and one whose key ha
   expect(bus.writes).toEqual([]);
 });
 
+test('each refuses by name a field that it does not know', async ({ bus }) => {
+  for (const operation of operations) {
+    const invocation = { caller: ADMIN, params: paramsFor(operation)[0], input: { unheardOf: 1 } };
+    await expect(invoke(bus.broker, operation, invocation), operation.name).rejects.toMatchObject({
+      code: 'InvalidRequest',
+      message: expect.stringContaining('Unknown field "unheardOf"'),
+    });
+  }
+  expect(bus.writes).toEqual([]);
+});
+
 test.for([
-  ['a field that it does not know', () => ({ input: { unheardOf: 1 } })],
   ['an input that is no object', () => ({ input: 'text' })],
   ['JSON that is cut short', () => ({ readInput: async () => ({ json: '{"messages": [' }) })],
   ['a name that it does not take', (params) => ({ params: { ...params, queue: 'it' } })],
@@ -202,4 +238,42 @@ test('an SQS attribute that validation would drop refuses its record', async ({ 
     'done',
     'InvalidRequest',
   ]);
+});
+
+test('a field that is undefined is not there, so it clears no setting', async ({ bus }) => {
+  await bus.queue.modify({ maxMessages: 5, sendAllowed: false });
+  const { view } = await invoke(bus.broker, named('modifyDestination'), {
+    caller: ADMIN,
+    params: { bus: 'default', destination: 'it', subscription: undefined },
+    input: { description: 'New', maxMessages: undefined, sendAllowed: null },
+  });
+  expect(view).toMatchObject({ description: 'New', maxMessages: 5, sendAllowed: true });
+});
+
+test('an anonymous caller uses a queue that is not secure only if the deployment allows that', async ({
+  bus,
+}) => {
+  await bus.queue.modify({ secure: false });
+  const send = (allowAnonymous) =>
+    invoke({ ...bus.broker, authentication: { method: 'apiKey', allowAnonymous } }, named('send'), {
+      caller: { user: '_SYSTEM.anonymous' },
+      params: { bus: 'default', destination: 'it' },
+      input: { messages: [{ body: String(allowAnonymous) }] },
+      sourceIp: '127.0.0.1',
+    });
+  await expect(send(false)).rejects.toMatchObject({ code: 'Unauthenticated' });
+  await send(true);
+  expect((await bus.queue.contents()).sort()).toEqual(['kept', 'true']);
+  const { records } = await bus.root.api.call('GET', '/v1/audit?action=authenticate');
+  expect(records).toMatchObject([{ outcome: 'refused', sourceIp: '127.0.0.1' }]);
+});
+
+test("a protocol's own names for a call do not move its audit record", async ({ bus }) => {
+  await invoke(bus.broker, named('purge'), {
+    caller: ADMIN,
+    params: { bus: 'default', destination: 'it' },
+    calledAs: { action: 'clear', params: { bus: 'other', address: '/queues/it' } },
+  });
+  const { records } = await bus.root.api.call('GET', `${bus.root.path}/audit?action=clear`);
+  expect(records).toMatchObject([{ resource: { address: '/queues/it', destination: 'it' } }]);
 });

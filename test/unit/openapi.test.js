@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { expect, test } from 'vitest';
 import * as z from 'zod/mini';
@@ -93,4 +94,10 @@ test('a body is required where one of its fields is', () => {
 
 test('the copy in the manual is current (npx vitest run -u rewrites it)', async () => {
   await expect(text).toMatchFileSnapshot('../../docs/openapi.json');
+});
+
+test('no schema loses its name, which is a class in the programs of users', () => {
+  const names = readFileSync(new URL('openapi-names.txt', import.meta.url), 'utf8').split('\n');
+  const lost = names.filter((name) => name && !schemas[name]);
+  expect(lost, 'Keep them in CHOSEN_NAMES, in functions/openapi/names.ts').toEqual([]);
 });

@@ -20,6 +20,18 @@ describe('descriptors', () => {
   const namesWhere = (entries, test) =>
     entries.filter(([, one]) => test(one)).map(([name]) => name);
 
+  test('none that is fixed can be inherited, or it would change after creation', () => {
+    const inherits = ({ on }) => on.some((scope) => !['queue', 'topicSpace'].includes(scope));
+    const entries = Object.entries(destinationDescriptors);
+    expect(namesWhere(entries, (one) => one.isFixed && inherits(one))).toEqual([]);
+  });
+
+  test('what a policy can set is on topic spaces too, since its pattern matches them', () => {
+    const isMissing = ({ on }) => on.includes('policy') && !on.includes('topicSpace');
+    // A topic space has no consumer, and its effective settings leave this one false.
+    expect(namesWhere(Object.entries(queueDescriptors), isMissing)).toEqual(['receiveExclusive']);
+  });
+
   test('every value that one names is valid for its setting', () => {
     const isWrong = ({ schema, default: given, temporaryQueueDefault, precedence = {} }) => {
       const { prefer = [], unset, yields } = precedence;

@@ -13,7 +13,7 @@ import { END } from '../../ports/store.ts';
 import { readPage } from '../../records/pages.ts';
 import { deliverableSlots } from '../../storage/chunk.ts';
 import { readReady } from '../../storage/walk.ts';
-import type { Paging } from '../../validation/fields.ts';
+import type { Paging } from '../../validation/paging.ts';
 
 function concealed(item: Item): Item {
   const { [secretFieldOf[item.kind] ?? '']: secret, ...settings } = item.settings;

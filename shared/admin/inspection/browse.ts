@@ -17,7 +17,7 @@ import {
 import type { Presenter } from '../../messaging/messages/presenter.ts';
 import {
   matchingMessages,
-  type Scope,
+  type SearchBounds,
   SearchBudget,
 } from '../../messaging/messages/scan-matching.ts';
 import { mqPresenter } from '../../messaging/mq/property-control.ts';
@@ -25,7 +25,7 @@ import { isoTime } from '../../ports/clock.ts';
 import type { Chunk } from '../../storage/chunk.ts';
 import { stateOf, unexpiredSlots } from '../../storage/states.ts';
 import { type ScanPosition, scanPositionAt, walk } from '../../storage/walk.ts';
-import { DEFAULT_PAGE_SIZE } from '../../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE } from '../../validation/paging.ts';
 
 type Query = BrowseQuery & { ids?: string[] };
 
@@ -62,7 +62,7 @@ export async function browseIn(
   query: Query,
   { show }: Presenter,
   budget: AnswerBudget,
-  { only, searchBudget = new SearchBudget(broker) }: Scope,
+  { only, searchBudget = new SearchBudget(broker) }: SearchBounds,
 ): Promise<BrowseAnswer> {
   const filter = narrowed(compileFilter(query), only) ?? EVERYTHING;
   const partitions = partitionsOn(pointsNamed(destination, query));

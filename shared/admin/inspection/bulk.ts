@@ -11,7 +11,7 @@ import { freeGroup } from '../../messaging/failures/free-group.ts';
 import { compileFilter, type Filter, narrowed } from '../../messaging/messages/filter.ts';
 import {
   matchingMessages,
-  type Scope,
+  type SearchBounds,
   SearchBudget,
 } from '../../messaging/messages/scan-matching.ts';
 import { checkConnected } from '../../ports/connection.ts';
@@ -67,7 +67,7 @@ export async function inBulk(
   destination: Destination,
   { cursor, dryRun = false, ...criteria }: BulkRequest,
   operation: BulkAction,
-  { only, searchBudget = new SearchBudget(broker), connection, ...scope }: Scope = {},
+  { only, searchBudget = new SearchBudget(broker), connection, ...scope }: SearchBounds = {},
 ): Promise<BulkAnswer> {
   const asked = narrowed(compileFilter(criteria), only);
   const partitions = partitionsOn(pointsNamed(destination, criteria));

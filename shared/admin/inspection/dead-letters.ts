@@ -17,7 +17,7 @@ import { type Address, addressOf, type Destination } from '../../catalog/destina
 import { openLocal } from '../../catalog/open.ts';
 import { exceptionDestinationsOf } from '../../messaging/failures/exception-index.ts';
 import type { Filter } from '../../messaging/messages/filter.ts';
-import { type Scope, SearchBudget } from '../../messaging/messages/scan-matching.ts';
+import { type SearchBounds, SearchBudget } from '../../messaging/messages/scan-matching.ts';
 import { mqPresenter } from '../../messaging/mq/property-control.ts';
 import type { Connection } from '../../ports/connection.ts';
 import { label, slotRange } from '../../storage/chunk.ts';
@@ -78,7 +78,7 @@ async function onEachExceptionDestination<Answer extends { cursor?: string }>(
   caller: Caller,
   origin: Destination,
   { role, cursor }: { role: Role; cursor?: string },
-  work: (queue: Destination, cursor: string | undefined, scope: Scope) => Promise<Answer>,
+  work: (queue: Destination, cursor: string | undefined, scope: SearchBounds) => Promise<Answer>,
 ): Promise<{ answers: Answer[]; cursor?: string }> {
   const rights = await rightsOf(broker, caller, origin.bus);
   const [startedAt, from, within]: Cursor = cursor
@@ -140,7 +140,7 @@ const inBulkOnEach =
     connection?: Connection,
   ): Promise<BulkAnswer> => {
     const origin = await openLocal(broker, address);
-    const work = async (queue: Destination, cursor: string | undefined, scope: Scope) =>
+    const work = async (queue: Destination, cursor: string | undefined, scope: SearchBounds) =>
       inBulk(broker, queue, { ...request, cursor }, await operationOn(broker, caller, queue), {
         ...scope,
         connection,

@@ -6,6 +6,7 @@ import type { Broker } from '../../broker.ts';
 import { type Address, addressOf, type Destination } from '../../catalog/destination.ts';
 import { findDestination, findNamed, openLocal } from '../../catalog/open.ts';
 import { onTopic, rulesFor } from '../../catalog/topic-rules.ts';
+import { picked } from '../../collections.ts';
 import { type BrokerError, hasCode, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { checkAccepts, enqueueDirectly, REFUSALS } from '../../messaging/enqueue/enqueue.ts';
@@ -21,7 +22,6 @@ import type { Connection } from '../../ports/connection.ts';
 import { type Chunk, removeSlots } from '../../storage/chunk.ts';
 import { edited, type Message, type StoredMessage } from '../../storage/message.ts';
 import { UnitOfWork } from '../../storage/unit-of-work.ts';
-import { picked } from '../../validation/fields.ts';
 import { type BulkAction, type Chosen, inBulk, type Outcome, skip } from './bulk.ts';
 import { atPoint, objectionTo } from './redrive-origin.ts';
 

@@ -38,7 +38,7 @@ import {
 } from '../../records/edits.ts';
 import { readPage } from '../../records/pages.ts';
 import { untilWon } from '../../records/until-won.ts';
-import type { Paging } from '../../validation/fields.ts';
+import type { Paging } from '../../validation/paging.ts';
 
 export function versionedBus({ name, uuid, settings, engines }: BusRecord): Versioned<BusView> {
   const view = {

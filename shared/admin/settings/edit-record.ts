@@ -1,20 +1,20 @@
 import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
-import { settleScopes } from '../../api/schemas/destination-settings.ts';
+import { normalisePointLists } from '../../api/schemas/destination-settings.ts';
 import { fixedDefaults } from '../../api/settings/destination-types.ts';
 import { identityIn } from '../../api/values/callers.ts';
 import type { Broker } from '../../broker.ts';
 import type { DestinationRecord, OrderPeriod } from '../../catalog/destination-records.ts';
 import { isAlias, newDestination, orderOf } from '../../catalog/destination-records.ts';
 import { limitedSinceAfter } from '../../catalog/effective-settings.ts';
-import { checkLink } from '../../catalog/links.ts';
 import type { Location } from '../../catalog/locate.ts';
+import { picked } from '../../collections.ts';
 import { BrokerError } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import { stalenessMs } from '../../records/cache.ts';
 import type { Edit } from '../../records/edits.ts';
 import { applyEdit, checkUnchanged } from '../../records/edits.ts';
-import { picked } from '../../validation/fields.ts';
 import { checkAlias } from './check-alias.ts';
+import { checkLink } from './check-link.ts';
 import { checkConnections, checkPlacement, checkSettings, checkType } from './check-settings.ts';
 import { planPoints } from './plan-points.ts';
 import { checkTerms } from './subscriptions.ts';
@@ -60,7 +60,7 @@ async function checkedSettings(
     );
     delete settings.engines;
   }
-  settleScopes(key.sk, settings, before?.settings);
+  normalisePointLists(key.sk, settings, before?.settings);
   checkPlacement(bus, settings, broker.clock.now());
   checkConnections(bus, settings, before?.settings);
   if (space) await checkTerms(broker, space, settings, before);

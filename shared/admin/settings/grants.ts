@@ -1,18 +1,11 @@
-import { currentUser } from '../../access/incarnations.ts';
 import { forbidden } from '../../access/require-role.ts';
-import {
-  formerGrantsKey,
-  granteeDigest,
-  grantsOf,
-  readGrants,
-  rightsOf,
-} from '../../access/rights.ts';
-import { removableUser, removeUser, requireUser } from '../../access/users.ts';
+import { granteeDigest, grantsOf, readGrants, rightsOf } from '../../access/rights.ts';
+import { requireUser } from '../../access/users.ts';
 import type { Grant, GrantView } from '../../api/schemas/access.ts';
 import { type Caller, isReservedUser } from '../../api/values/callers.ts';
 import { topicLevels } from '../../api/values/topic-syntax.ts';
 import type { Broker } from '../../broker.ts';
-import { allBuses, type BusRecord, requireBus } from '../../catalog/buses.ts';
+import { type BusRecord, requireBus } from '../../catalog/buses.ts';
 import { findOwn } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
 import { digest } from '../../digest.ts';
@@ -20,9 +13,8 @@ import { BrokerError, invalid, quoted } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import type { Write } from '../../ports/store.ts';
 import { documentItem, scanDocuments } from '../../records/documents.ts';
-import type { Preconditions } from '../../records/edits.ts';
 import { randomToken } from '../../records/ids.ts';
-import { DEFAULT_PAGE_SIZE, type Paging } from '../../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE, type Paging } from '../../validation/paging.ts';
 import { reviseBus } from './buses.ts';
 
 const ON_THE_BUS: Grant['role'][] = ['connector', 'auditAdmin'];
@@ -76,7 +68,7 @@ async function requireToGrant(broker: Broker, caller: Caller, bus: BusRecord, { 
   if (!rights.onBus(needed)) throw forbidden(rights, `the role ${needed} on the bus`);
 }
 
-function reviseGrants(
+export function reviseGrants(
   broker: Broker,
   busName: string,
   grantee: string,
@@ -189,28 +181,4 @@ export async function listGrants(
     grants: grants.slice(0, limit),
     cursor: grants.length > limit ? grants[limit - 1]?.id : undefined,
   };
-}
-
-/** Takes a user's grants away too, so that a later user of that name starts with nothing. Counts them by bus. */
-export async function deleteUser(
-  broker: Broker,
-  caller: Caller,
-  name: string,
-  preconditions: Preconditions,
-) {
-  await removableUser(broker, caller, name, preconditions);
-  const user = await currentUser(broker, name);
-  const grantee = granteeDigest({ user: name });
-  const grants: Record<string, number> = {};
-  for await (const bus of allBuses(broker)) {
-    const granted = await readGrants(broker, bus, grantee);
-    if (!granted) continue;
-    await reviseGrants(broker, bus.name, grantee, async (last, home, alongside) => {
-      if (last.length > 0) alongside.push({ put: documentItem(formerGrantsKey(home, user), last) });
-      return [];
-    });
-    grants[bus.name] = granted.value.length;
-  }
-  // Last, so that a deletion that is cut short can be repeated.
-  return { view: await removeUser(broker, caller, name, preconditions), grants };
 }

@@ -16,6 +16,7 @@ import {
 } from '../../catalog/destination-records.ts';
 import { foreignBusOf, knownAsOf, remoteBusOf } from '../../catalog/links.ts';
 import { type Location, locate } from '../../catalog/locate.ts';
+import { picked } from '../../collections.ts';
 import { BrokerError, quoted } from '../../errors.ts';
 import {
   applyEdit,
@@ -25,7 +26,6 @@ import {
   type Versioned,
 } from '../../records/edits.ts';
 import { readRetryState } from '../../storage/retry-state.ts';
-import { picked } from '../../validation/fields.ts';
 import { suggesting } from '../../validation/nearest.ts';
 import { deleteRecord } from './remove-destination.ts';
 import { reviseDestination } from './save-destination.ts';

@@ -7,7 +7,7 @@ import {
 import { type Rights, rightsOf } from '../../access/rights.ts';
 import { isOwner, may, mayCreateTemporary } from '../../access/roles.ts';
 import type { DestinationSettings } from '../../api/schemas/destination-settings.ts';
-import { settleScopes } from '../../api/schemas/destination-settings.ts';
+import { normalisePointLists } from '../../api/schemas/destination-settings.ts';
 import { aliasTerms } from '../../api/settings/alias.ts';
 import { valuesOf } from '../../api/settings/descriptor.ts';
 import { topicAccess } from '../../api/settings/topic-space.ts';
@@ -23,9 +23,8 @@ import {
 import type { Location } from '../../catalog/locate.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
-import { differences } from '../../collections.ts';
+import { differences, picked } from '../../collections.ts';
 import { applyEdit, type Edit } from '../../records/edits.ts';
-import { picked } from '../../validation/fields.ts';
 import {
   OF_A_DESTINATION,
   OF_A_SUBSCRIPTION,
@@ -77,7 +76,7 @@ export async function permittedEdit(
   const rights = await rightsOf(broker, caller, bus);
   const record = read?.value ?? newDestination(key.sk, {}, type);
   const settings = applyEdit(read?.value.settings, edit);
-  if (record.type === 'alias') settleScopes(key.sk, settings, record.settings);
+  if (record.type === 'alias') normalisePointLists(key.sk, settings, record.settings);
   const [before, after] = [resolve(record), resolve({ ...record, settings })];
   const values = (destination: Destination) => ({
     ...accessDefaults,

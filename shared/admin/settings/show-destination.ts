@@ -17,11 +17,11 @@ import type { DestinationRecord } from '../../catalog/destination-records.ts';
 import { destinationsOf, isAlias } from '../../catalog/destination-records.ts';
 import { findNamed } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
+import { picked } from '../../collections.ts';
 import type { Versioned } from '../../records/edits.ts';
 import { etagOf } from '../../records/edits.ts';
 import { readPage } from '../../records/pages.ts';
-import type { Paging } from '../../validation/fields.ts';
-import { picked } from '../../validation/fields.ts';
+import type { Paging } from '../../validation/paging.ts';
 
 const SHOWN_IF_SET = namesOf({
   ...lastly(connections, ['channel', 'topicPolicies']),

@@ -14,11 +14,12 @@ import { type DestinationRecord, subscriptionsOf } from '../../catalog/destinati
 import { requireSpace } from '../../catalog/locate.ts';
 import { findNamed, openDestination } from '../../catalog/open.ts';
 import { syntaxOf } from '../../catalog/topic-rules.ts';
+import { picked } from '../../collections.ts';
 import { invalid, quoted } from '../../errors.ts';
 import { compileFilter } from '../../messaging/messages/filter.ts';
 import { etagOf, type Versioned } from '../../records/edits.ts';
 import { readPage } from '../../records/pages.ts';
-import { type Paging, picked } from '../../validation/fields.ts';
+import type { Paging } from '../../validation/paging.ts';
 
 const TERMS = namesOf(
   lastly(subscriptionTerms, [

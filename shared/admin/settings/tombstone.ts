@@ -9,6 +9,7 @@ import {
   resolveDestination,
 } from '../../catalog/destination.ts';
 import type { DestinationRecord, PointRecord } from '../../catalog/destination-records.ts';
+import { picked } from '../../collections.ts';
 import { exceptionIndexOf } from '../../messaging/failures/exception-index.ts';
 import { removeExpired } from '../../messaging/failures/failures.ts';
 import { Moves } from '../../messaging/failures/moves.ts';
@@ -22,7 +23,6 @@ import { tokenQueueOf } from '../../storage/group-tokens.ts';
 import { destinationStateKey, pointersOf, statePartitionOf } from '../../storage/layout.ts';
 import { atomically } from '../../storage/unit-of-work.ts';
 import { type ScanPosition, scanPositionAt, walk } from '../../storage/walk.ts';
-import { picked } from '../../validation/fields.ts';
 import { counted } from '../../words.ts';
 
 const PAGE = 64;

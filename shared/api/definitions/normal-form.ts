@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { grouped } from '../../collections.ts';
 import { digest } from '../../digest.ts';
 import type { Definitions } from '../schemas/definitions.ts';
-import { exportsOf, settleScopes } from '../schemas/destination-settings.ts';
+import { exportsOf, normalisePointLists } from '../schemas/destination-settings.ts';
 import { deploymentDefaults } from '../values/deployment.ts';
 import type { Named } from '../values/routing-paths.ts';
 import { relativeTo } from '../values/routing-paths.ts';
@@ -48,7 +48,7 @@ export function normalised(item: Item): Item {
     settings.exceptionDestination = relativeTo(bus, settings.exceptionDestination as Named);
   if (kind !== 'destination') return { ...item, settings };
   if (settings.type === 'topicSpace') delete settings.engines;
-  settleScopes(item.name, settings);
+  normalisePointLists(item.name, settings);
   for (const gates of [settings.closedQueuePoints, settings.closedMediationPoints])
     (gates as string[] | undefined)?.sort();
   const type = isBuiltIn(item) ? 'topicSpace' : 'queue';

@@ -1,6 +1,5 @@
-import { differences } from '../../collections.ts';
+import { differences, picked } from '../../collections.ts';
 import { BrokerError } from '../../errors.ts';
-import { picked } from '../../validation/fields.ts';
 import type { Content } from '../message/content.ts';
 import type { PropertyControl } from '../schemas/mq.ts';
 import type { Properties } from '../values/property-values.ts';

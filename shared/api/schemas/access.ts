@@ -8,11 +8,11 @@ import {
   fields,
   integer,
   name,
-  nextPage,
   optional,
   time,
   topicText,
 } from '../../validation/fields.ts';
+import { nextPage } from '../../validation/paging.ts';
 import { roles } from '../values/role-names.ts';
 
 const userSettings = {

@@ -1,15 +1,6 @@
 import * as z from 'zod/mini';
-import {
-  choice,
-  described,
-  fields,
-  journalCursor,
-  name,
-  nextPage,
-  optional,
-  paging,
-  time,
-} from '../../validation/fields.ts';
+import { choice, described, fields, name, optional, time } from '../../validation/fields.ts';
+import { journalCursor, nextPage, paging } from '../../validation/paging.ts';
 
 const values = z.record(z.string(), z.unknown());
 

@@ -1,13 +1,7 @@
 import * as z from 'zod/mini';
 import { limits } from '../../limits.ts';
-import {
-  described,
-  description,
-  editable,
-  integer,
-  name,
-  nextPage,
-} from '../../validation/fields.ts';
+import { described, description, editable, integer, name } from '../../validation/fields.ts';
+import { nextPage } from '../../validation/paging.ts';
 
 const busSettings = {
   description,

@@ -7,8 +7,8 @@ import {
   fromQuery,
   integer,
   optional,
-  paging,
 } from '../../validation/fields.ts';
+import { paging } from '../../validation/paging.ts';
 import { filter } from './delivery.ts';
 import { shownMessage } from './messages.ts';
 

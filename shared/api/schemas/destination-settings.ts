@@ -27,7 +27,7 @@ export const SCOPES = [
 ] as const;
 
 /** Only the lists are stored. Where an edit has a list and a true flag, the one that it changes wins. */
-export function settleScopes(
+export function normalisePointLists(
   alias: string,
   settings: DestinationSettings,
   before: DestinationSettings = {},

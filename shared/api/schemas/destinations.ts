@@ -1,13 +1,8 @@
 import * as z from 'zod/mini';
+import { picked } from '../../collections.ts';
 import { quoted } from '../../errors.ts';
-import {
-  choice,
-  described,
-  editable,
-  nextPage,
-  optional,
-  picked,
-} from '../../validation/fields.ts';
+import { choice, described, editable, optional } from '../../validation/fields.ts';
+import { nextPage } from '../../validation/paging.ts';
 import { aliasTerms as aliasDescriptors } from '../settings/alias.ts';
 import { connections as connectionDescriptors } from '../settings/connections.ts';
 import { namesOf, on, schemasOf } from '../settings/descriptor.ts';

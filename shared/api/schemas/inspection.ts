@@ -5,12 +5,11 @@ import {
   described,
   fields,
   integer,
-  nextPage,
   optional,
-  paging,
   pointName,
   time,
 } from '../../validation/fields.ts';
+import { nextPage, paging } from '../../validation/paging.ts';
 import { destinationName } from '../values/destination-name.ts';
 import { discardReasons } from '../values/discard-reasons.ts';
 import { presentationQuery } from '../values/mq-options.ts';

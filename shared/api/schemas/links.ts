@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
-import { described, editable, optional, picked } from '../../validation/fields.ts';
+import { picked } from '../../collections.ts';
+import { described, editable, optional } from '../../validation/fields.ts';
 import { schemasOf } from '../settings/descriptor.ts';
 import { fieldTypes } from '../settings/field-types.ts';
 import { linkTerms as linkDescriptors, linkVariants } from '../settings/link.ts';

@@ -1,12 +1,6 @@
 import * as z from 'zod/mini';
-import {
-  described,
-  fields,
-  journalCursor,
-  nextPage,
-  optional,
-  paging,
-} from '../../validation/fields.ts';
+import { described, fields, optional } from '../../validation/fields.ts';
+import { journalCursor, nextPage, paging } from '../../validation/paging.ts';
 import { destinationName } from '../values/destination-name.ts';
 import { correlationId, messageId } from './messages.ts';
 

@@ -93,7 +93,7 @@ export const valuesOf = (
 ): Record<string, unknown> =>
   Object.fromEntries(
     Object.entries(table).flatMap(([name, one]) =>
-      one?.[field] === undefined ? [] : [[name, one[field]]],
+      one?.[field] === undefined ? [] : [[name, Object.freeze(one[field])]],
     ),
   );
 

@@ -23,7 +23,7 @@ import { releaseLeases } from './settle.ts';
 import { type ReceiveCursor, takeFromPoints } from './take-from-points.ts';
 
 /** What the attempts of one receive share. */
-export interface Receiver {
+export interface ReceiveState {
   caller: Caller;
   address: Address;
   request: ReceiveRequest;
@@ -37,7 +37,7 @@ export interface Receiver {
 }
 
 /** Settings and roles may change during a long poll, so each attempt checks them again. */
-async function openForAttempt(broker: Broker, { caller, address, consumer }: Receiver) {
+async function openForAttempt(broker: Broker, { caller, address, consumer }: ReceiveState) {
   const destination = await openDestination(broker, address);
   await requireRole(broker, caller, 'receiver', destination);
   checkReceivable(destination, consumer);
@@ -49,21 +49,21 @@ async function openForAttempt(broker: Broker, { caller, address, consumer }: Rec
 /** Leases and delivers what there is now. Undefined if the long poll should go on. */
 export async function tryToReceive(
   broker: Broker,
-  receiver: Receiver,
+  state: ReceiveState,
   attempt: Attempt,
 ): Promise<Partial<ReceiveAnswer> | undefined> {
-  const { caller, request, connection } = receiver;
+  const { caller, request, connection } = state;
   const { max = 1, leaseMs = DEFAULT_LEASE_MS, autoAck = false } = request;
-  const destination = await openForAttempt(broker, receiver);
+  const destination = await openForAttempt(broker, state);
   const [first, ...rest] = pointsToRead(destination, request);
   if (!first) return undefined;
   const points: [Point, ...Point[]] = [first, ...rest];
   const activeConsumers = destination.settings.receiveExclusive
-    ? await attach(broker, destination, points, receiver.consumer)
+    ? await attach(broker, destination, points, state.consumer)
     : new Map();
   if (!activeConsumers) return undefined;
 
-  const presenter = receiver.presenterFor(destination, request);
+  const presenter = state.presenterFor(destination, request);
   checkConnected(connection);
   const { leased, next, restMs } = await takeFromPoints(broker, points, {
     overhead: presenter.overhead,
@@ -72,19 +72,19 @@ export async function tryToReceive(
     leaseMs: autoAck ? DEFAULT_LEASE_MS : leaseMs,
     busy: request.busy,
     activeConsumers,
-    filter: receiver.filter,
-    cursor: receiver.cursor,
+    filter: state.filter,
+    cursor: state.cursor,
     engine: request.engine,
-    waitMs: Math.min(attempt.waitMs, receiver.longestPauseMs ?? attempt.waitMs),
+    waitMs: Math.min(attempt.waitMs, state.longestPauseMs ?? attempt.waitMs),
   });
   const waitForMemory = connection?.reserveAnswer?.(bytesIn(leased));
   if (waitForMemory !== undefined) {
     // Their leases would run out during the wait.
     await releaseLeases(broker, leased);
     await waitForMemory;
-    return tryToReceive(broker, receiver, { ...attempt, waitMs: 0 });
+    return tryToReceive(broker, state, { ...attempt, waitMs: 0 });
   }
-  receiver.cursor = undefined;
+  state.cursor = undefined;
   attempt.restMs = restMs;
 
   const messages = await deliver(broker, caller, leased, autoAck, presenter, connection);

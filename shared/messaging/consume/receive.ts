@@ -14,7 +14,7 @@ import { openOrCreateDestination } from '../produce/auto-create.ts';
 import { consumerOf } from './active-consumer.ts';
 import { isTransient, showPresence } from './presence.ts';
 import { checkReceivable } from './receivable.ts';
-import { type Receiver, tryToReceive } from './receive-attempt.ts';
+import { type ReceiveState, tryToReceive } from './receive-attempt.ts';
 import { settleAt } from './settle.ts';
 import type { ReceiveCursor } from './take-from-points.ts';
 
@@ -26,7 +26,11 @@ interface ReceiveContext {
 }
 
 /** Receives that ask for the same messages wait in one line, so that only the first of them polls. */
-const lineOf = ({ name, settings }: Destination, { request, consumer }: Receiver, ids?: string[]) =>
+const lineOf = (
+  { name, settings }: Destination,
+  { request, consumer }: ReceiveState,
+  ids?: string[],
+) =>
   JSON.stringify([
     name,
     request.queuePoint,
@@ -66,7 +70,7 @@ export async function receive(
   const isTimed = receiveExclusive || isTransient(destination);
   // Polling is also the consumer's sign of life.
   const longestPauseMs = isTimed ? consumerTimeoutMs / 4 : undefined;
-  const receiver: Receiver = {
+  const state: ReceiveState = {
     caller,
     address,
     request,
@@ -78,14 +82,14 @@ export async function receive(
     cursor,
   };
   const wait = {
-    line: lineOf(destination, receiver, ids),
+    line: lineOf(destination, state, ids),
     waitMs,
     consumer,
     connection,
     longestPauseMs,
   };
   const found = await waitFor(broker, destination, wait, (attempt) =>
-    tryToReceive(broker, receiver, attempt),
+    tryToReceive(broker, state, attempt),
   );
   return {
     messages: [],

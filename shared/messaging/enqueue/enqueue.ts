@@ -8,7 +8,8 @@ import {
 } from '../../catalog/destination.ts';
 import { isSystemQueue } from '../../catalog/destination-records.ts';
 import { findDestination } from '../../catalog/open.ts';
-import { isForwarded, pointsToSendTo, type Sender } from '../../catalog/points.ts';
+import { isForwarded, type PointAffinity, pointsToSendTo } from '../../catalog/points.ts';
+import { picked } from '../../collections.ts';
 import { BrokerError, hasCode, quoted } from '../../errors.ts';
 import { SECOND_MS } from '../../limits.ts';
 import { mintId } from '../../records/ids.ts';
@@ -17,7 +18,6 @@ import { wakeToForward, wakeToPush } from '../../storage/due-work.ts';
 import { arrivalOf, edited, identified, type Message } from '../../storage/message.ts';
 import { appendInSequence } from '../../storage/sequence.ts';
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
-import { picked } from '../../validation/fields.ts';
 import { forgetCount } from './count-backlog.ts';
 import { type RoomOptions, reserveRoom } from './reserve-room.ts';
 
@@ -28,7 +28,7 @@ export interface Enqueued {
   discarded: number;
 }
 
-export interface EnqueueOptions extends Sender {
+export interface EnqueueOptions extends PointAffinity {
   after?: string;
   /** Where the messages are to sort, unless strict order puts them at the end. */
   firstId?: string;

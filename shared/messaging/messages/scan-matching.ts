@@ -35,7 +35,7 @@ export class SearchBudget {
 }
 
 /** What bounds a search: part of what a queue holds, an effort that several queues share, and the caller's patience. */
-export interface Scope {
+export interface SearchBounds {
   only?: Filter;
   searchBudget?: SearchBudget;
   connection?: Connection;

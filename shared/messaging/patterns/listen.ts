@@ -18,7 +18,7 @@ import { idOf } from '../../storage/layout.ts';
 import { waitFor } from '../../storage/long-poll.ts';
 import type { StoredMessage } from '../../storage/message.ts';
 import { readReady } from '../../storage/walk.ts';
-import { DEFAULT_PAGE_SIZE } from '../../validation/fields.ts';
+import { DEFAULT_PAGE_SIZE } from '../../validation/paging.ts';
 import { type Channel, logOf, positionAt, readTail, spaceOf } from '../enqueue/channel-log.ts';
 import { AnswerBudget } from '../messages/answer-budget.ts';
 import { compileFilter, EVERYTHING } from '../messages/filter.ts';

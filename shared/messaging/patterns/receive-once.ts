@@ -8,7 +8,7 @@ import { detach } from '../consume/active-consumer.ts';
 import { receiveOne } from '../consume/receive.ts';
 import { settleAt } from '../consume/settle.ts';
 
-interface Recipient {
+interface Handover {
   connection?: Connection;
   /** Throws if the message cannot be handed over. */
   checkMessage?(message: ReceivedMessage): void;
@@ -20,7 +20,7 @@ export async function receiveOnce(
   caller: Caller,
   address: Address,
   { ids, ...request }: ReceiveRequest & { consumer: string; ids?: string[] },
-  { connection, checkMessage }: Recipient,
+  { connection, checkMessage }: Handover,
 ): Promise<ReceivedMessage | undefined> {
   const answer = await receiveOne(broker, caller, address, request, { connection, ids });
   const [message] = answer.messages;

@@ -63,7 +63,7 @@ export async function openReplyQueue(
 }
 
 /** Finds a reply, and leaves it there for a repeat of the request. */
-export function peek(
+export function awaitReply(
   broker: Broker,
   caller: Caller,
   destination: Destination,

@@ -16,7 +16,7 @@ import { receiveOne } from '../consume/receive.ts';
 import type { PresenterFor } from '../messages/presenter.ts';
 import type { PlainMessage } from '../produce/decoder.ts';
 import { type SendContext, send } from '../produce/send.ts';
-import { openReplyQueue, peek } from './reply-queue.ts';
+import { awaitReply, openReplyQueue } from './reply-queue.ts';
 
 interface RequestContext extends SendContext {
   presenterFor: PresenterFor;
@@ -88,7 +88,7 @@ export async function requestReply(
   async function collect(): Promise<ReceivedMessage | undefined> {
     // A caller's own correlation id may come again, and must then not meet the old reply.
     if (own && key !== undefined && !isOwnId) {
-      return peek(broker, caller, own, correlationId, { waitMs, connection }, presenterFor);
+      return awaitReply(broker, caller, own, correlationId, { waitMs, connection }, presenterFor);
     }
     const terms = { correlationId, waitMs, engine, autoAck: key === undefined };
     return (await receiveOne(broker, caller, replies, terms, { connection, presenterFor }))

@@ -23,17 +23,17 @@ export function answerFor({ firstId, count, discarded }: Enqueued): SendAnswer {
 }
 
 /** What the headers of a request say about its messages. */
-export interface Envelope {
+export interface SendOptions {
   key?: string;
   /** Not part of what a repeat must match, since each attempt is a span of its own. */
   traceContext?: Pick<OutgoingMessage, 'traceparent' | 'tracestate'>;
 }
 
-export interface SendContext extends Envelope {
+export interface SendContext extends SendOptions {
   decoder: Decoder;
 }
 
-export const inContext = (messages: OutgoingMessage[], context: Envelope['traceContext']) =>
+export const inContext = (messages: OutgoingMessage[], context: SendOptions['traceContext']) =>
   context
     ? messages.map((message) => (message.traceparent ? message : { ...message, ...context }))
     : messages;

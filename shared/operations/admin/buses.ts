@@ -4,7 +4,8 @@ import { busEdit, busList, busView } from '../../api/schemas/buses.ts';
 import { DEFAULT_ENGINE } from '../../api/values/names.ts';
 import { readBus } from '../../catalog/buses.ts';
 import { checkUnchanged } from '../../records/edits.ts';
-import { fields, paging } from '../../validation/fields.ts';
+import { fields } from '../../validation/fields.ts';
+import { paging } from '../../validation/paging.ts';
 import { ON_A_BUS, ON_THE_DEPLOYMENT, operation } from '../operation.ts';
 import { settingsOperations } from '../settings.ts';
 

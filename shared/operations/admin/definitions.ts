@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import { countRetained, listItems } from '../../admin/definitions/stored.ts';
 import { kinds } from '../../api/definitions/items.ts';
-import { described, fields, name, nextPage, optional, paging } from '../../validation/fields.ts';
+import { described, fields, name, optional } from '../../validation/fields.ts';
+import { nextPage, paging } from '../../validation/paging.ts';
 import { ON_A_BUS, operation } from '../operation.ts';
 
 const item = z.object({

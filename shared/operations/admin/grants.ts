@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
 import { addGrant, changeGrants, listGrants, removeGrant } from '../../admin/settings/grants.ts';
 import { grantBody, grantChanges, grantList, grantView } from '../../api/schemas/access.ts';
-import { described, fields, name, paging } from '../../validation/fields.ts';
+import { described, fields, name } from '../../validation/fields.ts';
+import { paging } from '../../validation/paging.ts';
 import { ofChange, ofDeletion } from '../audit-details.ts';
 import { NO_INPUT, ON_A_BUS, operation } from '../operation.ts';
 

@@ -6,7 +6,8 @@ import {
   redriveDeadLetters,
 } from '../../admin/inspection/dead-letters.ts';
 import { diagnose } from '../../admin/inspection/diagnose.ts';
-import { dump, load } from '../../admin/inspection/dump.ts';
+import { dump } from '../../admin/inspection/dump.ts';
+import { load } from '../../admin/inspection/load.ts';
 import { peek } from '../../admin/inspection/peek.ts';
 import { purge } from '../../admin/inspection/purge.ts';
 import { redrive } from '../../admin/inspection/redrive.ts';
@@ -32,8 +33,8 @@ import {
 import { limits } from '../../limits.ts';
 import { fields, integer } from '../../validation/fields.ts';
 import { ofChange, ofCount } from '../audit-details.ts';
-import { idempotencyKeyIn } from '../envelope.ts';
 import { NO_INPUT, ON_A_DESTINATION, ON_A_QUEUE_OR_SUBSCRIPTION, operation } from '../operation.ts';
+import { idempotencyKeyIn } from '../send-context.ts';
 
 const inBulk = (
   name: string,

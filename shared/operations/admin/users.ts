@@ -1,8 +1,9 @@
 import * as z from 'zod/mini';
 import { createKey, listKeys, modifyKey, revokeKey, showKey } from '../../access/keys.ts';
 import { rightsOf } from '../../access/rights.ts';
-import { listUsers, readUser, saveUser, showUser } from '../../access/users.ts';
-import { deleteUser } from '../../admin/settings/grants.ts';
+import { readUser } from '../../access/users.ts';
+import { deleteUser } from '../../admin/settings/delete-user.ts';
+import { listUsers, saveUser, showUser } from '../../admin/settings/users.ts';
 import {
   callerView,
   keyEdit,
@@ -12,7 +13,9 @@ import {
   userList,
   userView,
 } from '../../api/schemas/access.ts';
-import { fields, name, paging, picked } from '../../validation/fields.ts';
+import { picked } from '../../collections.ts';
+import { fields, name } from '../../validation/fields.ts';
+import { paging } from '../../validation/paging.ts';
 import { ofChange, ofDeletion } from '../audit-details.ts';
 import { NO_INPUT, ON_THE_DEPLOYMENT, operation } from '../operation.ts';
 import { only, settingsOperations } from '../settings.ts';

@@ -21,7 +21,7 @@ export const importOperations = {
     name: 'importEvents',
     summary: 'Import CloudEvents, in structured, batch or binary mode',
     params: ON_A_TRANSPORT,
-    access: 'sender',
+    access: 'senderSomewhere',
     input: fields({ arrivals: z.array(arrival).check(z.maxLength(limits.importedEvents)) }),
     output: importAnswer,
     audit: false,

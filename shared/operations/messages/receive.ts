@@ -9,13 +9,13 @@ import { listen } from '../../messaging/patterns/listen.ts';
 import { receiveOnce } from '../../messaging/patterns/receive-once.ts';
 import { requestReply } from '../../messaging/patterns/request.ts';
 import { batch, fields, name } from '../../validation/fields.ts';
-import { envelopeIn } from '../envelope.ts';
 import {
   ON_A_DESTINATION,
   ON_A_PART,
   ON_A_QUEUE_OR_SUBSCRIPTION,
   operation,
 } from '../operation.ts';
+import { sendContextIn } from '../send-context.ts';
 
 export const receiveOperations = {
   receive: operation({
@@ -54,7 +54,7 @@ export const receiveOperations = {
     audit: false,
     run: ({ broker, caller, params, input, options }) =>
       requestReply(broker, caller, params, input, {
-        ...envelopeIn(options),
+        ...sendContextIn(options),
         presenterFor: mqPresenter,
         connection: options.connection,
       }),
@@ -63,7 +63,7 @@ export const receiveOperations = {
     name: 'listen',
     summary: "Read a channel from the listener's own cursor",
     params: ON_A_PART,
-    access: 'receiver',
+    access: 'receiverSomewhere',
     input: listenQuery,
     output: listenAnswer,
     audit: false,

@@ -17,8 +17,8 @@ import { receiveTransmission } from '../../messaging/inbound/link.ts';
 import { transact } from '../../messaging/patterns/transaction.ts';
 import { send } from '../../messaging/produce/send.ts';
 import { fields } from '../../validation/fields.ts';
-import { envelopeIn } from '../envelope.ts';
 import { ON_A_BUS, ON_A_DESTINATION, ON_A_PART, operation } from '../operation.ts';
+import { sendContextIn } from '../send-context.ts';
 
 const TEXTUAL = /^text\/|[/+](json|xml|yaml)\s*(;|$)/i;
 
@@ -37,7 +37,7 @@ export const sendOperations = {
     output: sendAnswer,
     audit: false,
     run: ({ broker, caller, params, input, options }) =>
-      send(broker, caller, params, input, envelopeIn(options)),
+      send(broker, caller, params, input, sendContextIn(options)),
   }),
   sendRaw: operation({
     name: 'sendRaw',
@@ -57,7 +57,7 @@ export const sendOperations = {
       const body = isText ? { body: bytes.toString() } : { bodyBase64: bytes.toString('base64') };
       const messages = [{ ...body, contentType: mediaType, ...headers }];
       const request = { messages, producer, after, engine, targetClient };
-      return ofOne(await send(broker, caller, params, request, envelopeIn(options)));
+      return ofOne(await send(broker, caller, params, request, sendContextIn(options)));
     },
   }),
   sendOne: operation({
@@ -69,13 +69,13 @@ export const sendOperations = {
     output: rawSendAnswer,
     audit: false,
     run: async ({ broker, caller, params, input, options }) =>
-      ofOne(await send(broker, caller, params, { messages: [input] }, envelopeIn(options))),
+      ofOne(await send(broker, caller, params, { messages: [input] }, sendContextIn(options))),
   }),
   publishOne: operation({
     name: 'publishOne',
     summary: "Publish one message on the bus's `mqTopicSpace`",
     params: ON_A_BUS,
-    access: 'sender',
+    access: 'senderSomewhere',
     input: outgoingMessage,
     output: rawSendAnswer,
     audit: false,
@@ -84,7 +84,9 @@ export const sendOperations = {
       const { mqTopicSpace: destination = DEFAULT_TOPIC_SPACE } = bus.settings;
       await requireRoleAt(broker, caller, 'sender', bus, destination);
       const address = { bus: bus.name, destination };
-      return ofOne(await send(broker, caller, address, { messages: [input] }, envelopeIn(options)));
+      return ofOne(
+        await send(broker, caller, address, { messages: [input] }, sendContextIn(options)),
+      );
     },
   }),
   transact: operation({
@@ -96,7 +98,7 @@ export const sendOperations = {
     output: transactionAnswer,
     audit: false,
     run: ({ broker, caller, params, input, options }) =>
-      transact(broker, caller, params.bus, input, envelopeIn(options)),
+      transact(broker, caller, params.bus, input, sendContextIn(options)),
   }),
   transmit: operation({
     name: 'transmit',

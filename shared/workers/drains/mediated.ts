@@ -6,6 +6,7 @@ import { contentFields } from '../../api/schemas/messages.ts';
 import { refuseUnfit } from '../../api/values/properties.ts';
 import type { Properties } from '../../api/values/property-values.ts';
 import { reversePathOf } from '../../api/values/routing-paths.ts';
+import { picked } from '../../collections.ts';
 import { BrokerError } from '../../errors.ts';
 import { limits } from '../../limits.ts';
 import type { ExceptionCode } from '../../messaging/failures/exceptions.ts';
@@ -15,7 +16,6 @@ import type { PlainMessage } from '../../messaging/produce/decoder.ts';
 import { withUncheckedPath } from '../../messaging/replies/record-requests.ts';
 import { atOnce } from '../../ports/pace.ts';
 import { edited, type StoredMessage } from '../../storage/message.ts';
-import { picked } from '../../validation/fields.ts';
 import { parse } from '../../validation/parse.ts';
 import type { Waiting } from './forward-batch.ts';
 

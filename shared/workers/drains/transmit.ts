@@ -15,6 +15,7 @@ import type { Broker } from '../../broker.ts';
 import { findBus } from '../../catalog/buses.ts';
 import type { Destination, Point } from '../../catalog/destination.ts';
 import { foreignBusOf, knownAsOf, remoteBusOf } from '../../catalog/links.ts';
+import { picked } from '../../collections.ts';
 import { quoted } from '../../errors.ts';
 import { type Crossing, inCommits, stageCrossings } from '../../messaging/inbound/link.ts';
 import { originOf } from '../../messaging/permissions/origins.ts';
@@ -23,7 +24,6 @@ import { hex } from '../../records/ids.ts';
 import { edited } from '../../storage/message.ts';
 import { RetryLater } from '../../storage/retry-state.ts';
 import type { UnitOfWork } from '../../storage/unit-of-work.ts';
-import { picked } from '../../validation/fields.ts';
 import { nameToPath } from '../../validation/path-names.ts';
 import { commitBatch, released, type Waiting } from './forward-batch.ts';
 

@@ -1,23 +1,16 @@
-import { currentUser } from '../../shared/access/incarnations.ts';
-import { authenticate } from '../../shared/access/keys.ts';
-import { noCredentials } from '../../shared/access/require-role.ts';
 import {
-  ANONYMOUS,
   type Authentication,
   type Caller,
-  FIRST_ADMINISTRATOR,
   isReservedUser,
   userOfArn,
 } from '../../shared/api/values/callers.ts';
 import { isSystemName } from '../../shared/api/values/names.ts';
-import type { Broker } from '../../shared/broker.ts';
-import { BrokerError, quoted } from '../../shared/errors.ts';
+import { quoted, unauthenticated } from '../../shared/errors.ts';
 import { limits } from '../../shared/limits.ts';
+import type { Credentials } from '../../shared/operations/identify.ts';
 import { name } from '../../shared/validation/fields.ts';
 import type { HttpEvent } from '../http/request.ts';
 import { isMqRest } from '../mq-rest/paths.ts';
-
-const unauthenticated = (message: string) => new BrokerError('Unauthenticated', message);
 
 function keyIn(event: HttpEvent): string | undefined {
   const [, scheme = '', credentials] =
@@ -68,30 +61,19 @@ function fromGateway(
   return { user, claimed: claimedGroups(event, groupsClaim, jwt.claims[groupsClaim]) };
 }
 
-/** Who is calling. That comes from a key, or from API Gateway's own context, and from no other header. */
-export async function identify(
-  broker: Broker,
+/** They come from a key, or from API Gateway's own context, and from no other header. */
+export const credentialsIn = (
   event: HttpEvent,
+  authentication: Authentication,
   takesKeys: boolean,
-): Promise<Caller> {
-  const { authentication } = broker;
-  const vouched = fromGateway(authentication, event);
-  if (vouched) return { ...vouched, ...(await currentUser(broker, vouched.user)) };
-  if (authentication.method !== 'apiKey' && !takesKeys)
-    throw unauthenticated(
-      `This deployment knows its callers by ${authentication.method.toUpperCase()}.`,
-    );
-  const key = keyIn(event);
-  if (key) {
-    const caller = await authenticate(broker, key);
-    if (authentication.method === 'apiKey' || caller.user !== FIRST_ADMINISTRATOR) return caller;
-    throw unauthenticated('The first key does not work in this deployment. Make a key for a user.');
-  }
+): Credentials => ({
+  verified: () => fromGateway(authentication, event),
+  key: keyIn(event),
+  takesKeys,
   // A web page can make its visitor's browser post to any address, but not without saying where it is from.
-  const isAnonymous =
-    authentication.allowAnonymous && !event.headers.authorization && !event.headers.origin;
-  if (isAnonymous) return { user: ANONYMOUS };
-  throw isMqRest(event)
-    ? unauthenticated('Use Basic authentication, with an API key as the password.')
-    : noCredentials();
-}
+  mayBeAnonymous: !event.headers.authorization && !event.headers.origin,
+  remedy: isMqRest(event)
+    ? 'Use Basic authentication, with an API key as the password.'
+    : undefined,
+  sourceIp: event.requestContext.http.sourceIp,
+});

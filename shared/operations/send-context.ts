@@ -11,7 +11,7 @@ export const idempotencyKeyIn = ({ idempotencyKey: key }: CallOptions) =>
   key === undefined ? undefined : parse(keySchema, key, 'Idempotency-Key');
 
 /** What every kind of send takes besides its messages. In any protocol, a body may start with MQ's headers. */
-export const envelopeIn = (options: CallOptions) => ({
+export const sendContextIn = (options: CallOptions) => ({
   key: idempotencyKeyIn(options),
   traceContext: options.traceContext && traceContextIn(options.traceContext),
   decoder: mqDecoder,
